@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.21)
+project(oclnet VERSION 0.1.0 DESCRIPTION "Convolutional networks on cv::UMat, through OpenCL" LANGUAGES CXX)
+
+option(OCLNET_BUILD_APPS "Build the oclnet command and the samples" ${PROJECT_IS_TOP_LEVEL})
+option(OCLNET_BUILD_TESTS "Build the accuracy tests" OFF)
+option(OCLNET_BUILD_PERF "Build the perf tests" OFF)
+option(OCLNET_WARNINGS_AS_ERRORS "Stop the build at a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+    endif()
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+    set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
+
+# The hot loops are vectorised by hand, so -O3 would only lengthen the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+include(cmake/warnings.cmake)
+
+find_package(OpenCV REQUIRED COMPONENTS core imgproc)
+add_subdirectory(modules/oclnet)
+
+if(OCLNET_BUILD_APPS)
+    add_subdirectory(apps)
+    add_subdirectory(samples)
+endif()
+if(OCLNET_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(test)
+endif()
+if(OCLNET_BUILD_PERF)
+    add_subdirectory(perf)
+endif()

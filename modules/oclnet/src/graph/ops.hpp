@@ -1,0 +1,377 @@
+// The operations of a Graph: what importers and the layer builder produce. None of them knows a size.
+//
+// Each comment lists the node's inputs; those in [brackets] may be left out. Those in CAPITALS must be known when
+// the graph is lowered: constants, or results of shape arithmetic. A negative axis counts from the end.
+#pragma once
+
+#include "graph/tensor.hpp"
+
+#include <variant>
+
+namespace cv::oclnet::graph {
+
+/// Something that has a vertical and a horizontal part.
+struct Extent
+{
+    int y = 1, x = 1;
+};
+
+struct Pads
+{
+    int top = 0, left = 0, bottom = 0, right = 0;
+};
+
+/// A window that slides over the last two axes of an NCHW tensor.
+struct Window
+{
+    Extent kernel, stride, dilation;
+    Pads pads;
+};
+
+/// Padding that follows from the input's size, so that the output has ceil(size / stride) cells.
+enum class AutoPad
+{
+    None,      ///< Window::pads holds
+    SameUpper, ///< an odd cell goes to the bottom and right
+    SameLower  ///< an odd cell goes to the top and left
+};
+
+/// x, WEIGHTS (out, in / groups, height, width), [BIAS (out)]. The weights give window.kernel.
+struct Conv
+{
+    Window window;
+    int groups = 1;
+    AutoPad autoPad = AutoPad::None;
+};
+
+/// x, WEIGHTS (in, out / groups, height, width), [BIAS (out)]. The pads are cut from the result.
+struct ConvTranspose
+{
+    Window window;
+    int groups = 1;
+    AutoPad autoPad = AutoPad::None; ///< here: the output has size * stride cells
+    Extent outputPadding = {0, 0};   ///< cells added at the bottom and right
+    Extent outputSize = {0, 0};      ///< if not 0, the pads follow from it
+};
+
+enum class PoolKind
+{
+    Max,
+    Average
+};
+
+/// x. Padding never wins a maximum.
+struct Pool
+{
+    PoolKind kind = PoolKind::Max;
+    Window window;
+    AutoPad autoPad = AutoPad::None;
+    bool global = false;       ///< the window is the whole map
+    bool ceil = false;         ///< sizes round up, but a window that would start in the end padding is dropped
+    bool countPadding = false; ///< padded cells count in an average's divisor; cells beyond the padding never do
+};
+
+enum class LrnRegion
+{
+    AcrossChannels, ///< channels c - (size - 1) / 2 to c + size / 2; n = size
+    WithinChannel   ///< the same span in y and in x, zero beyond the edges; n = size * size
+};
+
+/// x. y = x * (bias + alpha / n * sum of x^2 over the region) ^ -beta
+struct Lrn
+{
+    int size = 5;
+    float alpha = 1e-4f, beta = 0.75f, bias = 1.f;
+    LrnRegion region = LrnRegion::AcrossChannels;
+};
+
+/// x, WEIGHTS (out, in), [BIAS (out)]. The axes from `axis` on are flattened to `in`, and replaced by `out`.
+struct FullyConnected
+{
+    int axis = 1;
+};
+
+/// a, b. NumPy's matmul, after exchanging the last two axes of an operand where asked.
+struct MatMul
+{
+    bool transposeA = false, transposeB = false;
+};
+
+/// x, SCALE, BIAS, MEAN, VARIANCE, each a value for each channel (axis 1).
+/// y = (x - mean) / sqrt(variance + epsilon) * scale + bias
+struct BatchNorm
+{
+    float epsilon = 1e-5f;
+};
+
+/// x. y = (x - mean) / sqrt(variance + epsilon), taken over all the axes from `axis` on, that axis being cut into
+/// `groups` parts first. Instance, layer and group normalisation, without their scale and bias.
+struct Normalize
+{
+    int axis = 2;
+    int groups = 1;
+    float epsilon = 1e-5f;
+};
+
+/// x
+struct Softmax
+{
+    int axis = 1;
+    bool flatten = false; ///< all the axes from `axis` on count as one
+    bool log = false;
+};
+
+enum class UnaryKind
+{
+    Identity,
+    Relu,
+    LeakyRelu, ///< x < 0 ? alpha * x : x
+    Ramp,      ///< max(x, 0) + alpha * x
+    Clip,      ///< min(max(x, alpha), beta)
+    Affine,    ///< alpha * x + beta
+    Elu,       ///< beta * (x < 0 ? alpha * (e^x - 1) : x); SELU too
+    Sigmoid,
+    HardSigmoid, ///< clip(alpha * x + beta, 0, 1)
+    HardSwish,   ///< x * clip(x / 6 + 1 / 2, 0, 1)
+    Swish,       ///< x * sigmoid(x)
+    Mish,        ///< x * tanh(softplus(x))
+    Tanh,
+    Softplus,
+    Gelu,
+    GeluTanh,
+    Erf,
+    Abs,
+    Exp,
+    Log,
+    Sqrt,
+    Reciprocal,
+    Floor,
+    Ceil,
+    Truncate ///< toward zero
+};
+
+/// x. A NaN stays a NaN through every kind.
+struct Unary
+{
+    UnaryKind kind = UnaryKind::Identity;
+    float alpha = 0, beta = 0;
+};
+
+enum class BinaryKind
+{
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Pow,
+    Min,       ///< NaN if either is
+    Max,       ///< NaN if either is
+    PRelu,     ///< a < 0 ? a * b : a
+    Equal,     ///< 1 or 0
+    KeepIf,    ///< b != 0 ? a : 0
+    KeepUnless ///< b == 0 ? a : 0
+};
+
+/// a, b, broadcast against each other from the right.
+struct Binary
+{
+    BinaryKind kind = BinaryKind::Add;
+};
+
+/// condition, a, b, all broadcast. y = condition != 0 ? a : b
+struct Select
+{
+};
+
+/// x. Floats become integers by cutting toward zero.
+struct Cast
+{
+    DataType to = DataType::Float;
+};
+
+enum class ReduceKind
+{
+    Sum,
+    Mean,
+    Max,
+    Min,
+    L2
+};
+
+/// x, [AXES]. Without axes, over all of them.
+struct Reduce
+{
+    ReduceKind kind = ReduceKind::Sum;
+    bool keepDims = true;
+    bool emptyAxesMeanNone = false;
+};
+
+/// x, K. Two outputs: the K best values along the axis in order, and their indices.
+struct TopK
+{
+    int axis = -1;
+    bool largest = true;
+    bool preferLast = false; ///< which of two equal values comes first
+};
+
+/// Any number of inputs.
+struct Concat
+{
+    int axis = 1;
+};
+
+/// x, [SIZES]. An output for each part; without sizes, equal parts of which the last may be smaller.
+struct Split
+{
+    int axis = 1;
+};
+
+/// x, STARTS, ENDS, [AXES], [STEPS], as a Python slice on each axis.
+struct Slice
+{
+};
+
+enum class PadMode
+{
+    Constant,
+    Reflect, ///< cb|abc|ba
+    Edge,
+    Wrap
+};
+
+/// x, PADS (all the begins, then all the ends; a negative one cuts), [VALUE], [AXES]
+struct Pad
+{
+    PadMode mode = PadMode::Constant;
+};
+
+/// x, SHAPE, in which -1 is what remains and 0 is the input's size on that axis.
+struct Reshape
+{
+    bool allowZero = false; ///< 0 means 0
+};
+
+/// x. Merges the axes from `first` to `last`, both included.
+struct Flatten
+{
+    int first = 1, last = -1;
+};
+
+/// x, [AXES]. Without axes, drops all of size 1.
+struct Squeeze
+{
+};
+
+/// x, AXES
+struct Unsqueeze
+{
+};
+
+/// x. Output axis i is input axis order[i]; an empty order reverses them.
+struct Transpose
+{
+    std::vector<int> order;
+};
+
+/// x, SHAPE, broadcast against each other.
+struct Expand
+{
+};
+
+/// x, REPEATS
+struct Tile
+{
+};
+
+/// x, indices
+struct Gather
+{
+    int axis = 0;
+};
+
+/// x. Moves channels into blocks of cells.
+struct DepthToSpace
+{
+    int block = 2;
+    bool channelsOutermost = false; ///< channels read as (c, y, x), not (y, x, c)
+};
+
+/// x. The inverse of DepthToSpace with channels as (y, x, c).
+struct SpaceToDepth
+{
+    int block = 2;
+};
+
+enum class ResizeMode
+{
+    Nearest,
+    Linear,
+    Cubic
+};
+
+/// Where an output cell lies in the input. The names are ONNX's.
+enum class ResizeCoordinates
+{
+    HalfPixel,
+    HalfPixelSymmetric,
+    PytorchHalfPixel,
+    TfHalfPixelForNearest,
+    AlignCorners,
+    Asymmetric
+};
+
+enum class NearestRounding
+{
+    HalfDown,
+    HalfUp,
+    Floor,
+    Ceil
+};
+
+enum class AspectPolicy
+{
+    Stretch,
+    NotLarger,
+    NotSmaller
+};
+
+/// x, [SCALES], [SIZES]: one of the two, with a value for each of `axes`, or else for every axis.
+struct Resize
+{
+    ResizeMode mode = ResizeMode::Nearest;
+    ResizeCoordinates coordinates = ResizeCoordinates::HalfPixel;
+    NearestRounding rounding = NearestRounding::HalfDown;
+    AspectPolicy aspect = AspectPolicy::Stretch;
+    float cubicA = -0.75f;
+    bool excludeOutside = false, antialias = false;
+    std::vector<int> axes;
+};
+
+/// x. The sizes of axes [first, last), as integers.
+struct ShapeOf
+{
+    int first = 0, last = maxRank;
+};
+
+/// START, LIMIT, STEP
+struct Range
+{
+};
+
+/// x (n, anchors * (5 + classes), h, w), to (n, h * w * anchors, 5 + classes): a row for each (row, column, anchor)
+/// of centre x, centre y, width and height as fractions of the picture, objectness, and objectness times each class.
+struct YoloHead
+{
+    std::vector<float> anchors;  ///< width, height, width, height, ...
+    bool anchorsInCells = false; ///< their unit: cells of this head, or else pixels of the graph's first input
+    bool softmax = false;        ///< over the classes, instead of a sigmoid for each
+    float scaleXY = 1;           ///< centre = (cell + sigmoid(t) * scaleXY - (scaleXY - 1) / 2) / cells
+    bool activated = false;      ///< x went through its sigmoid already, and size = (2 t)^2 * anchor, not e^t * anchor
+};
+
+using Op =
+    std::variant<Conv, ConvTranspose, Pool, Lrn, FullyConnected, MatMul, BatchNorm, Normalize, Softmax, Unary, Binary,
+                 Select, Cast, Reduce, TopK, Concat, Split, Slice, Pad, Reshape, Flatten, Squeeze, Unsqueeze, Transpose,
+                 Expand, Tile, Gather, DepthToSpace, SpaceToDepth, Resize, ShapeOf, Range, YoloHead>;
+
+} // namespace cv::oclnet::graph

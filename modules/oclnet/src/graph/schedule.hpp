@@ -1,0 +1,177 @@
+// A graph lowered for one set of input shapes: the few primitives that a back end implements, with every size known,
+// every constant folded and every argument checked. A back end trusts a schedule.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace cv::oclnet::graph {
+
+namespace prim {
+
+/// Where a convolution adds its second input, which has the shape of its output.
+enum class Residual
+{
+    None,
+    BeforeActivation,
+    AfterActivation
+};
+
+/// x (NCHW), [residual]. Transposed convolutions and fully connected layers become this too.
+/// The top and left pads and the output's shape place the windows; whatever lies outside x is zero.
+struct Conv
+{
+    Window window;
+    int groups = 1;
+    Tensor weights; ///< (out, in / groups, height, width)
+    Tensor bias;    ///< (out), always there
+    Unary activation;
+    Tensor slopes; ///< (out), if there: the activation is a LeakyRelu with an alpha for each channel
+    Residual residual = Residual::None;
+};
+
+/// x (NCHW). The output's shape says how many windows there are. A window without a cell of x gives the lowest
+/// float as its maximum and 0 as its average.
+struct Pool
+{
+    PoolKind kind = PoolKind::Max;
+    Window window;
+    bool countPadding = false;
+};
+
+/// x (NCHW)
+using Lrn = graph::Lrn;
+
+/// a (..., m, k), b (..., k, n), of one rank and with equal leading axes.
+struct MatMul
+{
+};
+
+/// x, along one axis.
+struct Softmax
+{
+    int axis = 0;
+    bool log = false;
+};
+
+/// x. (x - mean) / sqrt(variance + epsilon) over all the axes from `axis` on.
+struct Normalize
+{
+    int axis = 0;
+    float epsilon = 0;
+};
+
+/// x, over the axes [first, last), which the output keeps with size 1.
+struct Reduce
+{
+    ReduceKind kind = ReduceKind::Sum;
+    int first = 0, last = 0;
+};
+
+/// x. Two outputs, values and indices, whose shape gives k. NaN counts as the largest value.
+using TopK = graph::TopK;
+
+/// One link of an Elementwise chain: y = unary(y), y = binary(y, operand) or, swapped, y = binary(operand, y).
+struct Stage
+{
+    std::variant<Unary, Binary> function;
+    int operand = 0; ///< an index into the step's inputs
+    bool swapped = false;
+};
+
+/// y = the first input, then each stage in turn. All inputs have the output's rank, and its size or 1 on each axis.
+struct Elementwise
+{
+    static constexpr int maxInputs = 4, maxStages = 6;
+    std::vector<Stage> stages;
+};
+
+/// For each output position along one axis, `taps` input positions and their weights.
+struct ResampleAxis
+{
+    int taps = 1;
+    std::vector<int> positions; ///< -1 stands for Resample::fill, and only occurs with one tap
+    std::vector<float> weights; ///< all 1 with one tap
+};
+
+/// x (NCHW). Resizing and padding, as tables for rows and columns. A tap of weight 0 is not read.
+struct Resample
+{
+    ResampleAxis rows, columns;
+    float fill = 0;
+};
+
+/// Any number of inputs.
+using Concat = graph::Concat;
+
+/// x (outer, size, inner), indices (count), to (outer, count, inner). A negative index counts from the end; one that
+/// is out of range gives NaN.
+struct Gather
+{
+};
+
+/// x, read in another order: transposes, slices and broadcasts. One step along output axis i moves axes[i].step along
+/// input axis axes[i].source.
+struct Strided
+{
+    struct Axis
+    {
+        int source = 0, step = 1;
+    };
+    std::vector<int> start; ///< for each input axis
+    std::vector<Axis> axes; ///< for each output axis
+};
+
+/// x: the same values in row-major order, under the output's shape and type.
+struct Reshape
+{
+};
+
+/// x. As graph::YoloHead, with the anchors turned into fractions of the picture.
+struct YoloHead
+{
+    std::vector<float> anchors;
+    bool softmax = false, activated = false;
+    float scaleXY = 1;
+};
+
+} // namespace prim
+
+using Primitive = std::variant<prim::Conv, prim::Pool, prim::Lrn, prim::MatMul, prim::Softmax, prim::Normalize,
+                               prim::Reduce, prim::TopK, prim::Elementwise, prim::Resample, prim::Concat, prim::Gather,
+                               prim::Strided, prim::Reshape, prim::YoloHead>;
+
+/// A tensor of a schedule. It has rank 1 or more, at least one element, and no negative axis refers to it.
+/// Back ends hold integers as single-precision floats, which is exact up to 2^24, and convert them at the ends.
+struct SizedValue
+{
+    Shape shape;
+    DataType type = DataType::Float;
+    Tensor constant;  ///< floats, if the value is known
+    std::string name; ///< by which it can be asked for, or empty
+};
+
+struct Step
+{
+    std::string name; ///< of the node that it came from; of the first, if several were fused
+    Primitive op;
+    std::vector<ValueId> inputs, outputs;
+    PrecisionHint precision = PrecisionHint::None;
+};
+
+struct Schedule
+{
+    std::vector<SizedValue> values;
+    std::vector<Step> steps;
+    std::vector<ValueId> inputs;  ///< one for each input of the graph, read or not
+    std::vector<ValueId> outputs; ///< may repeat a value, or be an input or a constant
+
+    const Shape& shape(ValueId value) const { return values[value].shape; }
+};
+
+/// "Conv 3x3/2 +Relu": what a step does, for people.
+std::string describe(const Step& step);
+
+/// The arithmetic that a step needs by the textbook, a multiply-add counting as two.
+double flopCount(const Schedule& schedule, const Step& step);
+
+} // namespace cv::oclnet::graph

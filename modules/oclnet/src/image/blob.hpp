@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtime/device.hpp"
+
+#include <opencv2/oclnet/image.hpp>
+
+namespace cv::oclnet::image {
+
+/// Fills `blob`, an NCHW tensor of floats with a picture for each frame. Its shape gives the size and the channels
+/// (1, 3 or 4), to which the frames are converted; `params.size` is not read. The frames may differ in size and type.
+void fillBlob(const std::vector<Mat>& frames, const Mat& blob, const InputParams& params);
+
+/// The same on a device that all the arrays live on. It allocates nothing and does not wait.
+void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob, const InputParams& params);
+
+} // namespace cv::oclnet::image

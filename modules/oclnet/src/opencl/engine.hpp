@@ -1,0 +1,65 @@
+// The OpenCL path: turns a schedule into launches whose arguments are already set.
+#pragma once
+
+#include "graph/profile.hpp"
+#include "graph/schedule.hpp"
+#include "runtime/device.hpp"
+
+#include <opencv2/core.hpp>
+
+namespace cv::oclnet::opencl {
+
+/// Which kernels a plan picks from. Anything but Native is for tests, which check every family on every device.
+enum class KernelStyle
+{
+    Native,     ///< the fastest for the device
+    Cpu,        ///< vector code without barriers
+    Gpu,        ///< portable work-group code
+    TensorCores ///< as Gpu, with the tensor-core kernels for half; emulated where the device has none
+};
+
+struct PlanOptions
+{
+    bool half = false; ///< store tensors and weights as half, except where a layer must stay single
+    KernelStyle style = KernelStyle::Native;
+};
+
+struct PlanSummary
+{
+    std::vector<graph::StepProfile> launches; ///< without times
+    size_t weightBytes = 0;                   ///< packed weights and other constants
+    size_t arenaBytes = 0;                    ///< intermediate tensors
+};
+
+/// A schedule made ready to run.
+class Plan
+{
+public:
+    virtual ~Plan() = default;
+
+    /// Enqueues the launches on Device::queue() and returns without waiting. Each array is in the device's context and
+    /// holds the elements of its value, as CV_32F or, for integers, CV_32S; it may be a ROI. Outputs are written in
+    /// place, and may be the same memory as inputs. With `profile`, waits, and appends an entry for each launch.
+    virtual void run(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs,
+                     std::vector<graph::StepProfile>* profile = nullptr) = 0;
+
+    virtual const PlanSummary& summary() const = 0;
+};
+
+/// Makes plans that share packed weights and one arena. One thread at a time may use an engine and its plans.
+class Engine
+{
+public:
+    explicit Engine(std::shared_ptr<runtime::Device> device);
+    /// An engine for another thread: the same packed weights, and an arena of its own.
+    Engine fork() const;
+
+    runtime::Device& device() const;
+    std::unique_ptr<Plan> compile(const graph::Schedule& schedule, const PlanOptions& options);
+
+private:
+    struct Impl;
+    std::shared_ptr<Impl> impl_;
+};
+
+} // namespace cv::oclnet::opencl

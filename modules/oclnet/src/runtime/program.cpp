@@ -1,0 +1,149 @@
+#include "runtime/program.hpp"
+
+#include "base/error.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/disk_cache.hpp"
+#include "runtime/kernel_source.hpp"
+
+#include <atomic>
+#include <future>
+#include <opencv2/core.hpp>
+#include <set>
+#include <thread>
+
+namespace cv::oclnet::runtime {
+namespace {
+
+/// Null if the driver does not take the binary.
+Owned<cl_program> programFromBinary(cl_context context, cl_device_id device, const std::string& binary,
+                                    const std::string& options)
+{
+    const auto* data = reinterpret_cast<const unsigned char*>(binary.data());
+    const size_t size = binary.size();
+    Owned<cl_program> program(clCreateProgramWithBinary(context, 1, &device, &size, &data, nullptr, nullptr));
+    if (program && clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr) != CL_SUCCESS)
+        program.reset();
+    return program;
+}
+
+/// Empty if the driver gives none, or if the context has several devices.
+std::string binaryOf(cl_program program)
+{
+    size_t size = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr) != CL_SUCCESS)
+        return {};
+    std::string binary(size, '\0');
+    char* data = binary.data();
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(data), &data, nullptr) != CL_SUCCESS)
+        return {};
+    return binary;
+}
+
+} // namespace
+
+ProgramSpec& ProgramSpec::define(const std::string& name, int value)
+{
+    return define(name, std::to_string(value));
+}
+
+ProgramSpec& ProgramSpec::define(const std::string& name, const std::string& value)
+{
+    options_.append(" -D").append(name).append("=").append(value);
+    return *this;
+}
+
+Owned<cl_program> buildProgram(cl_context context, cl_device_id device, const std::string& name,
+                               const std::string& source, const std::string& options)
+{
+    const char* characters = source.c_str();
+    cl_int status = CL_SUCCESS;
+    Owned<cl_program> program(clCreateProgramWithSource(context, 1, &characters, nullptr, &status));
+    check(status, "clCreateProgramWithSource");
+    ++counters().compilations;
+    status = clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+    if (status == CL_SUCCESS)
+        return program;
+
+    const std::string log = queryString(
+        [&](auto... rest) { return clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, rest...); },
+        "reading the log of a failed build");
+    raise(Error::OpenCLApiCallError, text("building ", name, " (", options, "): ", errorName(status), "\n", log));
+}
+
+ProgramCache::Entry& ProgramCache::entry(const ProgramSpec& spec)
+{
+    const std::lock_guard lock(mutex_);
+    return entries_[spec.file() + spec.options()];
+}
+
+Owned<cl_program> ProgramCache::loadOrBuild(const ProgramSpec& spec) const
+{
+    const std::string source = kernelSource(spec.file());
+    // Some drivers print their warnings on the host program's standard error.
+    const std::string options = "-cl-std=CL1.2 -w" + spec.options();
+    const std::string key = text(device_.identity(), '\n', options, '\n', source);
+    if (const auto binary = loadCachedProgram(key))
+    {
+        if (auto program = programFromBinary(context_, device_.id, *binary, options))
+        {
+            ++counters().cacheLoads;
+            return program;
+        }
+    }
+    auto program = buildProgram(context_, device_.id, spec.file(), source, options);
+    if (!cacheDirectory().empty())
+        storeCachedProgram(key, binaryOf(program.get()));
+    return program;
+}
+
+cl_program ProgramCache::get(const ProgramSpec& spec)
+{
+    Entry& found = entry(spec);
+    const std::lock_guard lock(found.building);
+    if (!found.program)
+        found.program = loadOrBuild(spec);
+    return found.program.get();
+}
+
+void ProgramCache::prepare(const std::vector<ProgramSpec>& specs)
+{
+    std::vector<const ProgramSpec*> missing;
+    std::set<const Entry*> seen;
+    for (const ProgramSpec& spec : specs)
+    {
+        Entry& found = entry(spec);
+        const std::unique_lock lock(found.building, std::try_to_lock);
+        if (lock && !found.program && seen.insert(&found).second)
+            missing.push_back(&spec);
+    }
+    if (missing.size() < 2)
+        return;
+
+    std::atomic<size_t> next{0};
+    const auto work = [&] {
+        const Counters before = counters();
+        for (size_t index = next++; index < missing.size(); index = next++)
+        {
+            try
+            {
+                get(*missing[index]);
+            }
+            catch (const Exception&)
+            {
+                continue; // whoever needs this program meets the failure again, and knows which layer it is for
+            }
+        }
+        return counters() - before;
+    };
+    std::vector<std::future<Counters>> workers(std::min<size_t>(missing.size(), std::thread::hardware_concurrency()));
+    for (auto& worker : workers)
+        worker = std::async(std::launch::async, work);
+    for (auto& worker : workers)
+    {
+        const Counters done = worker.get();
+        counters().compilations += done.compilations;
+        counters().cacheLoads += done.cacheLoads;
+    }
+}
+
+} // namespace cv::oclnet::runtime

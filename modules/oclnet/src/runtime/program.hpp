@@ -1,0 +1,59 @@
+#pragma once
+
+#include "runtime/device_facts.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace cv::oclnet::runtime {
+
+/// A file of kernels/ and the macros that it is built with. Nothing that comes from a model's text belongs here.
+class ProgramSpec
+{
+public:
+    ProgramSpec() = default;
+    explicit ProgramSpec(std::string file) : file_(std::move(file)) {}
+
+    ProgramSpec& define(const std::string& name, int value);
+    /// `value` has no spaces: a type or a function's name.
+    ProgramSpec& define(const std::string& name, const std::string& value);
+
+    const std::string& file() const { return file_; }
+    const std::string& options() const { return options_; }
+
+private:
+    std::string file_, options_;
+};
+
+/// Builds from source, with no cache. A failure carries the build log; `name` says in it what was being built.
+Owned<cl_program> buildProgram(cl_context context, cl_device_id device, const std::string& name,
+                               const std::string& source, const std::string& options);
+
+/// The programs of one context: each is built once, or taken from the disk cache. Any thread may ask.
+class ProgramCache
+{
+public:
+    ProgramCache(cl_context context, DeviceFacts device) : context_(context), device_(std::move(device)) {}
+
+    /// The program lives as long as the cache.
+    cl_program get(const ProgramSpec& spec);
+    /// Builds the missing ones side by side. A failure is left for `get` to report.
+    void prepare(const std::vector<ProgramSpec>& specs);
+
+private:
+    struct Entry
+    {
+        std::mutex building;
+        Owned<cl_program> program;
+    };
+
+    Entry& entry(const ProgramSpec& spec);
+    Owned<cl_program> loadOrBuild(const ProgramSpec& spec) const;
+
+    cl_context context_;
+    DeviceFacts device_;
+    std::mutex mutex_;
+    std::map<std::string, Entry> entries_;
+};
+
+} // namespace cv::oclnet::runtime

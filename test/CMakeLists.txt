@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+find_package(OpenCV REQUIRED COMPONENTS imgcodecs videoio)
+
+add_library(oclnet_test_support OBJECT)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+target_sources(oclnet_test_support PRIVATE ${support_sources})
+target_include_directories(oclnet_test_support PUBLIC .)
+target_link_libraries(oclnet_test_support PUBLIC oclnet_internal GTest::gtest)
+# Tests spend their time in the library, so they are compiled for a short build.
+target_compile_options(oclnet_test_support PUBLIC $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
+target_compile_definitions(oclnet_test_support PRIVATE OCLNET_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared")
+
+find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+
+# oclnet_add_test(FOLDER [OCLGRIND] [LIBRARIES ...]) builds the program test_FOLDER from FOLDER/*.cpp.
+# With OCLGRIND, its suites named Kernel* also run under that simulator, with race detection.
+function(oclnet_add_test folder)
+    cmake_parse_arguments(PARSE_ARGV 1 arg OCLGRIND "" LIBRARIES)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(NOT sources)
+        return()
+    endif()
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE oclnet_test_support ${arg_LIBRARIES})
+    add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+
+    if(arg_OCLGRIND)
+        add_test(NAME ${folder}.oclgrind COMMAND test_${folder} --gtest_brief=1 --gtest_filter=Kernel*:*/Kernel*)
+        set(environment OCL_ICD_VENDORS=${OCLGRIND_ICD} OCLNET_TEST_DEVICE=oclgrind OCLGRIND_DATA_RACES=1
+                        OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1)
+        set_tests_properties(${folder}.oclgrind PROPERTIES
+            ENVIRONMENT "${environment}"
+            FAIL_REGULAR_EXPRESSION "data race;Invalid (read|write|memory);divergence;[Uu]naligned;Oclgrind - ;OCLGRIND FATAL")
+        if(NOT OCLGRIND_ICD)
+            set_tests_properties(${folder}.oclgrind PROPERTIES DISABLED ON)
+        endif()
+    endif()
+endfunction()
+
+oclnet_add_test(runtime)
+oclnet_add_test(graph)
+oclnet_add_test(import)
+oclnet_add_test(cpu)
+oclnet_add_test(ops OCLGRIND)
+oclnet_add_test(opencl OCLGRIND)
+oclnet_add_test(image OCLGRIND)
+oclnet_add_test(net LIBRARIES opencv_imgcodecs)
+oclnet_add_test(apps LIBRARIES opencv_imgcodecs opencv_videoio)

@@ -1,0 +1,91 @@
+#include "runtime/buffer.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/disk_cache.hpp"
+#include "runtime/kernel.hpp"
+#include "support/environment.hpp"
+
+#include <opencv2/oclnet/device.hpp>
+
+namespace cv::oclnet::test {
+namespace {
+
+using namespace runtime;
+
+TEST(SelectDevice, RepeatingItKeepsTheQueueAndTheArrays)
+{
+    const auto device = Device::current();
+    cl_command_queue queue = device->queue();
+    const UMat array(4, 4, CV_8U);
+    selectDevice(getDeviceName());
+    EXPECT_EQ(Device::current(), device);
+    EXPECT_EQ(device->queue(), queue);
+    EXPECT_TRUE(livesOn(*device, array));
+}
+
+TEST(SelectDevice, AnUnknownNameIsRefusedWithTheKnownOnes)
+{
+    EXPECT_TRUE(refusedWith([] { selectDevice("abacus"); }, {"abacus", getDeviceName()}));
+    EXPECT_TRUE(refusedWith([] { selectDevice("99"); }, {"99"}));
+}
+
+TEST(Errors, CarryTheNameThatOpenClGivesThem)
+{
+    EXPECT_TRUE(refusedWith([] { check(CL_OUT_OF_RESOURCES, "launching"); }, {"launching", "CL_OUT_OF_RESOURCES"}));
+}
+
+TEST(Errors, OfAFailedBuildCarryTheLog)
+{
+    const auto device = Device::current();
+    const auto build = [&] {
+        buildProgram(device->context(), device->facts().id, "broken.cl", "kernel void f() { neverDeclared = 1; }", "");
+    };
+    EXPECT_TRUE(refusedWith(build, {"broken.cl", "CL_BUILD_PROGRAM_FAILURE", "neverDeclared"}));
+}
+
+TEST(Buffers, PastTheLargestOfTheDeviceAreRefused)
+{
+    const auto device = Device::current();
+    EXPECT_TRUE(refusedWith([&] { const Buffer buffer(*device, device->facts().maxBufferBytes + 1); }, {"largest"}));
+}
+
+TEST(Buffers, AUMatOnTheHostIsRefused)
+{
+    ocl::setUseOpenCL(false);
+    const UMat onHost(4, 4, CV_8U);
+    ocl::setUseOpenCL(true);
+    EXPECT_TRUE(refusedWith([&] { bufferOf(*Device::current(), onHost, ACCESS_READ); }, {"selectDevice"}));
+}
+
+class DiskCache : public testing::Test
+{
+protected:
+    void SetUp() override { setCacheDirectory(folder.path().u8string()); }
+    void TearDown() override { setCacheDirectory(""); }
+
+    ScratchFolder folder;
+};
+
+TEST_F(DiskCache, GivesBackWhatWasStoredUnderTheSameKey)
+{
+    storeCachedProgram("key", "binary");
+    EXPECT_EQ(loadCachedProgram("key"), "binary");
+    EXPECT_EQ(loadCachedProgram("other key"), std::nullopt);
+}
+
+TEST_F(DiskCache, TakesACutFileForMissing)
+{
+    storeCachedProgram("key", "binary");
+    const auto file = std::filesystem::directory_iterator(folder.path())->path();
+    std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
+    EXPECT_EQ(loadCachedProgram("key"), std::nullopt);
+}
+
+TEST_F(DiskCache, InAPlaceThatCannotBeWrittenIsHarmless)
+{
+    setCacheDirectory(folder.write("a file", "") + "/cache");
+    storeCachedProgram("key", "binary");
+    EXPECT_EQ(loadCachedProgram("key"), std::nullopt);
+}
+
+} // namespace
+} // namespace cv::oclnet::test
