@@ -13,4 +13,14 @@ void fillBlob(const std::vector<Mat>& frames, const Mat& blob, const InputParams
 /// The same on a device that all the arrays live on. It allocates nothing and does not wait.
 void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob, const InputParams& params);
 
+/// The inverse, into frames that have the blob's size and channels.
+void fillFrames(const Mat& blob, const std::vector<Mat>& frames, const InputParams& params);
+void fillFrames(runtime::Device& device, const UMat& blob, const std::vector<UMat>& frames, const InputParams& params);
+
+/// Refuses what is no frame: anything but a 2-D array with 1, 3 or 4 channels of a pixel's depth.
+void checkFrame(const _InputArray& frame, size_t index);
+
+/// The alpha of a frame that has none.
+float opaqueAlpha(int depth);
+
 } // namespace cv::oclnet::image

@@ -18,28 +18,62 @@ enum Fit
     FIT_LETTERBOX = 2 //!< the aspect ratio is kept, and what is missing on both sides is padded
 };
 
-/** @brief How a frame becomes a network's input: value = (pixel - mean) * scale. */
+/** @brief How a frame becomes a network's input: value = (pixel - mean) * scale.
+
+A frame is grey, BGR or BGRA, of depth CV_8U, CV_16U, CV_16S or CV_32F. These steps are taken in one pass and in
+floats, with no rounding between them:
+
+1. With #transpose, rows and columns are exchanged.
+2. The frame is resized to #size or, where the aspect ratio is kept, to the nearest whole size that just covers it or
+   just fits it. The result is centred; an odd pixel is cut or padded at the right and at the bottom. Pixels around a
+   ROI are not read.
+3. The channels become the network's. Colour turns grey as in cv::cvtColor, grey is repeated, alpha is dropped, and a
+   missing alpha is opaque (the depth's largest value, or 1 for floats). Then #swapRB exchanges blue and red.
+4. #mean and #scale are applied, also to the padding. Pixels keep their range: 16-bit frames need their own scale.
+
+INTER_NEAREST, INTER_LINEAR, INTER_CUBIC and INTER_AREA give what cv::resize gives for a frame of floats, except that
+INTER_AREA always averages what a pixel covers, where cv::resize only approximates that when it enlarges a side. Any
+other interpolation is refused.
+*/
 struct CV_EXPORTS_W_SIMPLE InputParams
 {
     CV_WRAP InputParams() {}
 
-    CV_PROP_RW Size size;                        //!< empty: the model's own, or else the frame's
+    CV_PROP_RW Size size;                        //!< of the network's input; empty: the model's, or else the frame's
     CV_PROP_RW Scalar mean;                      //!< in the network's channel order
     CV_PROP_RW Scalar scale = Scalar::all(1);    //!< in the network's channel order
-    CV_PROP_RW Scalar padValue;                  //!< the pixel that a letterbox is padded with
+    CV_PROP_RW Scalar padValue;                  //!< the pixel around a letterbox, in the network's channel order
     CV_PROP_RW int fit = FIT_STRETCH;            //!< see #Fit
     CV_PROP_RW int interpolation = INTER_LINEAR; //!< see #InterpolationFlags
     CV_PROP_RW bool swapRB = false;              //!< the network takes RGB
     CV_PROP_RW bool transpose = false;           //!< the network takes rows and columns exchanged
 
-    /** @brief Takes a box in the pixels of the network's input to the pixels of a frame of the given size. */
+    /** @brief Takes a box in the pixels of the network's input to the pixels of a frame of the given size.
+
+    The box is not clipped. An empty #size stands for the frame's.
+    */
     CV_WRAP Rect2f toFrame(const Rect2f& box, Size frame) const;
 };
 
-/** @brief Resizes, reorders and normalises frames into an NCHW tensor of floats. */
-CV_EXPORTS_W void blobFromFrames(InputArrayOfArrays frames, OutputArray blob, const InputParams& params);
+/** @brief Resizes, reorders and normalises frames into an NCHW tensor of floats, as InputParams describes.
 
-/** @brief The inverse of #blobFromFrames. */
+@param frames one frame or a vector. They may differ in size if `params.size` is set, and in channels if `channels` is.
+@param blob the tensor. A UMat is filled on the OpenCL device, a Mat on the CPU.
+@param params what to do.
+@param channels of the tensor: 1, 3 or 4, or 0 for as many as the frames have.
+*/
+CV_EXPORTS_W void blobFromFrames(InputArrayOfArrays frames, OutputArray blob, const InputParams& params,
+                                 int channels = 0);
+
+/** @brief The inverse of #blobFromFrames: pixel = value / scale + mean, with `swapRB` and `transpose` undone.
+
+Nothing is resized or cut: the frames have the tensor's size. Integers are rounded and clamped, and NaN becomes 0.
+
+@param blob an NCHW tensor of floats with 1, 3 or 4 channels.
+@param frames a vector, or one array for a batch of one. UMats are filled on the OpenCL device, Mats on the CPU.
+@param ddepth CV_8U, CV_16U, CV_16S or CV_32F.
+@param params what to undo.
+*/
 CV_EXPORTS_W void framesFromBlob(InputArray blob, OutputArrayOfArrays frames, int ddepth, const InputParams& params);
 
 //! @}

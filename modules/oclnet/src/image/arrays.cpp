@@ -1,0 +1,72 @@
+#include "image/arrays.hpp"
+
+#include "base/error.hpp"
+#include "runtime/buffer.hpp"
+
+namespace cv::oclnet::image {
+namespace {
+
+/// From an array's first byte to just past its last.
+template <class Array>
+size_t extent(const Array& array)
+{
+    size_t bytes = array.elemSize();
+    for (int axis = 0; axis < array.dims; ++axis)
+        bytes += (array.size[axis] - 1) * array.step[axis];
+    return bytes;
+}
+
+} // namespace
+
+std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination)
+{
+    return destination.isUMat() || destination.isUMatVector() ? runtime::Device::current() : nullptr;
+}
+
+cl_mem bufferOf(const runtime::Device& device, const UMat& array, AccessFlag access, const char* name)
+{
+    return withPlace(name, [&] { return runtime::bufferOf(device, array, access); });
+}
+
+bool overlap(const Mat& a, const Mat& b)
+{
+    return !a.empty() && !b.empty() && std::less<>()(a.data, b.data + extent(b)) &&
+           std::less<>()(b.data, a.data + extent(a));
+}
+
+bool overlap(const UMat& a, const UMat& b)
+{
+    if (a.empty() || b.empty())
+        return false;
+    if (a.u == b.u)
+        return a.offset < b.offset + extent(b) && b.offset < a.offset + extent(a);
+    // Each Mat::getUMat() makes a buffer of its own over the same memory.
+    return a.u->originalUMatData && a.u->originalUMatData == b.u->originalUMatData;
+}
+
+std::string sizeText(const _InputArray& array)
+{
+    if (array.dims() <= 2)
+        return text(array.cols(), "x", array.rows());
+    std::vector<int> sizes(array.dims());
+    const int dims = array.sizend(sizes.data());
+    std::string result;
+    for (int axis = 0; axis < dims; ++axis)
+        result += text(axis ? "x" : "", sizes[axis]);
+    return result;
+}
+
+const char* kernelType(int depth)
+{
+    static const char* const names[] = {"uchar", "char", "ushort", "short", "int", "float", "double", "half"};
+    return names[depth];
+}
+
+void requirePixelDepth(int depth, const std::string& name)
+{
+    if (depth != CV_8U && depth != CV_16U && depth != CV_16S && depth != CV_32F)
+        fail(name, ": expected the depth CV_8U, CV_16U, CV_16S or CV_32F, not ",
+             depth >= 0 && depth < CV_DEPTH_MAX ? depthToString(depth) : text(depth));
+}
+
+} // namespace cv::oclnet::image

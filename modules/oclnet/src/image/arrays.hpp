@@ -1,0 +1,57 @@
+// What the image functions share: where a call runs, and the depths of pixels.
+#pragma once
+
+#include "runtime/device.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace cv::oclnet::image {
+
+/// The device that a call with this destination runs on, or null for the CPU.
+std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination);
+
+/// The buffer of an argument. A refusal starts with the argument's name.
+cl_mem bufferOf(const runtime::Device& device, const UMat& array, AccessFlag access, const char* name);
+
+/// Whether the arrays may have bytes in common.
+bool overlap(const Mat& a, const Mat& b);
+bool overlap(const UMat& a, const UMat& b);
+
+/// "640x480" for an image, "2x3x8x8" for an array of more dimensions.
+std::string sizeText(const _InputArray& array);
+
+/// OpenCL C's name for a depth: "uchar".
+const char* kernelType(int depth);
+
+/// Refuses all but the depths of frames and filters, which floats hold exactly: CV_8U, CV_16U, CV_16S and CV_32F.
+void requirePixelDepth(int depth, const std::string& name);
+
+/// Calls `body` with a value of the C++ type of one of those depths.
+template <class Body>
+void withPixelType(int depth, const Body& body)
+{
+    switch (depth)
+    {
+    case CV_8U: return body(uchar{});
+    case CV_16U: return body(ushort{});
+    case CV_16S: return body(short{});
+    default: return body(float{});
+    }
+}
+
+/// Rounds to nearest even and clamps; NaN becomes 0 in integers. cv::saturate_cast wraps beyond the range of int.
+template <class To, class From>
+To roundTo(From value)
+{
+    if constexpr (std::is_integral_v<To>)
+    {
+        static_assert(std::numeric_limits<To>::digits <= std::numeric_limits<From>::digits);
+        constexpr From low = std::numeric_limits<To>::min(), high = std::numeric_limits<To>::max();
+        return std::isnan(value) ? To{} : static_cast<To>(cvRound(std::min(std::max(value, low), high)));
+    }
+    else
+        return static_cast<To>(value);
+}
+
+} // namespace cv::oclnet::image

@@ -1,0 +1,151 @@
+// blobFromFrames and framesFromBlob: their arguments, and where they run.
+#include "image/blob.hpp"
+
+#include "base/error.hpp"
+#include "image/arrays.hpp"
+#include "image/placement.hpp"
+
+namespace cv::oclnet {
+namespace image {
+namespace {
+
+bool isFrameChannels(int channels)
+{
+    return channels == 1 || channels == 3 || channels == 4;
+}
+
+bool isList(const _InputArray& arrays)
+{
+    return arrays.isMatVector() || arrays.isUMatVector() || arrays.kind() == _InputArray::STD_ARRAY_MAT;
+}
+
+/// Array `index` of a list, or with -1 the array itself.
+template <class Array>
+Array arrayOf(const _InputArray& arrays, int index = -1)
+{
+    if constexpr (std::is_same_v<Array, UMat>)
+        return arrays.getUMat(index);
+    else
+        return arrays.getMat(index);
+}
+
+template <class Array>
+std::vector<Array> listOf(const _InputArray& arrays)
+{
+    if (!isList(arrays))
+        return {arrayOf<Array>(arrays)};
+    std::vector<Array> list(arrays.total());
+    for (size_t index = 0; index < list.size(); ++index)
+        list[index] = arrayOf<Array>(arrays, static_cast<int>(index));
+    return list;
+}
+
+/// Checks the frames, and makes the blob for them.
+template <class Array>
+Array createBlob(const std::vector<Array>& frames, const _OutputArray& blob, const InputParams& params, int channels)
+{
+    if (frames.empty())
+        fail("frames: expected at least one");
+    if (channels != 0 && !isFrameChannels(channels))
+        fail("channels: expected 0, 1, 3 or 4, not ", channels);
+    for (size_t index = 0; index < frames.size(); ++index)
+    {
+        const Array& frame = frames[index];
+        checkFrame(frame, index);
+        place(frame.size(), inputSize(frame.size(), params), params);
+        if (params.size.empty() && frame.size() != frames[0].size())
+            fail("frame ", index, ": expected ", sizeText(frames[0]), " like the first, not ", sizeText(frame),
+                 "; or set params.size");
+        if (channels == 0 && frame.channels() != frames[0].channels())
+            fail("frame ", index, ": expected ", frames[0].channels(), " channels like the first, not ",
+                 frame.channels(), "; or give the blob's channels");
+    }
+    const Size size = inputSize(frames[0].size(), params);
+    const int shape[] = {static_cast<int>(frames.size()), channels ? channels : frames[0].channels(), size.height,
+                         size.width};
+    blob.create(4, shape, CV_32F);
+    return arrayOf<Array>(blob);
+}
+
+/// Checks the blob, and makes the frames for it.
+template <class Array>
+std::vector<Array> createFrames(const Array& blob, const _OutputArray& frames, int depth, const InputParams& params)
+{
+    if (blob.empty() || blob.dims != 4 || blob.type() != CV_32F || !isFrameChannels(blob.size[1]))
+        fail("blob: expected an NCHW tensor of CV_32FC1 with 1, 3 or 4 channels, not ", sizeText(blob), " of ",
+             typeToString(blob.type()));
+    requirePixelDepth(depth, "ddepth");
+    const int count = blob.size[0], channels = blob.size[1], type = CV_MAKETYPE(depth, channels);
+    for (int channel = 0; channel < channels; ++channel)
+        if (params.scale[channel] == 0)
+            fail("params.scale: is 0 for channel ", channel, ", which cannot be undone; did you mean Scalar::all()?");
+
+    const Size size = params.transpose ? Size(blob.size[2], blob.size[3]) : Size(blob.size[3], blob.size[2]);
+    if (isList(frames))
+    {
+        frames.create(count, 1, type);
+        for (int index = 0; index < count; ++index)
+            frames.create(size, type, index);
+    }
+    else if (count == 1)
+        frames.create(size, type);
+    else
+        fail("frames: expected a vector for a batch of ", count);
+    return listOf<Array>(frames);
+}
+
+} // namespace
+
+void checkFrame(const _InputArray& frame, size_t index)
+{
+    if (frame.empty())
+        fail("frame ", index, ": is empty");
+    if (frame.dims() > 2 || !isFrameChannels(frame.channels()))
+        fail("frame ", index, ": expected an image with 1, 3 or 4 channels, not ", sizeText(frame), " of ",
+             typeToString(frame.type()));
+    requirePixelDepth(frame.depth(), "frame " + std::to_string(index));
+}
+
+float opaqueAlpha(int depth)
+{
+    return depth == CV_8U ? UCHAR_MAX : depth == CV_16U ? USHRT_MAX : depth == CV_16S ? SHRT_MAX : 1;
+}
+
+} // namespace image
+
+void blobFromFrames(InputArrayOfArrays frames, OutputArray blob, const InputParams& params, int channels)
+{
+    using namespace image;
+    if (const auto device = deviceFor(blob))
+    {
+        const auto list = listOf<UMat>(frames);
+        for (const UMat& frame : list)
+            if (!frame.empty())
+                bufferOf(*device, frame, ACCESS_READ, "frames");
+        fillBlob(*device, list, createBlob(list, blob, params, channels), params);
+    }
+    else
+    {
+        const auto list = listOf<Mat>(frames);
+        fillBlob(list, createBlob(list, blob, params, channels), params);
+    }
+}
+
+void framesFromBlob(InputArray blob, OutputArrayOfArrays frames, int ddepth, const InputParams& params)
+{
+    using namespace image;
+    if (const auto device = deviceFor(frames))
+    {
+        const UMat source = blob.getUMat();
+        if (!source.empty())
+            bufferOf(*device, source, ACCESS_READ, "blob");
+        fillFrames(*device, source, createFrames(source, frames, ddepth, params), params);
+    }
+    else
+    {
+        const Mat source = blob.getMat();
+        fillFrames(source, createFrames(source, frames, ddepth, params), params);
+    }
+}
+
+} // namespace cv::oclnet

@@ -1,0 +1,91 @@
+#include "image/arrays.hpp"
+#include "image/blob.hpp"
+#include "image/placement.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/kernel.hpp"
+
+namespace cv::oclnet::image {
+namespace {
+
+/// The argument of the kernels in blob.cl. Offsets and steps are in bytes.
+struct alignas(16) Job
+{
+    std::array<float, 4> mean, scale, padValue;
+    int64_t frameOffset, frameStep, blobOffset, planeStep, rowStep;
+    Axis across, down;
+    int width, height, frameChannels, blobChannels, interpolation, swapRB, transpose;
+    float opaque;
+};
+
+Job jobFor(const UMat& frame, const UMat& blob, size_t index, const InputParams& params)
+{
+    Job job{};
+    std::copy_n(params.mean.val, 4, job.mean.begin());
+    std::copy_n(params.scale.val, 4, job.scale.begin());
+    std::copy_n(params.padValue.val, 4, job.padValue.begin());
+    job.frameOffset = frame.offset;
+    job.frameStep = frame.step[0];
+    job.blobOffset = blob.offset + index * blob.step[0];
+    job.planeStep = blob.step[1];
+    job.rowStep = blob.step[2];
+    job.width = blob.size[3];
+    job.height = blob.size[2];
+    job.frameChannels = frame.channels();
+    job.blobChannels = blob.size[1];
+    job.swapRB = params.swapRB;
+    job.transpose = params.transpose;
+    job.opaque = opaqueAlpha(frame.depth());
+    return job;
+}
+
+void launch(runtime::Device& device, const char* name, int depth, cl_mem frame, cl_mem blob, const Job& job)
+{
+    const auto program = runtime::ProgramSpec("image/blob.cl").define("PIXEL", kernelType(depth));
+    const int limit = device.facts().maxWorkGroupSize, across = std::min(limit, 32), down = limit >= 128 ? 4 : 1;
+    runtime::Kernel::shared(device, program, name)
+        .set(frame, blob, job)
+        .enqueue(device.queue(), {{job.width, job.height}, {across, down}});
+}
+
+void waitIfAnyBorrowed(const runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob)
+{
+    for (const UMat& frame : frames)
+        runtime::waitIfBorrowed(device, frame);
+    runtime::waitIfBorrowed(device, blob);
+}
+
+} // namespace
+
+void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob, const InputParams& params)
+{
+    for (size_t index = 0; index < frames.size(); ++index)
+        checkFrame(frames[index], index);
+    for (size_t index = 0; index < frames.size(); ++index)
+    {
+        const UMat& frame = frames[index];
+        Job job = jobFor(frame, blob, index, params);
+        const Placement placement = place(frame.size(), {job.width, job.height}, params);
+        job.across = placement.across;
+        job.down = placement.down;
+        job.interpolation = placement.interpolation;
+        launch(device, "frameToBlob", frame.depth(), bufferOf(device, frame, ACCESS_READ, "frames"),
+               bufferOf(device, blob, ACCESS_RW, "blob"), job);
+    }
+    waitIfAnyBorrowed(device, frames, blob);
+}
+
+void fillFrames(runtime::Device& device, const UMat& blob, const std::vector<UMat>& frames, const InputParams& params)
+{
+    for (size_t index = 0; index < frames.size(); ++index)
+    {
+        const UMat& frame = frames[index];
+        Job job = jobFor(frame, blob, index, params);
+        for (int channel = 0; channel < job.blobChannels; ++channel)
+            job.scale[channel] = static_cast<float>(1 / params.scale[channel]);
+        launch(device, "blobToFrame", frame.depth(), bufferOf(device, frame, ACCESS_RW, "frames"),
+               bufferOf(device, blob, ACCESS_READ, "blob"), job);
+    }
+    waitIfAnyBorrowed(device, frames, blob);
+}
+
+} // namespace cv::oclnet::image
