@@ -1,0 +1,19 @@
+// What no real model comes near. Each is checked before memory is taken, and is stated in docs/formats.md.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace cv::oclnet::importers::limits {
+
+constexpr uint64_t fileBytes = uint64_t{4} << 30;
+/// A cfg, a prototxt or one of DeepSense's text files.
+constexpr size_t descriptionBytes = size_t{16} << 20;
+constexpr int layers = 100'000;
+constexpr int nesting = 32;
+/// A kernel size, stride, dilation or pad. Sums and products of two of them fit in an int.
+constexpr int window = 1 << 14;
+/// All the made-up weights of one model, in values.
+constexpr int64_t inventedWeights = int64_t{1} << 29;
+
+} // namespace cv::oclnet::importers::limits

@@ -1,0 +1,117 @@
+#include "import/import.hpp"
+
+#include "base/error.hpp"
+#include "import/common/limits.hpp"
+#include "import/common/model_file.hpp"
+#include "import/darknet/darknet.hpp"
+#include "import/format.hpp"
+#include "import/onnx/onnx.hpp"
+
+namespace cv::oclnet::importers {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// A file that was read, or bytes from the caller.
+struct Source
+{
+    std::string name;
+    std::string_view bytes;
+    std::optional<fs::path> path;
+};
+
+/// Empty for a format that holds its own weights.
+std::string weightsExtension(Format format)
+{
+    return format == Format::Darknet ? ".weights" : format == Format::Caffe ? ".caffemodel" : "";
+}
+
+std::string readNamed(const fs::path& path)
+{
+    return withPlace(path.u8string(), [&] { return readModelFile(path); });
+}
+
+Imported parse(Format format, const Source& model, Weights& weights)
+{
+    std::optional<fs::path> folder;
+    if (model.path)
+        folder = model.path->has_parent_path() ? model.path->parent_path() : ".";
+
+    switch (format)
+    {
+    case Format::Onnx: return {importOnnx(model.bytes, folder)};
+    case Format::Darknet: return {importDarknet(model.bytes, weights)};
+    default: break;
+    }
+    refuseUnknownFormat(model.bytes);
+}
+
+Imported importSources(const Source& model, std::optional<Source> weightsFile, const ImportOptions& options)
+{
+    const Format format = formatOf(model.bytes);
+    // cv::dnn's readNet takes the two files in either order, and people come with that habit.
+    if (format == Format::Unknown && weightsFile && !weightsExtension(formatOf(weightsFile->bytes)).empty())
+        return importSources(*weightsFile, model, options);
+
+    const std::string extension = weightsExtension(format);
+    withPlace(model.name, [&] {
+        refuseStandIn(model.bytes);
+        if (weightsFile && extension.empty() && format != Format::Unknown)
+            fail("holds its own weights, so ", weightsFile->name, " has no use; leave it out");
+    });
+
+    std::string expectedName, content;
+    if (!weightsFile && model.path && !extension.empty())
+    {
+        const fs::path beside = fs::path(*model.path).replace_extension(extension);
+        expectedName = beside.u8string();
+        if (std::error_code error; fs::exists(beside, error))
+        {
+            content = readNamed(beside);
+            weightsFile = Source{expectedName, content, beside};
+        }
+    }
+    if (weightsFile)
+        withPlace(weightsFile->name, [&] { refuseStandIn(weightsFile->bytes); });
+
+    Weights weights = weightsFile
+                          ? Weights::inFile(weightsFile->name, weightsFile->bytes)
+                          : Weights::missing(expectedName, options.inventMissingWeights ? limits::inventedWeights : 0);
+    Imported result = withPlace(model.name, [&] { return parse(format, model, weights); });
+    result.graph.source = model.name;
+    result.inventedWeights = weights.wereInvented();
+    if (result.inventedWeights)
+        balanceInventedWeights(result.graph);
+    return result;
+}
+
+} // namespace
+
+Imported importFile(const std::string& model, const std::string& weights, const ImportOptions& options)
+{
+    if (model.empty())
+        fail("the model's path is empty");
+    fs::path path = fs::u8path(model);
+    if (std::error_code error; fs::is_directory(path, error))
+    {
+        path /= "model";
+        if (!fs::exists(path, error))
+            fail(model, ": is a folder, and not a DeepSense model, which has a file named \"model\"");
+    }
+    const std::string modelBytes = readNamed(path);
+    if (weights.empty())
+        return importSources({model, modelBytes, path}, std::nullopt, options);
+    const std::string weightsBytes = readNamed(fs::u8path(weights));
+    return importSources({model, modelBytes, path}, Source{weights, weightsBytes, fs::u8path(weights)}, options);
+}
+
+Imported importBytes(std::string_view model, std::string_view weights, const ImportOptions& options)
+{
+    std::optional<Source> weightsFile;
+    if (!weights.empty())
+        weightsFile = Source{"the weights buffer", weights};
+    return importSources({"the model buffer", model}, weightsFile, options);
+}
+
+} // namespace cv::oclnet::importers
