@@ -1,0 +1,220 @@
+#include "graph/ssd.hpp"
+
+#include "base/error.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cv::oclnet::graph {
+
+namespace {
+
+constexpr int boxValues = 4, rowValues = 7;
+
+struct Box
+{
+    float left, top, right, bottom;
+
+    float width() const { return right - left; }
+    float height() const { return bottom - top; }
+};
+
+struct Detection
+{
+    int label;
+    float score;
+    Box box;
+};
+
+int sizeWithinLimit(double size)
+{
+    if (size > maxElements)
+        fail("the result is over the limit of ", maxElements, " elements");
+    return static_cast<int>(size);
+}
+
+/// The width and height of each box of a cell, in pixels.
+std::vector<std::pair<double, double>> boxSizes(const PriorBox& op)
+{
+    std::vector<std::pair<double, double>> sizes;
+    for (size_t index = 0; index < op.minSizes.size(); ++index)
+    {
+        const double side = op.minSizes[index];
+        sizes.emplace_back(side, side);
+        if (!op.maxSizes.empty())
+            sizes.emplace_back(std::sqrt(side * op.maxSizes[index]), std::sqrt(side * op.maxSizes[index]));
+        for (const double ratio : op.aspectRatios)
+            sizes.emplace_back(side * std::sqrt(ratio), side / std::sqrt(ratio));
+    }
+    return sizes;
+}
+
+Box decode(const DetectionOutput& op, const float* offsets, const float* corners, const float* variances)
+{
+    const Box prior = {corners[0], corners[1], corners[2], corners[3]};
+    const auto offset = [&](int index) { return op.useVariances ? offsets[index] * variances[index] : offsets[index]; };
+    if (op.coding == BoxCoding::CenterSize)
+    {
+        const float x = (prior.left + prior.right) / 2 + offset(0) * prior.width();
+        const float y = (prior.top + prior.bottom) / 2 + offset(1) * prior.height();
+        const float width = std::exp(offset(2)) * prior.width(), height = std::exp(offset(3)) * prior.height();
+        return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
+    }
+    const float unitX = op.coding == BoxCoding::Corner ? 1 : prior.width();
+    const float unitY = op.coding == BoxCoding::Corner ? 1 : prior.height();
+    return {prior.left + offset(0) * unitX, prior.top + offset(1) * unitY, prior.right + offset(2) * unitX,
+            prior.bottom + offset(3) * unitY};
+}
+
+float intersectionOverUnion(const Box& a, const Box& b)
+{
+    const Box common = {std::max(a.left, b.left), std::max(a.top, b.top), std::min(a.right, b.right),
+                        std::min(a.bottom, b.bottom)};
+    if (!(common.width() > 0 && common.height() > 0))
+        return 0;
+    const float area = common.width() * common.height();
+    return area / (a.width() * a.height() + b.width() * b.height() - area);
+}
+
+/// Sorts by score, equal ones staying in order, and keeps `count`; -1 keeps all.
+void keepBest(std::vector<Detection>& detections, int count)
+{
+    std::stable_sort(detections.begin(), detections.end(),
+                     [](const Detection& a, const Detection& b) { return a.score > b.score; });
+    if (count >= 0 && detections.size() > static_cast<size_t>(count))
+        detections.resize(count);
+}
+
+/// Appends those of `candidates`, best first, that no better one overlaps.
+void suppress(const DetectionOutput& op, const std::vector<Detection>& candidates, std::vector<Detection>& kept)
+{
+    const auto first = static_cast<ptrdiff_t>(kept.size());
+    float threshold = op.nmsThreshold;
+    for (const Detection& candidate : candidates)
+    {
+        const auto overlaps = [&](const Detection& other) {
+            return intersectionOverUnion(candidate.box, other.box) > threshold;
+        };
+        if (std::any_of(kept.begin() + first, kept.end(), overlaps))
+            continue;
+        kept.push_back(candidate);
+        if (op.nmsDecay < 1 && threshold > 0.5f)
+            threshold *= op.nmsDecay;
+    }
+}
+
+std::vector<Detection> detectInPicture(const DetectionOutput& op, int boxes, const float* offsets, const float* scores,
+                                       const float* priors)
+{
+    std::vector<Detection> kept, candidates;
+    for (int label = 0; label < op.classes; ++label)
+    {
+        if (label == op.background)
+            continue;
+        candidates.clear();
+        for (int box = 0; box < boxes; ++box)
+        {
+            const int entry = box * op.classes + label;
+            if (scores[entry] > op.scoreThreshold)
+                candidates.push_back({label, scores[entry],
+                                      decode(op, offsets + (op.sharedBoxes ? box : entry) * boxValues,
+                                             priors + box * boxValues, priors + (boxes + box) * boxValues)});
+        }
+        keepBest(candidates, op.candidates);
+        suppress(op, candidates, kept);
+    }
+    keepBest(kept, op.keep);
+    std::stable_sort(kept.begin(), kept.end(),
+                     [](const Detection& a, const Detection& b) { return a.label < b.label; });
+    return kept;
+}
+
+int rowCount(const DetectionOutput& op, int pictures, int boxes)
+{
+    const int labels = op.classes - (op.background >= 0 && op.background < op.classes);
+    const double found = static_cast<double>(labels) * (op.candidates < 0 ? boxes : std::min(boxes, op.candidates));
+    return sizeWithinLimit(std::max(op.keep < 0 ? found : std::min<double>(found, op.keep), 1.) * pictures);
+}
+
+} // namespace
+
+Shape outputShape(const PriorBox& op, const Shape& map, const Shape& picture)
+{
+    if (map.size() != 4 || picture.size() != 4 || elementCount(map) == 0 || elementCount(picture) == 0)
+        fail("needs two NCHW inputs, not ", toString(map), " and ", toString(picture));
+    if (op.minSizes.empty() || (!op.maxSizes.empty() && op.maxSizes.size() != op.minSizes.size()))
+        fail("needs a min size or more, and a max size for each or for none");
+    if (op.variances.size() != 1 && op.variances.size() != boxValues)
+        fail("needs one variance or four, not ", op.variances.size());
+    for (const auto* values : {&op.minSizes, &op.maxSizes, &op.aspectRatios, &op.variances})
+        if (!std::all_of(values->begin(), values->end(), [](float value) { return value > 0; }))
+            fail("sizes, aspect ratios and variances must be positive");
+    if (op.pictureHeight < 0 || op.pictureWidth < 0 || op.stepY < 0 || op.stepX < 0)
+        fail("the picture's size and the steps must not be negative");
+
+    const size_t shapes = op.aspectRatios.size() + (op.maxSizes.empty() ? 1 : 2);
+    const double values = static_cast<double>(op.minSizes.size() * shapes) * map[2] * map[3] * boxValues;
+    return {1, 2, sizeWithinLimit(2 * values) / 2};
+}
+
+Tensor priorBoxes(const PriorBox& op, const Shape& map, const Shape& picture)
+{
+    const Shape shape = outputShape(op, map, picture);
+    const double height = op.pictureHeight > 0 ? op.pictureHeight : picture[2];
+    const double width = op.pictureWidth > 0 ? op.pictureWidth : picture[3];
+    const double stepY = op.stepY > 0 ? op.stepY : height / map[2], stepX = op.stepX > 0 ? op.stepX : width / map[3];
+    const auto sizes = boxSizes(op);
+
+    std::vector<float> values;
+    values.reserve(elementCount(shape));
+    for (int cell = 0; cell < map[2] * map[3]; ++cell)
+    {
+        const int row = cell / map[3], column = cell % map[3];
+        const double y = (row + double{op.offset}) * stepY, x = (column + double{op.offset}) * stepX;
+        for (const auto& [w, h] : sizes)
+            for (const double edge :
+                 {(x - w / 2) / width, (y - h / 2) / height, (x + w / 2) / width, (y + h / 2) / height})
+                values.push_back(static_cast<float>(op.clip ? std::clamp(edge, 0., 1.) : edge));
+    }
+    for (int index = 0; index < shape[2]; ++index)
+        values.push_back(op.variances[index % op.variances.size()]);
+    return Tensor::ofFloats(shape, std::move(values));
+}
+
+Shape outputShape(const DetectionOutput& op, const Shape& offsets, const Shape& scores, const Shape& priors)
+{
+    if (op.classes < 1)
+        fail("needs one class or more");
+    if (priors.size() < 3 || priors[0] != 1 || priors[1] != 2 || elementCount(priors) == 0 ||
+        elementCount(priors, 2) % boxValues != 0)
+        fail("the prior boxes must be 1x2x(4 * boxes), not ", toString(priors));
+    if (offsets.empty() || scores.empty() || offsets[0] != scores[0] || scores[0] < 1)
+        fail("the offsets, ", toString(offsets), ", and the scores, ", toString(scores), ", must have one batch size");
+    const int boxes = elementCount(priors, 2) / boxValues;
+    const int64_t entries = int64_t{boxes} * op.classes;
+    if (elementCount(scores, 1) != entries)
+        fail(boxes, " prior boxes and ", op.classes, " classes need ", entries, " scores, not ", toString(scores));
+    if (const int64_t needed = (op.sharedBoxes ? boxes : entries) * boxValues; elementCount(offsets, 1) != needed)
+        fail(boxes, " prior boxes need ", needed, " offsets, not ", toString(offsets));
+    Shape shape = {1, 1, rowCount(op, scores[0], boxes), rowValues};
+    elementCount(shape);
+    return shape;
+}
+
+void detect(const DetectionOutput& op, int pictures, const Shape& priorsShape, const float* offsets,
+            const float* scores, const float* priors, float* output)
+{
+    const int boxes = elementCount(priorsShape, 2) / boxValues;
+    std::fill_n(output, rowCount(op, pictures, boxes) * rowValues, -1.f);
+    for (int picture = 0; picture < pictures; ++picture)
+    {
+        for (const auto& [label, score, box] : detectInPicture(op, boxes, offsets, scores, priors))
+            for (const float value : {static_cast<float>(picture), static_cast<float>(label), score, box.left, box.top,
+                                      box.right, box.bottom})
+                *output++ = value;
+        offsets += boxes * (op.sharedBoxes ? 1 : op.classes) * boxValues;
+        scores += boxes * op.classes;
+    }
+}
+
+} // namespace cv::oclnet::graph
