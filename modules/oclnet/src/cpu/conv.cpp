@@ -1,0 +1,66 @@
+#include "cpu/conv.hpp"
+
+#include "cpu/gemm.hpp"
+#include "cpu/rows.hpp"
+#include "cpu/window_bands.hpp"
+
+namespace cv::oclnet::cpu {
+namespace {
+
+bool isFullyConnected(const ConvLayer& layer)
+{
+    const graph::Window& window = layer.window;
+    const auto covers = [](int size, int kernel, int dilation, int pad) {
+        return kernel == size && pad == 0 && (dilation == 1 || size == 1);
+    };
+    return layer.groups == 1 && layer.out.planeSize() == 1 &&
+           covers(layer.in.height, window.kernel.y, window.dilation.y, window.pads.top) &&
+           covers(layer.in.width, window.kernel.x, window.dilation.x, window.pads.left);
+}
+
+Routine prepareDepthwiseConv(const ConvLayer& layer)
+{
+    const auto run = [layer, bands = WindowBands(layer.window, layer.in, layer.out)](const Operands& operands) {
+        const float *weights = layer.weights.floats().data(), *bias = layer.bias.floats().data();
+        const auto filterOf = [&](int plane) {
+            const int channel = plane % layer.out.channels;
+            return WindowBands::Filter{operands.inputs[0] + plane / layer.groupOutputs() * layer.in.planeSize(),
+                                       weights + channel * layer.taps(), bias[channel]};
+        };
+        bands.run(filterOf, operands.outputs[0], [&](int plane, Span span) {
+            layer.finish(operands, plane % layer.out.channels,
+                         {plane * layer.out.planeSize() + span.first, span.count});
+        });
+    };
+    return {"conv_depthwise", run};
+}
+
+} // namespace
+
+void ConvLayer::finish(const Operands& operands, int channel, Span span) const
+{
+    using graph::prim::Residual;
+    float* values = operands.outputs[0] + span.first;
+    const auto addResidualIf = [&](Residual place) {
+        if (residual == place)
+            combineRows(graph::BinaryKind::Add, values, operands.inputs[1] + span.first, values, span.count);
+    };
+    addResidualIf(Residual::BeforeActivation);
+    mapRow(slopes ? graph::Unary{graph::UnaryKind::LeakyRelu, slopes.floats()[channel]} : activation, values, values,
+           span.count);
+    addResidualIf(Residual::AfterActivation);
+}
+
+Routine prepare(const graph::prim::Conv& conv, const StepContext& step)
+{
+    const ConvLayer layer{conv, MapShape(step.inputs[0]), MapShape(step.outputs[0])};
+    if (isFullyConnected(layer))
+        return prepareFullyConnected(layer);
+    // With many outputs for each input, laying out the windows once pays.
+    if (layer.groupInputs() == 1 && layer.groupOutputs() < panelRows &&
+        WindowBands::suits(layer.window, layer.in, layer.out))
+        return prepareDepthwiseConv(layer);
+    return prepareGemmConv(layer, step.weights);
+}
+
+} // namespace cv::oclnet::cpu

@@ -1,0 +1,43 @@
+// The matrix product C = A * B behind convolution and MatMul.
+//
+// A is packed as panels of panelRows rows, B as panels of panelColumns columns, each with its depth outermost, so that
+// the product of two panels reads both in order and keeps its tile of C in registers.
+#pragma once
+
+#include "cpu/host.hpp"
+
+namespace cv::oclnet::cpu {
+
+/// With AVX2, a tile takes 12 of the 16 registers.
+constexpr int panelRows = 6, panelColumns = 16;
+
+size_t packedRowsSize(int rows, int depth);
+/// Packs a row-major A. Row r, a multiple of panelRows, starts at packedRowsSize(r, depth).
+void packRows(const float* matrix, int rows, int depth, float* packed);
+
+/// Packs `depth` rows of `columns` values of a B whose rows are `pitch` apart.
+void packColumns(const float* matrix, int pitch, int depth, int columns, float* packed);
+
+/// One of the products of a ProductPlan. C is row-major and dense.
+struct Product
+{
+    const float* packedA = nullptr;
+    const float* bias = nullptr; ///< a value for each row, if any
+    float* c = nullptr;
+    /// Packs a block of B. Zeros fill up the last panel.
+    std::function<void(Span depth, Span columns, float* packed)> packB;
+    /// If there: called on each piece of a row of C once it is complete, while it is still in the cache.
+    std::function<void(int row, Span columns)> finish;
+};
+
+/// `count` products of one size, cut into blocks that fit the caches and keep all threads busy.
+struct ProductPlan
+{
+    int count = 1;
+    int rows = 0, columns = 0, depth = 0;
+    int depthUnit = 1; ///< B can only be packed in multiples of this many rows
+
+    void run(const std::function<Product(int index)>& productAt) const;
+};
+
+} // namespace cv::oclnet::cpu

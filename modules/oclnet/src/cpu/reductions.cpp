@@ -1,0 +1,206 @@
+// The primitives that look along a whole axis. Long sums are kept in double precision.
+#include "cpu/host.hpp"
+#include "cpu/routine.hpp"
+#include "cpu/rows.hpp"
+#include "cpu/vector_math.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace cv::oclnet::cpu {
+namespace {
+
+using graph::BinaryKind;
+using graph::ReduceKind;
+using graph::UnaryKind;
+
+/// `width` neighbouring lines along an axis: `size` rows that are `pitch` apart.
+struct Lines
+{
+    int size, pitch, width;
+};
+
+/// Calls body(offset of the lines, their offset once the axis is reduced, lines) on parts that cover the tensor.
+template <class Body>
+void parallelLines(const AxisSplit& split, const Body& body)
+{
+    parallelChunks(split.outer, split.inner, rowChunk / 4, split.size, [&](int outer, Span inner) {
+        body(split.offset(outer) + inner.first, outer * split.inner + inner.first,
+             Lines{split.size, split.inner, inner.count});
+    });
+}
+
+/// The largest or smallest value of each line. `results` has room for rowChunk values.
+void extremesOf(BinaryKind kind, const float* values, const Lines& lines, float* results)
+{
+    if (lines.pitch > 1)
+    {
+        std::copy_n(values, lines.width, results);
+        for (int i = 1; i < lines.size; ++i)
+            combineRows(kind, results, values + i * lines.pitch, results, lines.width);
+        return;
+    }
+    // A single dense line is folded onto its start.
+    const int folded = std::min(lines.size, 4 * maxLanes);
+    std::copy_n(values, folded, results);
+    for (int done = folded, count = 0; done < lines.size; done += count)
+    {
+        count = std::min(folded, lines.size - done);
+        combineRows(kind, results, values + done, results, count);
+    }
+    for (int i = 1; i < folded; ++i)
+        results[0] = kind == BinaryKind::Max ? larger(results[0], results[i]) : smaller(results[0], results[i]);
+}
+
+void sumsOf(const float* values, const Lines& lines, bool squared, double* sums)
+{
+    if (lines.pitch == 1 && !squared)
+    {
+        sums[0] = sumOfRow(values, lines.size);
+        return;
+    }
+    std::fill_n(sums, lines.width, 0.);
+    for (int i = 0; i < lines.size; ++i)
+        for (int line = 0; line < lines.width; ++line)
+        {
+            const double x = values[i * lines.pitch + line];
+            sums[line] += squared ? x * x : x;
+        }
+}
+
+void reduceLines(ReduceKind kind, const float* values, const Lines& lines, float* results)
+{
+    if (kind == ReduceKind::Max || kind == ReduceKind::Min)
+    {
+        float extremes[rowChunk];
+        extremesOf(kind == ReduceKind::Max ? BinaryKind::Max : BinaryKind::Min, values, lines, extremes);
+        std::copy_n(extremes, lines.width, results);
+        return;
+    }
+    double sums[rowChunk];
+    sumsOf(values, lines, kind == ReduceKind::L2, sums);
+    const double divisor = kind == ReduceKind::Mean ? lines.size : 1;
+    for (int line = 0; line < lines.width; ++line)
+        results[line] = static_cast<float>(kind == ReduceKind::L2 ? std::sqrt(sums[line]) : sums[line] / divisor);
+}
+
+/// results = values - operands or values * operands, with an operand for each line.
+void combineLines(BinaryKind kind, const float* values, const float* operands, const Lines& lines, float* results)
+{
+    if (lines.pitch == 1)
+    {
+        const bool scales = kind == BinaryKind::Mul;
+        return mapRow({UnaryKind::Affine, scales ? operands[0] : 1, scales ? 0 : -operands[0]}, values, results,
+                      lines.size);
+    }
+    for (int i = 0; i < lines.size; ++i)
+        combineRows(kind, values + i * lines.pitch, operands, results + i * lines.pitch, lines.width);
+}
+
+void softmaxOfLines(bool log, const float* values, const Lines& lines, float* results)
+{
+    float largest[rowChunk], operands[rowChunk];
+    extremesOf(BinaryKind::Max, values, lines, largest);
+    combineLines(BinaryKind::Sub, values, largest, lines, results);
+    const int rows = lines.pitch == lines.width ? 1 : lines.size;
+    for (int i = 0; i < rows; ++i)
+        mapRow({UnaryKind::Exp}, results + i * lines.pitch, results + i * lines.pitch, lines.size / rows * lines.width);
+
+    double sums[rowChunk];
+    sumsOf(results, lines, false, sums);
+    for (int line = 0; line < lines.width; ++line)
+        operands[line] = static_cast<float>(log ? std::log(sums[line]) : 1 / sums[line]);
+    if (log)
+        combineLines(BinaryKind::Sub, values, largest, lines, results);
+    combineLines(log ? BinaryKind::Sub : BinaryKind::Mul, results, operands, lines, results);
+}
+
+void normalizeRow(const float* values, int size, float epsilon, float* results)
+{
+    const auto mean = static_cast<float>(sumOfRow(values, size) / size);
+    mapRow({UnaryKind::Affine, 1, -mean}, values, results, size);
+    // What rounding left of the mean matters where the mean is large against the spread.
+    const double rest = sumOfRow(results, size) / size;
+    double sumOfSquares = 0;
+    for (int done = 0, count = 0; done < size; done += count)
+    {
+        float squares[rowChunk];
+        count = std::min(rowChunk, size - done);
+        combineRows(BinaryKind::Mul, results + done, results + done, squares, count);
+        sumOfSquares += sumOfRow(squares, count);
+    }
+    const double scale = 1 / std::sqrt(std::max(sumOfSquares / size - rest * rest, 0.) + epsilon);
+    mapRow({UnaryKind::Affine, static_cast<float>(scale), static_cast<float>(-rest * scale)}, results, results, size);
+}
+
+/// Brings the positions of the k best of a line to the front of `order`.
+void sortBest(const graph::TopK& topK, const float* line, int pitch, int k, std::vector<int>& order)
+{
+    const auto isAbove = [](float a, float b) { return a > b || (std::isnan(a) && !std::isnan(b)); };
+    std::iota(order.begin(), order.end(), 0);
+    std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](int first, int second) {
+        const float a = line[first * pitch], b = line[second * pitch];
+        if (isAbove(a, b) || isAbove(b, a))
+            return isAbove(a, b) == topK.largest;
+        return topK.preferLast ? first > second : first < second;
+    });
+}
+
+} // namespace
+
+Routine prepare(const graph::prim::Reduce& reduce, const StepContext& step)
+{
+    const auto run = [reduce, split = AxisSplit(step.inputs[0], reduce.first, reduce.last)](const Operands& operands) {
+        parallelLines(split, [&](int offset, int reducedOffset, const Lines& lines) {
+            reduceLines(reduce.kind, operands.inputs[0] + offset, lines, operands.outputs[0] + reducedOffset);
+        });
+    };
+    return {"reduce", run};
+}
+
+Routine prepare(const graph::prim::Softmax& softmax, const StepContext& step)
+{
+    const auto run = [softmax,
+                      split = AxisSplit(step.inputs[0], softmax.axis, softmax.axis + 1)](const Operands& operands) {
+        parallelLines(split, [&](int offset, int, const Lines& lines) {
+            softmaxOfLines(softmax.log, operands.inputs[0] + offset, lines, operands.outputs[0] + offset);
+        });
+    };
+    return {"softmax", run};
+}
+
+Routine prepare(const graph::prim::Normalize& normalize, const StepContext& step)
+{
+    const AxisSplit split(step.inputs[0], normalize.axis, step.inputs[0].size());
+    const auto run = [normalize, split](const Operands& operands) {
+        parallelTasks(split.outer, split.size, [&](int row) {
+            const int offset = split.offset(row);
+            normalizeRow(operands.inputs[0] + offset, split.size, normalize.epsilon, operands.outputs[0] + offset);
+        });
+    };
+    return {"normalize", run};
+}
+
+Routine prepare(const graph::prim::TopK& topK, const StepContext& step)
+{
+    const AxisSplit in(step.inputs[0], topK.axis, topK.axis + 1), out(step.outputs[0], topK.axis, topK.axis + 1);
+    const auto run = [topK, in, out](const Operands& operands) {
+        parallelRanges(in.outer * in.inner, 4. * in.size, [&](int first, int last) {
+            std::vector<int> order(in.size);
+            for (int index = first; index < last; ++index)
+            {
+                const int outer = index / in.inner, inner = index % in.inner;
+                const float* line = operands.inputs[0] + in.offset(outer) + inner;
+                sortBest(topK, line, in.inner, out.size, order);
+                for (int rank = 0; rank < out.size; ++rank)
+                {
+                    operands.outputs[0][out.offset(outer, rank) + inner] = line[order[rank] * in.inner];
+                    operands.outputs[1][out.offset(outer, rank) + inner] = static_cast<float>(order[rank]);
+                }
+            }
+        });
+    };
+    return {"top_k", run};
+}
+
+} // namespace cv::oclnet::cpu

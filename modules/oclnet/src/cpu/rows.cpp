@@ -1,0 +1,165 @@
+#include "cpu/rows.hpp"
+
+#include "cpu/vector_math.hpp"
+
+#include <algorithm>
+
+namespace cv::oclnet::cpu {
+namespace {
+
+using graph::BinaryKind;
+using graph::UnaryKind;
+
+/// The last few values of a row, filled up to a vector.
+template <class V>
+OCLNET_INLINE V loadPart(const float* source, int count)
+{
+    float values[lanes<V>] = {};
+    OCLNET_UNROLL
+    for (int lane = 0; lane < lanes<V>; ++lane)
+        if (lane < count)
+            values[lane] = source[lane];
+    return load<V>(values);
+}
+
+/// destination[i] = function(sources[i]...)
+template <class V, class Function, class... Floats>
+OCLNET_INLINE void mapVectors(const Function& function, float* destination, int count, const Floats*... sources)
+{
+    if (count < lanes<V>)
+    {
+        float results[lanes<V>];
+        store<V>(results, function(loadPart<V>(sources, count)...));
+        std::copy_n(results, count, destination);
+        return;
+    }
+    // The last vector overlaps the one before it, so it is computed before anything is overwritten.
+    const int last = count - lanes<V>;
+    const V lastResults = function(load<V>(sources + last)...);
+    for (int i = 0; i < last; i += lanes<V>)
+        store<V>(destination + i, function(load<V>(sources + i)...));
+    store(destination + last, lastResults);
+}
+
+#define OF_X(expression) [=](const V& x) OCLNET_INLINE_LAMBDA -> V { return (expression); }
+#define OF_A_B(expression) [](const V& a, const V& b) OCLNET_INLINE_LAMBDA -> V { return (expression); }
+
+struct MapRow
+{
+    template <class V>
+    OCLNET_INLINE static void run(const graph::Unary& function, const float* source, float* destination, int count)
+    {
+        const auto vectors = [&](const auto& f) OCLNET_INLINE_LAMBDA { mapVectors<V>(f, destination, count, source); };
+        const auto scalars = [&](float (*f)(float)) { std::transform(source, source + count, destination, f); };
+        const float alpha = function.alpha, beta = function.beta;
+        switch (function.kind)
+        {
+        case UnaryKind::Identity: return vectors(OF_X(x));
+        case UnaryKind::Relu: return vectors(OF_X(atLeast(x, 0)));
+        case UnaryKind::LeakyRelu: return vectors(OF_X(x < 0.f ? alpha * x : x));
+        case UnaryKind::Ramp: return vectors(OF_X(atLeast(x, 0) + alpha * x));
+        case UnaryKind::Clip: return vectors(OF_X(clip(x, alpha, beta)));
+        case UnaryKind::Affine: return vectors(OF_X(alpha * x + beta));
+        case UnaryKind::Elu: return vectors(OF_X(beta * (x < 0.f ? alpha * exponentialMinusOne(atMost(x, 0)) : x)));
+        case UnaryKind::Sigmoid: return vectors(OF_X(sigmoid(x)));
+        case UnaryKind::HardSigmoid: return vectors(OF_X(clip(alpha * x + beta, 0, 1)));
+        case UnaryKind::HardSwish: return vectors(OF_X(x * clip(x / 6.f + 0.5f, 0, 1)));
+        case UnaryKind::Swish: return vectors(OF_X(x * sigmoid(x)));
+        case UnaryKind::Mish: return vectors(OF_X(mish(x)));
+        case UnaryKind::Tanh: return vectors(OF_X(hyperbolicTangent(x)));
+        case UnaryKind::GeluTanh: return vectors(OF_X(x * sigmoid(1.59576912f * (x + 0.044715f * x * x * x))));
+        case UnaryKind::Abs: return vectors(OF_X(x <= 0.f ? 0.f - x : x));
+        case UnaryKind::Exp: return vectors(OF_X(exponential(x)));
+        case UnaryKind::Log: return vectors(OF_X(logarithm(x)));
+        case UnaryKind::Reciprocal: return vectors(OF_X(1.f / x));
+        case UnaryKind::Softplus: return scalars([](float x) { return x > 20 ? x : std::log1p(std::exp(x)); });
+        case UnaryKind::Gelu: return scalars([](float x) { return 0.5f * x * std::erfc(-0.707106781f * x); });
+        case UnaryKind::Erf: return scalars([](float x) { return std::erf(x); });
+        case UnaryKind::Sqrt: return scalars([](float x) { return std::sqrt(x); });
+        case UnaryKind::Floor: return scalars([](float x) { return std::floor(x); });
+        case UnaryKind::Ceil: return scalars([](float x) { return std::ceil(x); });
+        case UnaryKind::Truncate: return scalars([](float x) { return std::trunc(x); });
+        }
+    }
+};
+
+struct CombineRows
+{
+    template <class V>
+    OCLNET_INLINE static void run(BinaryKind kind, const float* left, const float* right, float* destination, int count)
+    {
+        const auto vectors = [&](const auto& f)
+                                 OCLNET_INLINE_LAMBDA { mapVectors<V>(f, destination, count, left, right); };
+        switch (kind)
+        {
+        case BinaryKind::Add: return vectors(OF_A_B(a + b));
+        case BinaryKind::Sub: return vectors(OF_A_B(a - b));
+        case BinaryKind::Mul: return vectors(OF_A_B(a * b));
+        case BinaryKind::Div: return vectors(OF_A_B(a / b));
+        case BinaryKind::Min: return vectors(OF_A_B(smaller(a, b)));
+        case BinaryKind::Max: return vectors(OF_A_B(larger(a, b)));
+        case BinaryKind::PRelu: return vectors(OF_A_B(a < 0.f ? a * b : a));
+        case BinaryKind::Equal: return vectors(OF_A_B(a == b ? broadcast<V>(1) : V{}));
+        case BinaryKind::KeepIf: return vectors(OF_A_B(b != 0.f ? a : V{}));
+        case BinaryKind::KeepUnless: return vectors(OF_A_B(b == 0.f ? a : V{}));
+        case BinaryKind::Pow:
+            std::transform(left, left + count, right, destination, [](float a, float b) { return std::pow(a, b); });
+        }
+    }
+};
+
+struct AddScaledRow
+{
+    template <class V>
+    OCLNET_INLINE static void run(const float* source, float weight, float* sums, int count)
+    {
+        const auto add = [=](const V& sum, const V& x) OCLNET_INLINE_LAMBDA -> V { return sum + weight * x; };
+        mapVectors<V>(add, sums, count, sums, source);
+    }
+};
+
+struct SumOfRow
+{
+    template <class V>
+    OCLNET_INLINE static double run(const float* row, int count)
+    {
+        constexpr int vectorsInSinglePrecision = 16;
+        double total = 0;
+        int i = 0;
+        while (count - i >= lanes<V>)
+        {
+            V sums = {};
+            for (int n = 0; n < vectorsInSinglePrecision && count - i >= lanes<V>; ++n, i += lanes<V>)
+                sums += load<V>(row + i);
+            total += sumOfLanes(sums);
+        }
+        for (; i < count; ++i)
+            total += row[i];
+        return total;
+    }
+};
+
+} // namespace
+
+void mapRow(const graph::Unary& function, const float* source, float* destination, int count)
+{
+    if (function.kind != UnaryKind::Identity || source != destination)
+        vectorized<MapRow>(function, source, destination, count);
+}
+
+void combineRows(BinaryKind kind, const float* a, const float* b, float* destination, int count)
+{
+    vectorized<CombineRows>(kind, a, b, destination, count);
+}
+
+void addScaledRow(const float* source, float weight, float* sums, int count)
+{
+    vectorized<AddScaledRow>(source, weight, sums, count);
+}
+
+double sumOfRow(const float* row, int count)
+{
+    return vectorized<SumOfRow>(row, count);
+}
+
+} // namespace cv::oclnet::cpu

@@ -1,0 +1,73 @@
+#include "cpu/strided_reader.hpp"
+
+#include "cpu/simd.hpp"
+
+#include <algorithm>
+
+namespace cv::oclnet::cpu {
+namespace {
+
+/// Each axis that is kept has two elements or more, and a tensor has fewer than 2^31.
+constexpr int maxAxes = 31;
+
+void readRun(const float* source, int stride, float* destination, int count)
+{
+    using V = BaselineVector;
+    if (stride != 0 || count < lanes<V>)
+        return copyRow<V>(source, stride, destination, count);
+    const V values = broadcast<V>(*source);
+    for (int i = 0; i < count; i += lanes<V>)
+        store(destination + std::min(i, count - lanes<V>), values);
+}
+
+} // namespace
+
+StridedReader::StridedReader(const graph::Shape& shape, const std::vector<int>& strides)
+{
+    for (size_t axis = shape.size(); axis-- > 0;)
+    {
+        if (shape[axis] == 1)
+            continue;
+        if (!axes_.empty() && strides[axis] == int64_t(axes_.back().size) * axes_.back().stride)
+            axes_.back().size *= shape[axis];
+        else
+            axes_.push_back({shape[axis], strides[axis]});
+    }
+    if (axes_.empty())
+        axes_.push_back({1, 1});
+}
+
+const float* StridedReader::read(const float* source, Span span, float* buffer) const
+{
+    size_t axis = 0;
+    int64_t offset = 0;
+    int indices[maxAxes] = {};
+    for (int rest = span.first; axis < axes_.size(); rest /= axes_[axis++].size)
+    {
+        indices[axis] = rest % axes_[axis].size;
+        offset += indices[axis] * axes_[axis].stride;
+    }
+    const Axis& inner = axes_.front();
+    if (inner.stride == 1 && span.count <= inner.size - indices[0])
+        return source + offset;
+
+    for (int done = 0; done < span.count;)
+    {
+        const int count = std::min(inner.size - indices[0], span.count - done);
+        readRun(source + offset, inner.stride, buffer + done, count);
+        done += count;
+        offset -= indices[0] * inner.stride;
+        indices[0] = 0;
+        for (axis = 1; axis < axes_.size(); ++axis)
+        {
+            offset += axes_[axis].stride;
+            if (++indices[axis] < axes_[axis].size)
+                break;
+            offset -= int64_t(axes_[axis].size) * axes_[axis].stride;
+            indices[axis] = 0;
+        }
+    }
+    return buffer;
+}
+
+} // namespace cv::oclnet::cpu
