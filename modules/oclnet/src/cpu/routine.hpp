@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/schedule.hpp"
+#include "graph/ssd.hpp"
 
 #include <functional>
 
@@ -71,5 +72,6 @@ Routine prepare(const graph::prim::Gather&, const StepContext& step);
 Routine prepare(const graph::prim::Strided& strided, const StepContext& step);
 Routine prepare(const graph::prim::Reshape&, const StepContext&);
 Routine prepare(const graph::prim::YoloHead& head, const StepContext& step);
+Routine prepare(const graph::DetectionOutput& detection, const StepContext& step);
 
 } // namespace cv::oclnet::cpu

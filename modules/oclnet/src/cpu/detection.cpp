@@ -1,3 +1,4 @@
+// The primitives that end a detector.
 #include "cpu/host.hpp"
 #include "cpu/routine.hpp"
 #include "cpu/rows.hpp"
@@ -72,6 +73,15 @@ Routine prepare(const graph::prim::YoloHead& head, const StepContext& step)
         });
     };
     return {"yolo_head", run};
+}
+
+Routine prepare(const graph::DetectionOutput& detection, const StepContext& step)
+{
+    const auto run = [detection, pictures = step.inputs[0][0], priors = step.inputs[2]](const Operands& operands) {
+        const std::vector<const float*>& inputs = operands.inputs;
+        graph::detect(detection, pictures, priors, inputs[0], inputs[1], inputs[2], operands.outputs[0]);
+    };
+    return {"detection_output", run};
 }
 
 } // namespace cv::oclnet::cpu
