@@ -17,7 +17,7 @@ if(COMMAND ocv_add_module)
     oclnet_embed_kernels(${kernel_dir} ${embedded_kernels})
     file(GLOB_RECURSE headers ${CMAKE_CURRENT_LIST_DIR}/include/*.hpp)
     ocv_set_module_sources(HEADERS ${headers} SOURCES ${sources} ${embedded_kernels})
-    ocv_module_include_directories(${source_dir} ${OpenCL_INCLUDE_DIRS} ${PROTOZERO_INCLUDE_DIR})
+    ocv_module_include_directories(${source_dir} ${kernel_dir} ${OpenCL_INCLUDE_DIRS} ${PROTOZERO_INCLUDE_DIR})
     ocv_create_module(${OpenCL_LIBRARIES} Threads::Threads)
     target_include_directories(${the_module} SYSTEM PRIVATE
         $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -28,7 +28,7 @@ endif()
 oclnet_embed_kernels(${kernel_dir} ${embedded_kernels})
 
 add_library(oclnet_objects OBJECT ${sources} ${embedded_kernels})
-target_include_directories(oclnet_objects PUBLIC include ${source_dir})
+target_include_directories(oclnet_objects PUBLIC include ${source_dir} ${kernel_dir})
 target_include_directories(oclnet_objects SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(oclnet_objects PRIVATE CVAPI_EXPORTS)
 target_link_libraries(oclnet_objects

@@ -5,6 +5,7 @@
 #include "graph/schedule.hpp"
 #include "runtime/device.hpp"
 
+#include <functional>
 #include <opencv2/core.hpp>
 
 namespace cv::oclnet::opencl {
@@ -18,10 +19,18 @@ enum class KernelStyle
     TensorCores ///< as Gpu, with the tensor-core kernels for half; emulated where the device has none
 };
 
+struct ConvProblem;
+struct ConvChoice;
+struct Target;
+
+/// Picks how a convolution is computed.
+using ConvChooser = std::function<ConvChoice(const ConvProblem&, const Target&)>;
+
 struct PlanOptions
 {
     bool half = false; ///< store tensors and weights as half, except where a layer must stay single
     KernelStyle style = KernelStyle::Native;
+    ConvChooser chooseConv; ///< for the tuner and tests; none for the tuned or else the built-in choice
 };
 
 struct PlanSummary
@@ -43,6 +52,9 @@ public:
     virtual void run(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs,
                      std::vector<graph::StepProfile>* profile = nullptr) = 0;
 
+    /// Fills the intermediate tensors with NaN, so that a check shows what a kernel reads and nothing wrote.
+    virtual void poison() = 0;
+
     virtual const PlanSummary& summary() const = 0;
 };
 
@@ -56,6 +68,8 @@ public:
 
     runtime::Device& device() const;
     std::unique_ptr<Plan> compile(const graph::Schedule& schedule, const PlanOptions& options);
+    /// The programs that compile() would need. It builds none, and takes no device memory.
+    std::vector<runtime::ProgramSpec> programsFor(const graph::Schedule& schedule, const PlanOptions& options);
 
 private:
     struct Impl;

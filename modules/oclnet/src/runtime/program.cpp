@@ -105,7 +105,7 @@ cl_program ProgramCache::get(const ProgramSpec& spec)
     return found.program.get();
 }
 
-void ProgramCache::prepare(const std::vector<ProgramSpec>& specs)
+void ProgramCache::prepare(const std::vector<ProgramSpec>& specs, const std::function<void()>& meanwhile)
 {
     std::vector<const ProgramSpec*> missing;
     std::set<const Entry*> seen;
@@ -116,8 +116,6 @@ void ProgramCache::prepare(const std::vector<ProgramSpec>& specs)
         if (lock && !found.program && seen.insert(&found).second)
             missing.push_back(&spec);
     }
-    if (missing.size() < 2)
-        return;
 
     std::atomic<size_t> next{0};
     const auto work = [&] {
@@ -138,6 +136,8 @@ void ProgramCache::prepare(const std::vector<ProgramSpec>& specs)
     std::vector<std::future<Counters>> workers(std::min<size_t>(missing.size(), std::thread::hardware_concurrency()));
     for (auto& worker : workers)
         worker = std::async(std::launch::async, work);
+    if (meanwhile)
+        meanwhile();
     for (auto& worker : workers)
     {
         const Counters done = worker.get();

@@ -2,6 +2,7 @@
 
 #include "runtime/device_facts.hpp"
 
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -37,8 +38,8 @@ public:
 
     /// The program lives as long as the cache.
     cl_program get(const ProgramSpec& spec);
-    /// Builds the missing ones side by side. A failure is left for `get` to report.
-    void prepare(const std::vector<ProgramSpec>& specs);
+    /// Builds the missing ones side by side, while this thread does `meanwhile`. A failure is left for `get` to report.
+    void prepare(const std::vector<ProgramSpec>& specs, const std::function<void()>& meanwhile = {});
 
 private:
     struct Entry

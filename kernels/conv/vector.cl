@@ -1,0 +1,94 @@
+// Convolution for CPU devices: vector code with no local memory and no barriers.
+// A work-item takes a run of pixels for a block of output channels, so that the block's weights stay in the cache. It
+// keeps the sums of PART_ROWS pixels in registers, and adds each input value times the block's weights to them.
+//   TILE_ROWS                 the run
+//   PART_ROWS, PART_VECTORS   the sums in registers
+//   PLANAR                    whether the input's channels may be apart, as in a network's NCHW input
+// Weights are [group][block][tap][input channel][output channel], followed by `groupIn` zeros.
+#include "include/product.cl"
+
+#include "include/part.cl"
+
+#define BLOCK (PART_VECTORS * VEC)
+
+/// Adds the products of one tap. `steps` is how far each input moves from channel to channel.
+INLINE void addTap(Part sums, global const element** inputs, const int* steps, global const element* weights, int count)
+{
+    for (long channel = 0; channel < count; ++channel, weights += BLOCK)
+    {
+        floatv weight[PART_VECTORS];
+        UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+            weight[vector] = loadVector(weights + vector * VEC);
+        UNROLL for (int row = 0; row < PART_ROWS; ++row)
+        {
+            const float input = loadElement(inputs[row] + (PLANAR ? channel * steps[row] : channel));
+            UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+                sums[row][vector] += input * weight[vector];
+        }
+    }
+}
+
+INLINE void addWindows(Part sums, const Product* product, const int* rows, global const element* src,
+                       global const element* weights, global const element* zeros, int count)
+{
+    Origin origins[PART_ROWS];
+    UNROLL for (int row = 0; row < PART_ROWS; ++row)
+        origins[row] = originOf(product, min(rows[row], product->pixels.count - 1));
+
+    const Sliding window = product->window;
+    for (int y = 0; y < window.height * window.dilationY; y += window.dilationY)
+    {
+        for (int x = 0; x < window.width * window.dilationX; x += window.dilationX)
+        {
+            global const element* inputs[PART_ROWS];
+            int steps[PART_ROWS];
+            UNROLL for (int row = 0; row < PART_ROWS; ++row)
+            {
+                const bool inside = isInside(product->input, origins[row].y + y, origins[row].x + x);
+                inputs[row] = inside ? src + (origins[row].offset + offsetAt(product->input, 0, y, x)) : zeros;
+                steps[row] = inside ? product->input.channelStride : 0;
+            }
+            addTap(sums, inputs, steps, weights, count);
+            weights += product->groupIn * BLOCK;
+        }
+    }
+}
+
+/// If row r of the product is pixel r of the input and nothing else, `pointwisePitch` is the input's pitch; else 0.
+kernel void convolve(TENSOR(const element, src), global const element* weights, Product product, int pointwisePitch,
+                     EPILOGUE_ARGUMENTS)
+{
+    const Output out = OUTPUT;
+    const Tile tile = myTile(&product, TILE_ROWS, BLOCK);
+    const int depth = product.window.height * product.window.width * product.groupIn;
+    const int count = min(product.groupIn, product.input.channels - tile.group * product.groupIn);
+    global const element* zeros = weights + get_num_groups(2) * product.packedOut * depth;
+    global const element* src = START(src) + tile.group * product.groupIn * product.input.channelStride;
+    weights += (tile.group * product.packedOut + tile.column) * depth;
+
+    int channels[PART_VECTORS];
+    UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+        channels[vector] = channelOf(&product, &out, tile.group, tile.column + vector * VEC);
+
+    for (int first = tile.row; first < min(tile.row + TILE_ROWS, product.pixels.count); first += PART_ROWS)
+    {
+        int rows[PART_ROWS];
+        UNROLL for (int row = 0; row < PART_ROWS; ++row)
+            rows[row] = first + row;
+
+        Part sums = {};
+        if (!PLANAR && pointwisePitch)
+        {
+            global const element* inputs[PART_ROWS];
+            UNROLL for (int row = 0; row < PART_ROWS; ++row)
+                inputs[row] = src + min(rows[row], product.pixels.count - 1) * pointwisePitch;
+            addTap(sums, inputs, 0, weights, count);
+        }
+        else
+            addWindows(sums, &product, rows, src, weights, zeros, count);
+
+        if (!out.is.raw)
+            addBiasAndResidual(sums, &out, rows, channels, product.pixels.count);
+        finishPart(sums, &out, rows, channels, product.pixels.count, 0);
+    }
+}

@@ -1,0 +1,94 @@
+// Tensors whose type and strides are arguments, so that one program serves every layout and both precisions.
+// Such a tensor is declared TENSOR(char, name), and its offset is added to every index.
+#include "include/common.cl"
+
+INLINE float loadAny(global const char* buffer, int type, int index)
+{
+    if (type == TYPE_HALF)
+        return vload_half(0, (global const half*)buffer + index);
+    return ((global const float*)buffer)[index];
+}
+
+INLINE void storeAny(float value, global char* buffer, int type, int index)
+{
+    if (type == TYPE_HALF)
+        vstore_half(value, 0, (global half*)buffer + index);
+    else
+        ((global float*)buffer)[index] = value;
+}
+
+/// The elements at VEC indices.
+INLINE floatv loadEach(global const char* buffer, int type, const int* indices)
+{
+    float values[VEC];
+    if (type == TYPE_HALF)
+        UNROLL for (int lane = 0; lane < VEC; ++lane)
+            values[lane] = loadAny(buffer, TYPE_HALF, indices[lane]);
+    else
+        UNROLL for (int lane = 0; lane < VEC; ++lane)
+            values[lane] = loadAny(buffer, TYPE_FLOAT, indices[lane]);
+    return vloadv(0, values);
+}
+
+INLINE bool isWholeVector(int index, int step, int count)
+{
+#ifdef UNALIGNED // the buffer itself may not start on a vector
+    return false;
+#endif
+    return (step == 1) & (count >= VEC) & (index % VEC == 0);
+}
+
+/// Up to VEC of the `count` elements at index, index + step, ... The lanes beyond repeat the last.
+INLINE floatv loadSome(global const char* buffer, int type, int index, int step, int count)
+{
+    if (isWholeVector(index, step, count))
+        return type == TYPE_HALF ? loadHalves((global const half*)buffer + index)
+                                 : *(global const floatv*)((global const float*)buffer + index);
+    if (step == 0)
+        return loadAny(buffer, type, index);
+    int indices[VEC];
+    UNROLL for (int lane = 0; lane < VEC; ++lane)
+        indices[lane] = index + (lane < count ? lane : count - 1) * step;
+    return loadEach(buffer, type, indices);
+}
+
+INLINE void storeSome(floatv value, global char* buffer, int type, int index, int step, int count)
+{
+    if (isWholeVector(index, step, count))
+    {
+        if (type == TYPE_HALF)
+            storeHalves(value, (global half*)buffer + index);
+        else
+            *(global floatv*)((global float*)buffer + index) = value;
+        return;
+    }
+    float values[VEC];
+    vstorev(value, 0, values);
+    UNROLL for (int lane = 0; lane < VEC; ++lane)
+        if (lane < count)
+            storeAny(values[lane], buffer, type, index + lane * step);
+}
+
+typedef struct
+{
+    int along[MAX_AXES];
+} Position;
+
+INLINE Position positionAt(const Nest* nest, int index)
+{
+    Position position;
+    UNROLL for (int axis = 0; axis < MAX_AXES; ++axis)
+        position.along[axis] = axis < nest->rank ? takeDigit(&index, nest->sizes[axis]) : 0;
+    return position;
+}
+
+INLINE int offsetOf(const Layout* layout, const Position* position)
+{
+    int offset = 0;
+    UNROLL for (int axis = 0; axis < MAX_AXES; ++axis)
+        offset += position->along[axis] * layout->strides[axis];
+    return offset;
+}
+
+/// The index of the first element of a tensor's line at `position`. The tensor's Layout is the argument `name`.
+#define LINE_START(name, position) (name##Offset + offsetOf(&name, &position))

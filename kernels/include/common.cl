@@ -1,0 +1,104 @@
+// What every kernel stands on. Each program is built with:
+//   VEC    floats a vector, 4 or 8
+//   GRAIN  items that a work-item takes in turn: 1 on a GPU, many on a CPU device, whose work-groups have one work-item
+#include "include/arguments.cl"
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+
+typedef PASTE(float, VEC) floatv;
+typedef PASTE(int, VEC) intv;
+#define vloadv PASTE(vload, VEC)
+#define vstorev PASTE(vstore, VEC)
+#if VEC == 8
+#define LANE_NUMBERS (int8)(0, 1, 2, 3, 4, 5, 6, 7)
+#else
+#define LANE_NUMBERS (int4)(0, 1, 2, 3)
+#endif
+
+/// A tensor is two arguments: its buffer, and where in it the tensor starts, in elements.
+#define TENSOR(type, name) global type *name##Buffer, int name##Offset
+#define START(name) (name##Buffer + name##Offset)
+
+#if GRAIN == 1
+#define FOR_EACH_ITEM(item, count)                                                                                     \
+    for (int item = get_global_id(0), once = get_global_id(0) < (count); once; once = 0)
+#else
+#define FOR_EACH_ITEM(item, count)                                                                                     \
+    for (int item = get_global_id(0) * GRAIN, end = item + min(GRAIN, (count)-item); item < end; ++item)
+#endif
+
+/// For n >= 0.
+INLINE int divide(int n, Divisor by)
+{
+#if GRAIN == 1
+    const uint high = mul_hi((uint)n, by.multiplier);
+#else
+    const uint high = ((ulong)(uint)n * by.multiplier) >> 32;
+#endif
+    return (high + n) >> by.shift;
+}
+
+/// Takes the lowest digit off a number in mixed bases, and returns it.
+INLINE int takeDigit(int* number, Divisor base)
+{
+    const int rest = divide(*number, base), digit = *number - rest * base.value;
+    *number = rest;
+    return digit;
+}
+
+typedef struct
+{
+    int n, y, x;
+} Pixel;
+
+INLINE Pixel pixelAt(Pixels pixels, int index)
+{
+    Pixel pixel;
+    pixel.x = takeDigit(&index, pixels.width);
+    pixel.y = takeDigit(&index, pixels.height);
+    pixel.n = index;
+    return pixel;
+}
+
+INLINE bool isInside(Planes planes, int y, int x)
+{
+    return ((uint)y < (uint)planes.height) & ((uint)x < (uint)planes.width);
+}
+
+INLINE int offsetAt(Planes planes, int n, int y, int x)
+{
+    return n * planes.batchStride + y * planes.rowStride + x * planes.columnStride;
+}
+
+// Half is only stored, which needs no extension. These two move it in one aligned access: GPU compilers do not know
+// how a half pointer is aligned, and would fetch value by value.
+
+INLINE floatv loadHalves(global const half* from)
+{
+#if VEC == 8
+    const uint4 bits = *(global const uint4*)from;
+#else
+    const uint2 bits = *(global const uint2*)from;
+#endif
+    return PASTE(vload_half, VEC)(0, (const half*)&bits);
+}
+
+INLINE void storeHalves(floatv value, global half* to)
+{
+#if VEC == 8
+    uint4 bits;
+    vstore_half8(value, 0, (half*)&bits);
+    *(global uint4*)to = bits;
+#else
+    uint2 bits;
+    vstore_half4(value, 0, (half*)&bits);
+    *(global uint2*)to = bits;
+#endif
+}
+
+/// The larger of the two, or NaN if either is.
+#define MAX_OR_NAN(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
+#define MIN_OR_NAN(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))

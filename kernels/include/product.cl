@@ -1,0 +1,76 @@
+// The implicit matrix of a convolution: which input values lie at a row (an output pixel) and a chunk of its depth.
+// A work-group's place is (tile, -, group and split), with the tiles of one row of tiles next to each other, so that
+// they find their input in the cache.
+#include "include/epilogue.cl"
+
+/// The top left cell of a row's window. It may lie in the padding.
+typedef struct
+{
+    int offset, y, x;
+} Origin;
+
+INLINE Origin originOf(const Product* product, int row)
+{
+#if POOLED
+    Pixel pixel = pixelAt(product->pixels, row / 4);
+    pixel.y = pixel.y * 2 + (row >> 1 & 1);
+    pixel.x = pixel.x * 2 + (row & 1);
+#else
+    const Pixel pixel = pixelAt(product->pixels, row);
+#endif
+    Origin origin;
+    origin.y = pixel.y * product->window.strideY - product->window.padTop;
+    origin.x = pixel.x * product->window.strideX - product->window.padLeft;
+    origin.offset = offsetAt(product->input, pixel.n, origin.y, origin.x);
+    return origin;
+}
+
+/// Where a chunk lies from a window's origin.
+typedef struct
+{
+    int offset, y, x;
+    int channels; ///< how many from here on are real; none past the end of the depth
+} Chunk;
+
+INLINE Chunk chunkAt(const Product* product, int group, int index)
+{
+    const int channel = group * product->groupIn + takeDigit(&index, product->chunksPerTap) * VEC;
+    Chunk chunk;
+    chunk.x = takeDigit(&index, product->windowWidth) * product->window.dilationX;
+    chunk.y = index * product->window.dilationY;
+    chunk.offset = offsetAt(product->input, 0, chunk.y, chunk.x) + channel;
+    chunk.channels = index < product->window.height ? product->input.channels - channel : 0;
+    return chunk;
+}
+
+INLINE bool exists(const Product* product, Origin origin, Chunk chunk)
+{
+    return isInside(product->input, origin.y + chunk.y, origin.x + chunk.x) & (chunk.channels > 0);
+}
+
+/// The part of the product that a work-group computes.
+typedef struct
+{
+    int row, column, group, split;
+    int firstStep, endStep;
+} Tile;
+
+INLINE Tile myTile(const Product* product, int rows, int columns)
+{
+    int index = get_group_id(0), part = get_group_id(2);
+    Tile tile;
+    tile.column = takeDigit(&index, product->columnTiles) * columns;
+    tile.row = index * rows;
+    tile.split = takeDigit(&part, product->splits);
+    tile.group = part;
+    tile.firstStep = tile.split * product->stepsPerSplit;
+    tile.endStep = min(tile.firstStep + product->stepsPerSplit, product->steps);
+    return tile;
+}
+
+/// The output channel of a column of a group, or -1 if a tile only has that column to be whole.
+INLINE int channelOf(const Product* product, const Output* out, int group, int column)
+{
+    const int channel = group * product->groupOut + column;
+    return (column < product->groupOut) & (channel < out->is.channels) ? channel : -1;
+}

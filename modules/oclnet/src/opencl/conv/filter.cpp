@@ -1,0 +1,185 @@
+#include "opencl/conv/filter.hpp"
+
+#include "base/arithmetic.hpp"
+#include "base/error.hpp"
+
+namespace cv::oclnet::opencl {
+namespace {
+
+using graph::Tensor;
+
+#include "include/winograd.cl"
+
+/// Where a weight lies in a Filter's values.
+size_t plainIndex(const ConvProblem& problem, int out, int in, int tap)
+{
+    return (static_cast<size_t>(out) * problem.groupIn + in) * problem.taps() + tap;
+}
+
+/// The polynomial with coefficients g[0], g[step], g[2 * step] at Winograd's six points, each value divided by the
+/// product of its point's distances to the other finite ones.
+void evaluate(const double* g, int step, double* values, int valueStep)
+{
+    constexpr double inner = INNER, outer = OUTER, spread = inner * inner - outer * outer;
+    constexpr double innerScale = 1 / (2 * inner * inner * spread), outerScale = -1 / (2 * outer * outer * spread);
+    const auto at = [&](double x) { return g[0] + x * (g[step] + x * g[2 * step]); };
+    const double result[] = {g[0] * (1 / (inner * inner * outer * outer)), at(inner) * innerScale, at(-inner) * innerScale,
+                             at(outer) * outerScale, at(-outer) * outerScale, g[2 * step]};
+    for (int point = 0; point < 6; ++point)
+        values[point * valueStep] = result[point];
+}
+
+std::vector<float> winogradWeights(const Tensor& weights, const ConvProblem& problem, const ConvProblem& inner)
+{
+    std::vector<float> result(static_cast<size_t>(inner.outChannels) * inner.groupIn);
+    parallel_for_(Range(0, problem.outChannels), [&](const Range& outs) {
+        // The 36 results of a pair lie a large power of two apart, so they are collected and stored in runs.
+        std::vector<float> runs(size_t{36} * problem.groupIn);
+        for (int out = outs.start; out < outs.end; ++out)
+        {
+            for (int in = 0; in < problem.groupIn; ++in)
+            {
+                double window[9], rows[3 * 6], patch[36];
+                std::copy_n(&weights.floats()[plainIndex(problem, out, in, 0)], 9, window);
+                for (int y = 0; y < 3; ++y)
+                    evaluate(window + y * 3, 1, rows + y * 6, 1);
+                for (int x = 0; x < 6; ++x)
+                    evaluate(rows + x, 6, patch + x, 6);
+                for (int point = 0; point < 36; ++point)
+                    runs[point * problem.groupIn + in] = static_cast<float>(patch[point]);
+            }
+            for (int point = 0; point < 36; ++point)
+                std::copy_n(&runs[point * problem.groupIn], problem.groupIn,
+                            &result[plainIndex(inner, point * inner.groupOut + out, 0, 0)]);
+        }
+    });
+    return result;
+}
+
+Tensor rearrange(const Tensor& weights, const ConvProblem& problem, Route route, const ConvProblem& inner)
+{
+    const Shape shape = {inner.outChannels, inner.groupIn, inner.window.kernel.y, inner.window.kernel.x};
+    if (route == Route::Winograd)
+        return Tensor::ofFloats(shape, winogradWeights(weights, problem, inner));
+    const int width = problem.window.kernel.x;
+    const auto place = [&](int out, int in, int tap) {
+        if (route == Route::Unfold)
+            return plainIndex(inner, out, tap % width * problem.inChannels + in, tap / width);
+        if (route == Route::SumTaps)
+            return plainIndex(inner, tap * problem.outChannels + out, in, 0);
+        return plainIndex(inner, out, out % inner.groupOut / problem.groupOut * problem.groupIn + in, tap);
+    };
+    std::vector<float> result(graph::elementCount(shape));
+    const float* weight = weights.floats().data();
+    for (int out = 0; out < problem.outChannels; ++out)
+        for (int in = 0; in < problem.groupIn; ++in)
+            for (int tap = 0; tap < problem.taps(); ++tap)
+                result[place(out, in, tap)] = *weight++;
+    return Tensor::ofFloats(shape, std::move(result));
+}
+
+/// In every family's layout, a weight's place is the sum of a part for its output channel and a part for its depth.
+struct PackedLayout
+{
+    size_t size = 0;
+    std::function<size_t(size_t group, size_t column)> ofOutput;
+    std::function<size_t(size_t tap, size_t in)> ofDepth;
+};
+
+PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice)
+{
+    const size_t columns = packedOutOf(inner, choice), groupIn = inner.groupIn, block = choice.tile.columns;
+    const size_t depth = static_cast<size_t>(stepsOf(inner, choice)) * choice.tile.depth;
+    const size_t groupSize = depth * columns, size = inner.groups() * groupSize;
+    switch (choice.family)
+    {
+    case Family::Depthwise:
+    {
+        const size_t channels = padTo<size_t>(inner.outChannels, block);
+        return {depth * channels, [](size_t group, size_t) { return group; },
+                [=](size_t tap, size_t) { return tap * channels; }};
+    }
+    case Family::Gemm:
+        return {size, [=](size_t group, size_t column) { return group * groupSize + column; },
+                [=](size_t tap, size_t in) { return (tap * padTo(groupIn, 4) + in) * columns; }};
+    case Family::TensorCores:
+        // A lane gets two neighbouring rows of each 8, and should end up with 8 neighbouring channels.
+        return {size,
+                [=](size_t group, size_t column) {
+                    return group * groupSize + (column / 32 * 32 + column % 8 / 2 * 8 + column % 32 / 8 * 2 + column % 2) * 64;
+                },
+                [=](size_t tap, size_t in) {
+                    const size_t at = tap * padTo(groupIn, 8) + in;
+                    return at / 64 * 64 * columns + at % 64;
+                }};
+    default:
+        return {size + groupIn,
+                [=](size_t group, size_t column) { return group * groupSize + column / block * block * depth + column % block; },
+                [=](size_t tap, size_t in) { return (tap * groupIn + in) * block; }};
+    }
+}
+
+Mat pack(const Tensor& weights, const ConvProblem& inner, const ConvChoice& choice)
+{
+    if (choice.family == Family::Reference)
+        return Mat(weights.floats(), true);
+
+    const PackedLayout layout = layoutOf(inner, choice);
+    if (layout.size > graph::maxElements)
+        fail("the packed weights are over the limit of ", graph::maxElements, " elements");
+    std::vector<size_t> ofOutput, ofDepth;
+    ofOutput.reserve(inner.outChannels);
+    for (int out = 0; out < inner.outChannels; ++out)
+        ofOutput.push_back(layout.ofOutput(out / inner.groupOut, out % inner.groupOut));
+    for (int in = 0; in < inner.groupIn; ++in)
+        for (int tap = 0; tap < inner.taps(); ++tap)
+            ofDepth.push_back(layout.ofDepth(tap, in));
+
+    Mat packed = Mat::zeros(1, static_cast<int>(layout.size), CV_32F);
+    const float* from = weights.floats().data();
+    float* to = packed.ptr<float>();
+    // A few outputs go together, which suits the cache whether the layout keeps outputs or depths adjacent.
+    constexpr int together = 8;
+    parallel_for_(Range(0, blocksOf(inner.outChannels, together)), [&](const Range& blocks) {
+        for (int first = blocks.start * together; first < blocks.end * together; first += together)
+            for (size_t depth = 0; depth < ofDepth.size(); ++depth)
+                for (int out = first; out < std::min(first + together, inner.outChannels); ++out)
+                    to[ofOutput[out] + ofDepth[depth]] = from[out * ofDepth.size() + depth];
+    });
+    if (inner.half && choice.family != Family::Depthwise)
+        packed.convertTo(packed, CV_16F);
+    return packed;
+}
+
+} // namespace
+
+Filter filterOf(const Tensor& weights)
+{
+    return {text("weights ", weights.id(), ' ', graph::toString(weights.shape())), [weights] { return weights; }};
+}
+
+Filter innerFilter(const Filter& filter, const ConvProblem& problem, Route route, const ConvProblem& inner)
+{
+    if (route == Route::Direct && inner.groupIn == problem.groupIn)
+        return filter;
+    return {text(filter.key, " route ", static_cast<int>(route), " from ", problem.groups(), " groups"),
+            [=] { return rearrange(filter.values(), problem, route, inner); }};
+}
+
+int packedOutOf(const ConvProblem& inner, const ConvChoice& choice)
+{
+    const int block = choice.family == Family::TensorCores ? 32 : choice.family == Family::Gemm ? 4 : choice.tile.columns;
+    return padTo(inner.groupOut, block);
+}
+
+MemoryArgument packFilter(Builder& builder, const Filter& filter, const ConvProblem& inner, const ConvChoice& choice)
+{
+    // The tiles of a matrix family differ only in how far the depth is padded.
+    const bool tiled = choice.family == Family::Gemm || choice.family == Family::TensorCores;
+    const std::string key = text(filter.key, " in ", inner.groups(), " groups for ", static_cast<int>(choice.family), ' ',
+                                 tiled ? stepsOf(inner, choice) * choice.tile.depth : choice.tile.columns,
+                                 inner.half ? " as half" : "");
+    return builder.constant(key, [=] { return pack(filter.values(), inner, choice); });
+}
+
+} // namespace cv::oclnet::opencl

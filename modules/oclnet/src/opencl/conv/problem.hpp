@@ -1,0 +1,92 @@
+// A convolution's sizes, and the ways in which it can be computed.
+#pragma once
+
+#include "graph/schedule.hpp"
+
+namespace cv::oclnet::opencl {
+
+/// All that the speed of a convolution depends on.
+struct ConvProblem
+{
+    int batch = 1;
+    int inChannels = 1, outChannels = 1;
+    int groupIn = 1, groupOut = 1; ///< channels a group; once groups are merged, the last may have fewer
+    graph::Extent input, output;   ///< before pooling
+    graph::Window window;
+    bool half = false;
+    bool residual = false;
+    bool pooled = false; ///< followed by a 2x2 max pooling
+
+    int groups() const;
+    int taps() const { return window.kernel.y * window.kernel.x; }
+    /// The pixels that are computed: when pooled, only those of whole blocks.
+    int rows() const;
+    double flops() const { return 2.0 * rows() * outChannels * groupIn * taps(); }
+    bool isDepthwise() const { return groupIn == 1 && groupOut == 1; }
+    /// Each output pixel is made from the input pixel at the same place.
+    bool isPointwise() const;
+    /// One window covers the whole input.
+    bool isFullyConnected() const;
+
+    /// Equal for equal problems. Tuning files hold it, so it must not change.
+    std::string key() const;
+};
+
+/// How a convolution is turned into the one that a kernel family computes.
+enum class Route
+{
+    Direct,
+    Unfold,  ///< few input channels: see unfold.cl
+    SumTaps, ///< few output channels: see sum_taps.cl
+    Winograd
+};
+
+/// Each is a file in kernels/conv.
+enum class Family
+{
+    Reference,
+    Depthwise,
+    FullyConnected,
+    Vector,
+    Gemm,
+    TensorCores
+};
+
+/// The build parameters of a family. Each kernel's file says what they mean to it.
+struct Tile
+{
+    int rows = 1, columns = 1;         ///< pixels and channels of a work-group
+    int partRows = 1, partColumns = 1; ///< of a work-item, or of a warp on tensor cores
+    int depth = 1;                     ///< of a step
+    int slices = 1, stages = 1;
+};
+
+struct ConvChoice
+{
+    Route route = Route::Direct;
+    Family family = Family::Reference;
+    Tile tile;
+    int splits = 1; ///< parts of the depth that different work-groups sum, for a second launch to join
+
+    /// "gemm 64x64x16 8x4 slices 2 split 4". Tuning files hold it, so it must not change.
+    std::string name() const;
+};
+
+/// Vector kernels need each group to start on a vector of channels. This joins as few neighbouring groups as make it so;
+/// their weights become block-diagonal.
+ConvProblem withAlignedGroups(ConvProblem problem);
+
+/// Winograd's 4x4 patches of the output, down and across.
+graph::Extent patchesOf(const ConvProblem& problem);
+
+/// What is left for the kernel family on a route. For Winograd, that is one band of patches.
+ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu);
+
+/// The steps in which a tile goes through the depth.
+int stepsOf(const ConvProblem& inner, const ConvChoice& choice);
+
+/// Work-items of one slice of a work-group.
+int sliceItemsOf(const ConvChoice& choice);
+size_t localBytesOf(const ConvChoice& choice);
+
+} // namespace cv::oclnet::opencl

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "opencl/engine.hpp"
+#include "opencl/memory.hpp"
+#include "opencl/target.hpp"
+
+namespace cv::oclnet::opencl {
+
+std::vector<runtime::ProgramSpec> programsOf(const Blueprint& blueprint);
+
+/// Brings a blueprint onto the device: builds its programs, uploads its constants and lays out the arena.
+std::unique_ptr<Plan> realize(Blueprint blueprint, const Target& target, std::shared_ptr<runtime::Device> device,
+                              ConstantStore& constants, std::shared_ptr<Arena> arena);
+
+} // namespace cv::oclnet::opencl

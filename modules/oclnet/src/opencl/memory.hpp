@@ -1,0 +1,42 @@
+// The device memory that plans share.
+#pragma once
+
+#include "opencl/blueprint.hpp"
+#include "runtime/buffer.hpp"
+
+namespace cv::oclnet::opencl {
+
+/// Packed weights and other constants. Each lives as long as a plan uses it. Any thread may ask.
+class ConstantStore
+{
+public:
+    std::shared_ptr<const runtime::Buffer> get(const runtime::Device& device, const Storage& constant);
+
+private:
+    std::mutex mutex_;
+    std::map<std::string, std::weak_ptr<const runtime::Buffer>> shared_;
+    size_t nextSweep_ = 0;
+};
+
+/// The memory for intermediate tensors, which all the plans of an engine use in turn: a few buffers, each under the
+/// device's limit, that only grow.
+class Arena
+{
+public:
+    /// Makes each buffer at least as large as `bytes` says.
+    void reserve(const runtime::Device& device, const std::vector<size_t>& bytes);
+    cl_mem buffer(size_t index) const { return buffers_[index].handle(); }
+    /// Changes whenever a buffer is replaced, after which a plan must set its arguments again.
+    int generation() const { return generation_; }
+
+    /// To be called before enqueuing on the arena. If the last work went to another queue, waits for it.
+    void moveTo(cl_command_queue queue);
+    cl_command_queue profilingQueue(const runtime::Device& device);
+
+private:
+    std::vector<runtime::Buffer> buffers_;
+    int generation_ = 0;
+    runtime::Owned<cl_command_queue> queue_, profilingQueue_;
+};
+
+} // namespace cv::oclnet::opencl

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "opencl/engine.hpp"
+#include "runtime/kernel.hpp"
+
+namespace cv::oclnet::opencl {
+
+/// A cache line of any device, and a multiple of every vector.
+constexpr size_t arenaAlignment = 256;
+
+/// What decides which kernels a plan gets, and how their work is shared out.
+struct Target
+{
+    bool cpu = false; ///< vector code without barriers, in work-groups of one
+    int computeUnits = 1;
+    int maxGroupSize = 1;
+    size_t localBytes = 0;
+    size_t maxBufferBytes = 0;
+    size_t tensorCoreLocalBytes = 0; ///< what the tensor-core kernels may use; 0 without them
+    bool emulatedTensorCores = false;
+
+    /// Floats a vector, for a kernel on tensors of that precision: 32 bytes of registers on a CPU, 16 of memory on a GPU.
+    int vectorWidth(bool half = false) const { return cpu || half ? 8 : 4; }
+
+    /// A program with the macros of include/common.cl.
+    runtime::ProgramSpec program(const std::string& file, int width) const;
+
+    /// The launch of a kernel that goes through `count` items with FOR_EACH_ITEM.
+    runtime::WorkSize items(int64_t count) const;
+
+    /// The largest power of two up to `wanted` that a work-group can be; 1 on a CPU.
+    int lanes(int wanted) const;
+};
+
+/// Probes for tensor cores, the first time that half precision is asked of a device.
+Target targetFor(runtime::Device& device, const PlanOptions& options);
+
+} // namespace cv::oclnet::opencl
