@@ -4,6 +4,7 @@
 #include "graph/ops.hpp"
 
 #include <array>
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -13,6 +14,8 @@ namespace cv::oclnet::graph {
 using ValueId = int;
 /// In a node's inputs or outputs: an optional one that was left out.
 constexpr ValueId noValue = -1;
+
+constexpr size_t maxNodes = 1 << 18;
 
 /// What a layer asks for when the net runs in half precision. Under fp32 it has no effect.
 enum class PrecisionHint
@@ -68,6 +71,8 @@ struct Graph
     std::unordered_map<std::string, ValueId> names; ///< the tensors that can be asked for
     InputConvention convention;
     std::vector<std::string> labels; ///< of the classes, where the model brings them
+    /// Facts that a format states for the tasks, such as "scale_factor". They have no effect on what is computed.
+    std::map<std::string, double> metadata;
 
     ValueId addValue();
     ValueId addConstant(Tensor tensor);

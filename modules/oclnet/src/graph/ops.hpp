@@ -4,6 +4,7 @@
 // the graph is lowered: constants, or results of shape arithmetic. A negative axis counts from the end.
 #pragma once
 
+#include "graph/ssd.hpp"
 #include "graph/tensor.hpp"
 
 #include <variant>
@@ -21,7 +22,7 @@ struct Pads
     int top = 0, left = 0, bottom = 0, right = 0;
 };
 
-/// A window that slides over the last two axes of an NCHW tensor.
+/// A window that slides over the last two axes of an NCHW tensor. A tensor of rank 3 counts as one row.
 struct Window
 {
     Extent kernel, stride, dilation;
@@ -251,7 +252,7 @@ struct Reshape
     bool allowZero = false; ///< 0 means 0
 };
 
-/// x. Merges the axes from `first` to `last`, both included.
+/// x. Merges the axes from `first` to `last`, both included. Merging none (last = first - 1) makes an axis of size 1.
 struct Flatten
 {
     int first = 1, last = -1;
@@ -369,9 +370,53 @@ struct YoloHead
     bool activated = false;      ///< x went through its sigmoid already, and size = (2 t)^2 * anchor, not e^t * anchor
 };
 
-using Op =
-    std::variant<Conv, ConvTranspose, Pool, Lrn, FullyConnected, MatMul, BatchNorm, Normalize, Softmax, Unary, Binary,
-                 Select, Cast, Reduce, TopK, Concat, Split, Slice, Pad, Reshape, Flatten, Squeeze, Unsqueeze, Transpose,
-                 Expand, Tile, Gather, DepthToSpace, SpaceToDepth, Resize, ShapeOf, Range, YoloHead>;
+/// The activations of an LSTM. The names, and the meaning of alpha and beta, are ONNX's.
+enum class GateKind
+{
+    Sigmoid,
+    Tanh,
+    Relu,
+    Affine,
+    LeakyRelu,
+    ThresholdedRelu,
+    ScaledTanh,
+    HardSigmoid,
+    Elu,
+    Softsign,
+    Softplus
+};
+
+struct GateFunction
+{
+    GateKind kind = GateKind::Sigmoid;
+    float alpha = 0, beta = 0;
+};
+
+enum class LstmDirection
+{
+    Forward,
+    Reverse,
+    Both
+};
+
+/// x (time, batch, in), WEIGHTS (directions, 4 * hidden, in), RECURRENCE (directions, 4 * hidden, hidden),
+/// [BIAS (directions, 8 * hidden)], [lengths (batch)], [first hidden state], [first cell state], [peepholes
+/// (directions, 3 * hidden)], with the gates in the order input, output, forget, cell. Three outputs: every hidden
+/// state (time, directions, batch, hidden), the last one and the last cell state. A state is (directions, batch,
+/// hidden).
+struct Lstm
+{
+    LstmDirection direction = LstmDirection::Forward;
+    std::vector<GateFunction> functions; ///< for each direction: of the gates, of the cell's input, of its output
+    int hidden = 0;                      ///< if not 0, the size that the weights must have
+    float clip = 0;                      ///< if not 0, the bound on what goes into the gates and the cell
+    bool coupled = false;                ///< forget gate = 1 - input gate
+    bool batchFirst = false;             ///< the batch is the first axis of x, the states and the outputs
+};
+
+using Op = std::variant<Conv, ConvTranspose, Pool, Lrn, FullyConnected, MatMul, BatchNorm, Normalize, Softmax, Unary,
+                        Binary, Select, Cast, Reduce, TopK, Concat, Split, Slice, Pad, Reshape, Flatten, Squeeze,
+                        Unsqueeze, Transpose, Expand, Tile, Gather, DepthToSpace, SpaceToDepth, Resize, ShapeOf, Range,
+                        YoloHead, Lstm, PriorBox, DetectionOutput>;
 
 } // namespace cv::oclnet::graph

@@ -134,11 +134,14 @@ struct YoloHead
     float scaleXY = 1;
 };
 
+/// offsets, scores, priors. Computed on the host, by graph::detect().
+using DetectionOutput = graph::DetectionOutput;
+
 } // namespace prim
 
 using Primitive = std::variant<prim::Conv, prim::Pool, prim::Lrn, prim::MatMul, prim::Softmax, prim::Normalize,
                                prim::Reduce, prim::TopK, prim::Elementwise, prim::Resample, prim::Concat, prim::Gather,
-                               prim::Strided, prim::Reshape, prim::YoloHead>;
+                               prim::Strided, prim::Reshape, prim::YoloHead, prim::DetectionOutput>;
 
 /// A tensor of a schedule. It has rank 1 or more, at least one element, and no negative axis refers to it.
 /// Back ends hold integers as single-precision floats, which is exact up to 2^24, and convert them at the ends.

@@ -1,0 +1,104 @@
+// Matrix products. One with constant weights becomes a convolution, which back ends pack and fuse.
+#include "base/error.hpp"
+#include "graph/lower/rules.hpp"
+
+namespace cv::oclnet::graph {
+
+namespace {
+
+ValueId swapLastAxes(Builder& builder, ValueId x)
+{
+    std::vector<int> order = firstAxes(builder.rank(x));
+    std::swap(order[order.size() - 2], order.back());
+    return builder.transpose(x, order);
+}
+
+Shape leadingAxes(const Shape& shape)
+{
+    return {shape.begin(), shape.end() - 2};
+}
+
+/// The same matrices, repeated along leading axes.
+ValueId repeatOver(Builder& builder, ValueId x, Shape leading)
+{
+    leading.insert(leading.end(), builder.shape(x).end() - 2, builder.shape(x).end());
+    // The leading axes follow the batch, so a repeated constant must not be kept for other schedules.
+    builder.constants().setSizeDependent(true);
+    return builder.broadcast(x, leading);
+}
+
+} // namespace
+
+ValueId multiplyRows(Builder& builder, ValueId x, const Tensor& weights, const Tensor& bias)
+{
+    const int outputs = weights.shape()[0], depth = weights.shape()[1], rows = builder.size(x) / depth;
+    // A flattened map is read where it lies, under a kernel of its own size: no back end has to reorder it.
+    const ValueId source = builder.beforeReshape(x);
+    const bool isMap = builder.rank(source) == 4 && builder.shape(source)[0] == rows;
+    const ValueId map = isMap ? source : builder.reshape(x, {rows, depth, 1, 1});
+    const Shape& shape = builder.shape(map);
+    const prim::Conv conv{Window{{shape[2], shape[3]}}, 1, weights.reshaped({outputs, shape[1], shape[2], shape[3]}),
+                          bias};
+    return convolve(builder, map, conv, {rows, outputs, 1, 1});
+}
+
+Results lower(const FullyConnected& op, Builder& builder, const Operands& in)
+{
+    in.expect(2, 1);
+    const Shape& shape = builder.shape(in.real(0));
+    const int axis = checkedAxis(op.axis, builder.rank(in[0]));
+    const Tensor& weights = in.weights(1, "weights");
+    if (weights.shape().size() != 2 || weights.shape()[1] != elementCount(shape, axis))
+        fail("weights of ", toString(weights.shape()), " do not suit the ", elementCount(shape, axis),
+             " values that an input of ", toString(shape), " has from axis ", axis, " on");
+    Shape result(shape.begin(), shape.begin() + axis);
+    result.push_back(weights.shape()[0]);
+    const Tensor bias = in.has(2) ? in.weights(2, "bias") : Tensor();
+    return {builder.reshape(multiplyRows(builder, in[0], weights, bias), result)};
+}
+
+Results lower(const MatMul& op, Builder& builder, const Operands& in)
+{
+    in.expect(2);
+    ValueId a = builder.forBackEnd(in.real(0)), b = builder.forBackEnd(in.real(1));
+    const bool vectorA = builder.rank(a) == 1, vectorB = builder.rank(b) == 1;
+    if (builder.rank(a) == 0 || builder.rank(b) == 0)
+        fail("cannot multiply a scalar as a matrix");
+    if (vectorA)
+        a = builder.withRank(a, 2);
+    else if (op.transposeA)
+        a = swapLastAxes(builder, a);
+    if (vectorB)
+        b = builder.withRank(b, 2);
+
+    // b stays as it is stored until it is clear which way round it is needed.
+    const bool transposed = op.transposeB || vectorB;
+    const Shape &shapeA = builder.shape(a), &shapeB = builder.shape(b);
+    const int depth = shapeB.end()[transposed ? -1 : -2], columns = shapeB.end()[transposed ? -2 : -1];
+    if (shapeA.back() != depth)
+        fail("cannot multiply ", toString(builder.shape(in[0])), " by ", toString(builder.shape(in[1])),
+             ": the inner sizes are ", shapeA.back(), " and ", depth);
+
+    const Shape leading = broadcastShape(leadingAxes(shapeA), leadingAxes(shapeB));
+    Shape result = leading;
+    if (!vectorA)
+        result.push_back(shapeA.end()[-2]);
+    if (!vectorB)
+        result.push_back(columns);
+
+    if (builder.constant(b) && !builder.constant(a) && builder.size(b) == depth * columns)
+    {
+        const Tensor& weights = builder.constant(transposed ? b : swapLastAxes(builder, b));
+        if (weights)
+            return {builder.reshape(multiplyRows(builder, a, weights.reshaped({columns, depth}), {}), result)};
+    }
+    b = transposed ? swapLastAxes(builder, b) : b;
+    if (leadingAxes(shapeA) != leadingAxes(shapeB))
+    {
+        a = repeatOver(builder, a, leading);
+        b = repeatOver(builder, b, leading);
+    }
+    return {builder.reshape(builder.matMul(a, b), result)};
+}
+
+} // namespace cv::oclnet::graph
