@@ -66,6 +66,12 @@ Box decode(const DetectionOutput& op, const float* offsets, const float* corners
             prior.bottom + offset(3) * unitY};
 }
 
+Box clipped(const Box& box)
+{
+    const auto clip = [](float edge) { return std::clamp(edge, 0.f, 1.f); };
+    return {clip(box.left), clip(box.top), clip(box.right), clip(box.bottom)};
+}
+
 float intersectionOverUnion(const Box& a, const Box& b)
 {
     const Box common = {std::max(a.left, b.left), std::max(a.top, b.top), std::min(a.right, b.right),
@@ -115,10 +121,11 @@ std::vector<Detection> detectInPicture(const DetectionOutput& op, int boxes, con
         for (int box = 0; box < boxes; ++box)
         {
             const int entry = box * op.classes + label;
-            if (scores[entry] > op.scoreThreshold)
-                candidates.push_back({label, scores[entry],
-                                      decode(op, offsets + (op.sharedBoxes ? box : entry) * boxValues,
-                                             priors + box * boxValues, priors + (boxes + box) * boxValues)});
+            if (!(scores[entry] > op.scoreThreshold))
+                continue;
+            const Box found = decode(op, offsets + (op.sharedBoxes ? box : entry) * boxValues, priors + box * boxValues,
+                                     priors + (boxes + box) * boxValues);
+            candidates.push_back({label, scores[entry], op.clip ? clipped(found) : found});
         }
         keepBest(candidates, op.candidates);
         suppress(op, candidates, kept);

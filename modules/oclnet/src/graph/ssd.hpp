@@ -40,6 +40,7 @@ struct DetectionOutput
     BoxCoding coding = BoxCoding::Corner;
     bool sharedBoxes = true;  ///< or else the offsets are (n, boxes * classes * 4)
     bool useVariances = true; ///< whether they multiply the offsets
+    bool clip = false;        ///< boxes are cut to the picture, before suppression
     float scoreThreshold = std::numeric_limits<float>::lowest();
     int candidates = -1;       ///< the best of a class that go into suppression; -1 for all
     float nmsThreshold = 0.3f; ///< the largest intersection over union that two boxes of a class may have

@@ -11,11 +11,16 @@ namespace {
 
 constexpr std::string_view listSeparators = ", \t";
 
+std::string linePrefix(int line)
+{
+    return line > 0 ? text("line ", line, ": ") : "";
+}
+
 } // namespace
 
 void Fields::Field::reject(const std::string& problem) const
 {
-    fail("line ", line, ": ", key, group.empty() ? " " + quote(value) : "", " ", problem);
+    fail(linePrefix(line), key, group.empty() ? " " + quote(value) : "", " ", problem);
 }
 
 int Fields::Field::toInteger(std::string_view number, Bounds bounds) const
@@ -79,7 +84,7 @@ const Fields::Field* Fields::takeSingle(std::string_view key, bool required)
         fail(key, " is missing");
     for (const Field* field : found)
         if (field->value != found.front()->value)
-            field->reject(text("contradicts line ", found.front()->line));
+            field->reject("contradicts an earlier " + quote(found.front()->value));
     return found.empty() ? nullptr : found.front();
 }
 
@@ -122,12 +127,19 @@ size_t Fields::indexOfWord(std::string_view key, const std::vector<std::string_v
     reject(key, "is not supported; use one of " + known);
 }
 
+void Fields::checkListLength(std::string_view key, size_t length) const
+{
+    if (length > limits::listLength)
+        reject(key, text("is over the limit of ", limits::listLength, " values"));
+}
+
 std::vector<int> Fields::integers(std::string_view key, Bounds bounds)
 {
     std::vector<int> values;
     for (const Field* field : take(key, false))
         for (const std::string_view number : split(field->value, listSeparators))
             values.push_back(field->toInteger(number, bounds));
+    checkListLength(key, values.size());
     return values;
 }
 
@@ -137,6 +149,7 @@ std::vector<float> Fields::reals(std::string_view key)
     for (const Field* field : take(key, false))
         for (const std::string_view number : split(field->value, listSeparators))
             values.push_back(field->toReal(number));
+    checkListLength(key, values.size());
     return values;
 }
 
@@ -145,6 +158,7 @@ std::vector<std::string> Fields::words(std::string_view key)
     std::vector<std::string> values;
     for (const Field* field : take(key, false))
         values.push_back(field->value);
+    checkListLength(key, values.size());
     return values;
 }
 
@@ -187,7 +201,7 @@ void Fields::refuseUnread() const
         if (field.ignored)
             continue;
         if (!field.read)
-            fail("line ", field.line, ": the setting ", quote(field.key), " is unknown or not supported here");
+            fail(linePrefix(field.line), "the setting ", quote(field.key), " is unknown or not supported here");
         for (const Fields& group : field.group)
             group.refuseUnread();
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "import/common/limits.hpp"
+
 #include <climits>
 #include <initializer_list>
 #include <optional>
@@ -17,6 +19,8 @@ struct Bounds
 };
 
 constexpr Bounds positive = {1, INT_MAX}, notNegative = {0, INT_MAX};
+/// For a kernel size, stride or dilation, and for a pad.
+constexpr Bounds windowExtent = {1, limits::window}, windowMargin = {0, limits::window};
 
 /// The settings of a layer in a text format: a section of a cfg, a message of a prototxt. It remembers which were
 /// read, so that one that nobody handled is refused. Failures name the line.
@@ -25,7 +29,8 @@ constexpr Bounds positive = {1, INT_MAX}, notNegative = {0, INT_MAX};
 class Fields
 {
 public:
-    void add(std::string key, std::string value, int line);
+    /// Line 0 stands for a format without lines.
+    void add(std::string key, std::string value, int line = 0);
     void addGroup(std::string key, Fields group, int line);
 
     bool has(std::string_view key) const;
@@ -83,6 +88,7 @@ private:
 
     std::vector<Field*> take(std::string_view key, bool isGroup);
     const Field* takeSingle(std::string_view key, bool required);
+    void checkListLength(std::string_view key, size_t length) const;
     size_t indexOfWord(std::string_view key, const std::vector<std::string_view>& names, std::string_view fallback);
 
     std::vector<Field> fields_;

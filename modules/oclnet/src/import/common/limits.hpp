@@ -9,10 +9,16 @@ namespace cv::oclnet::importers::limits {
 constexpr uint64_t fileBytes = uint64_t{4} << 30;
 /// A cfg, a prototxt or one of DeepSense's text files.
 constexpr size_t descriptionBytes = size_t{16} << 20;
+/// A waifu2x model, whose weights are text.
+constexpr size_t jsonBytes = size_t{512} << 20;
 constexpr int layers = 100'000;
 constexpr int nesting = 32;
+/// Of one layer in a caffemodel.
+constexpr int blobs = 32;
 /// A kernel size, stride, dilation or pad. Sums and products of two of them fit in an int.
 constexpr int window = 1 << 14;
+/// The inputs or outputs of one layer, and the numbers in one list of its settings.
+constexpr int listLength = 4096;
 /// All the made-up weights of one model, in values.
 constexpr int64_t inventedWeights = int64_t{1} << 29;
 

@@ -6,8 +6,8 @@ namespace cv::oclnet::importers {
 
 using namespace graph;
 
-NodeWriter::NodeWriter(Graph& graph, std::string name, std::string kind, PrecisionHint precision)
-    : graph_(graph), name_(std::move(name)), kind_(std::move(kind)), precision_(precision)
+NodeWriter::NodeWriter(Graph& graph, std::string name, std::string kind)
+    : graph_(graph), name_(std::move(name)), kind_(std::move(kind))
 {
 }
 
@@ -41,6 +41,15 @@ ValueId NodeWriter::reshape(ValueId x, std::vector<int64_t> shape)
 ValueId NodeWriter::slice(ValueId x, int axis, int start, int end, int step)
 {
     return add(Slice{}, {x, integers({start}), integers({end}), integers({axis}), integers({step})});
+}
+
+std::vector<ValueId> NodeWriter::split(ValueId x, int axis, size_t parts)
+{
+    add(Split{axis}, {x});
+    std::vector<ValueId>& outputs = graph_.nodes.back().outputs;
+    while (outputs.size() < parts)
+        outputs.push_back(graph_.addValue());
+    return outputs;
 }
 
 ValueId NodeWriter::constant(Tensor tensor)

@@ -8,8 +8,7 @@ namespace cv::oclnet::importers {
 class NodeWriter
 {
 public:
-    NodeWriter(graph::Graph& graph, std::string name, std::string kind,
-               graph::PrecisionHint precision = graph::PrecisionHint::None);
+    NodeWriter(graph::Graph& graph, std::string name, std::string kind);
 
     graph::ValueId add(graph::Op op, std::vector<graph::ValueId> operands);
     graph::ValueId unary(graph::ValueId x, graph::UnaryKind kind, float alpha = 0, float beta = 0);
@@ -19,6 +18,11 @@ public:
     /// In `shape`, 0 keeps the size of that axis and -1 is what remains.
     graph::ValueId reshape(graph::ValueId x, std::vector<int64_t> shape);
     graph::ValueId slice(graph::ValueId x, int axis, int start, int end, int step = 1);
+    /// Equal parts along an axis.
+    std::vector<graph::ValueId> split(graph::ValueId x, int axis, size_t parts);
+
+    /// For the nodes added from now on.
+    void setPrecision(graph::PrecisionHint precision) { precision_ = precision; }
 
     graph::ValueId constant(graph::Tensor tensor);
     graph::ValueId integers(std::vector<int64_t> values);
@@ -26,7 +30,7 @@ public:
 private:
     graph::Graph& graph_;
     std::string name_, kind_;
-    graph::PrecisionHint precision_;
+    graph::PrecisionHint precision_ = graph::PrecisionHint::None;
 };
 
 /// The shape of an NCHW tensor after `window` slid over it, with sizes rounded down. Fails if it does not fit.

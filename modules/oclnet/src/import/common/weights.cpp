@@ -103,7 +103,7 @@ Weights Weights::missing(std::string name, int64_t budget)
 
 Tensor Weights::invent(const Shape& shape, WeightRole role)
 {
-    if (budget_ == 0)
+    if (!mayInvent())
         fail("needs weights, and ", name_.empty() ? "none were given" : name_ + " is not there");
     const int count = elementCount(shape);
     invented_ += count;

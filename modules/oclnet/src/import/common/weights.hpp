@@ -28,6 +28,7 @@ public:
 
     /// Seeded random values, the same on every machine.
     graph::Tensor invent(const graph::Shape& shape, WeightRole role);
+    bool mayInvent() const { return budget_ > 0; }
     bool wereInvented() const { return invented_ > 0; }
 
 private:

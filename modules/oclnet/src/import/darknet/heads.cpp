@@ -1,5 +1,6 @@
 // The sections that end a detector.
 #include "base/error.hpp"
+#include "import/common/metadata.hpp"
 #include "import/darknet/sections.hpp"
 
 namespace cv::oclnet::importers::darknet {
@@ -35,8 +36,7 @@ std::vector<float> readAnchors(Fields& fields, int count, const std::vector<int>
     return picked;
 }
 
-/// Far above any real head. It keeps a cfg that lists no anchors from asking for billions of default ones.
-constexpr Bounds anchorCount = {1, 4096};
+constexpr Bounds anchorCount = {1, limits::listLength};
 
 } // namespace
 
@@ -78,8 +78,7 @@ Result detection(Context& context)
 {
     Fields& fields = context.fields;
     NodeWriter& nodes = context.nodes;
-    fields.ignore(
-        "sqrt max jitter resize random rescore forced reorg coord_scale object_scale noobject_scale class_scale");
+    fields.ignore("max jitter resize random rescore forced reorg coord_scale object_scale noobject_scale class_scale");
     const int side = fields.integer("side", {1, 1024}, 7);
     const int boxes = fields.integer("num", anchorCount, 1);
     const int classes = fields.integer("classes", positive, 1);
@@ -99,6 +98,11 @@ Result detection(Context& context)
         const ValueId probabilities = nodes.add(Flatten{}, {nodes.add(Softmax{2}, {scores})});
         y = nodes.add(Concat{1}, {probabilities, nodes.slice(y, 1, cells * classes, size)});
     }
+    auto& facts = context.graph.metadata;
+    facts[metadata::yoloV1Side] = side;
+    facts[metadata::yoloV1Boxes] = boxes;
+    facts[metadata::yoloV1Classes] = classes;
+    facts[metadata::yoloV1Sqrt] = fields.flag("sqrt");
     return {y, {1, size, 1, 1}, Result::Boxes};
 }
 

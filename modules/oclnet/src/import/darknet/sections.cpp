@@ -1,7 +1,6 @@
 #include "import/darknet/sections.hpp"
 
 #include "base/error.hpp"
-#include "import/common/limits.hpp"
 
 #include <algorithm>
 
@@ -39,15 +38,13 @@ Result Context::asImage(const Result& result)
 
 namespace {
 
-constexpr Bounds extent = {1, limits::window}, margin = {0, limits::window};
-
 /// Darknet's forks differ here: sqrt(variance) + 1e-6, sqrt(variance + 1e-6) and sqrt(variance + 1e-5) all occur.
 constexpr float batchNormEpsilon = 1e-6f;
 
 Extent readStride(Fields& fields)
 {
-    const int stride = fields.integer("stride", extent, 1);
-    return {fields.integer("stride_y", extent, stride), fields.integer("stride_x", extent, stride)};
+    const int stride = fields.integer("stride", windowExtent, 1);
+    return {fields.integer("stride_y", windowExtent, stride), fields.integer("stride_x", windowExtent, stride)};
 }
 
 /// The operands of a BatchNorm, with the place for x left open.
@@ -68,8 +65,8 @@ ValueId addWeighted(Context& context, Op op, ValueId x, ValueId kernel, ValueId 
 
 Window readConvolutionWindow(Fields& fields)
 {
-    const int size = fields.integer("size", extent, 1), dilation = fields.integer("dilation", extent, 1);
-    const int padding = fields.integer("padding", margin, 0);
+    const int size = fields.integer("size", windowExtent, 1), dilation = fields.integer("dilation", windowExtent, 1);
+    const int padding = fields.integer("padding", windowMargin, 0);
     // `pad` is a switch, not an amount.
     const int cells = fields.integer("pad", {}, 0) != 0 ? size / 2 : padding;
     const int step = size == 1 ? 1 : dilation, pad = cells * step;
@@ -121,8 +118,8 @@ Result slidingPool(Context& context)
     fields.requireOff("maxpool_depth antialiasing maxpool_zero_nonmax");
     fields.ignore("out_channels"); // of maxpool_depth
     const Result x = context.asImage(context.input());
-    const int size = fields.integer("size", extent, fields.integer("stride", extent, 1));
-    const int padding = fields.integer("padding", margin, size - 1); // of both sides together
+    const int size = fields.integer("size", windowExtent, fields.integer("stride", windowExtent, 1));
+    const int padding = fields.integer("padding", windowMargin, size - 1); // of both sides together
     const int before = padding / 2, after = padding - before;
     const Window window{{size, size}, readStride(fields), {}, {before, before, after, after}};
     return {context.nodes.add(Pool{kind, window}, {x.value}), shapeAfter(window, x.shape, x.channels())};
@@ -230,7 +227,7 @@ Result upsample(Context& context)
 {
     NodeWriter& nodes = context.nodes;
     const Result x = context.asImage(context.input());
-    const int stride = context.fields.integer("stride", extent, 2);
+    const int stride = context.fields.integer("stride", windowExtent, 2);
     const Resize resize{ResizeMode::Nearest, ResizeCoordinates::Asymmetric, NearestRounding::Floor};
     const auto factor = static_cast<float>(stride);
     const ValueId y = nodes.add(resize, {x.value, nodes.constant(Tensor::ofFloats({4}, {1, 1, factor, factor}))});
@@ -250,7 +247,7 @@ Result reorg3d(Context& context)
 {
     context.fields.requireOff("reverse");
     const Result x = context.asImage(context.input());
-    const int stride = context.fields.integer("stride", extent, 1);
+    const int stride = context.fields.integer("stride", windowExtent, 1);
     return {context.nodes.add(SpaceToDepth{stride}, {x.value}), deeper(context.fields, x, stride)};
 }
 
@@ -260,7 +257,7 @@ Result reorg(Context& context)
     NodeWriter& nodes = context.nodes;
     fields.requireOff("flatten extra");
     const Result x = context.asImage(context.input());
-    const int stride = fields.integer("stride", extent, 1), block = stride * stride;
+    const int stride = fields.integer("stride", windowExtent, 1), block = stride * stride;
     if (x.channels() % block != 0)
         fields.reject("stride", text("squared must divide ", x.channels(), " channels"));
     if (fields.flag("reverse"))
