@@ -1,11 +1,15 @@
 #include "import/import.hpp"
 
 #include "base/error.hpp"
+#include "import/caffe/caffe.hpp"
 #include "import/common/limits.hpp"
 #include "import/common/model_file.hpp"
 #include "import/darknet/darknet.hpp"
+#include "import/deepsense/deepsense.hpp"
 #include "import/format.hpp"
 #include "import/onnx/onnx.hpp"
+#include "import/saved/saved.hpp"
+#include "import/waifu2x/waifu2x.hpp"
 
 namespace cv::oclnet::importers {
 
@@ -32,6 +36,15 @@ std::string readNamed(const fs::path& path)
     return withPlace(path.u8string(), [&] { return readModelFile(path); });
 }
 
+FolderReader filesIn(const fs::path& folder)
+{
+    return [folder](const std::string& name) -> std::optional<std::string> {
+        if (std::error_code error; !fs::exists(folder / name, error))
+            return std::nullopt;
+        return readModelFile(folder / name);
+    };
+}
+
 Imported parse(Format format, const Source& model, Weights& weights)
 {
     std::optional<fs::path> folder;
@@ -42,7 +55,18 @@ Imported parse(Format format, const Source& model, Weights& weights)
     {
     case Format::Onnx: return {importOnnx(model.bytes, folder)};
     case Format::Darknet: return {importDarknet(model.bytes, weights)};
-    default: break;
+    case Format::Caffe: return {importCaffe(model.bytes, weights)};
+    case Format::Waifu2x: return {importWaifu2x(model.bytes, model.path ? model.path->filename().u8string() : "")};
+    case Format::DeepSense:
+        if (!folder)
+            fail("is one file of a DeepSense folder; load such a model by the folder's path");
+        return {importDeepSense(model.bytes, filesIn(*folder), weights)};
+    case Format::SavedNet:
+    {
+        const FileStorage storage = openSavedNet(model.bytes);
+        return {readGraph(storage.getFirstTopLevelNode()), false, storage};
+    }
+    case Format::Unknown: break;
     }
     refuseUnknownFormat(model.bytes);
 }
