@@ -56,6 +56,8 @@ Routine prepare(const graph::prim::Conv& conv, const StepContext& step)
     const ConvLayer layer{conv, MapShape(step.inputs[0]), MapShape(step.outputs[0])};
     if (isFullyConnected(layer))
         return prepareFullyConnected(layer);
+    if (suitsWinograd(layer))
+        return prepareWinogradConv(layer, step.weights);
     // With many outputs for each input, laying out the windows once pays.
     if (layer.groupInputs() == 1 && layer.groupOutputs() < panelRows &&
         WindowBands::suits(layer.window, layer.in, layer.out))

@@ -22,6 +22,10 @@ struct ConvLayer : graph::prim::Conv
 /// Any convolution, as the product of the weights with the windows, which are laid side by side a block at a time.
 Routine prepareGemmConv(const ConvLayer& layer, WeightCache& cache);
 
+/// Whether Winograd's method applies, and saves time.
+bool suitsWinograd(const ConvLayer& layer);
+Routine prepareWinogradConv(const ConvLayer& layer, WeightCache& cache);
+
 /// One group, and a single window that is the whole input.
 Routine prepareFullyConnected(const ConvLayer& layer);
 

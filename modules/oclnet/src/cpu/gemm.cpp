@@ -11,6 +11,8 @@ namespace {
 /// A panel of A of this depth stays in the first cache, and a block of B of this size in the second.
 constexpr int blockDepth = 512, blockFloats = 48 * 1024, maxBlockColumns = 512;
 
+constexpr float zeros[panelRows] = {};
+
 /// One panel of A times a block of B.
 struct Strip
 {
@@ -141,7 +143,6 @@ Cuts cutsFor(const ProductPlan& plan)
 
 void multiplyBlock(const ProductPlan& plan, const Product& product, Span rows, Span columns, Span depth)
 {
-    static constexpr float zeros[panelRows] = {};
     float* b = threadScratch(size_t(depth.count) * padTo(columns.count, panelColumns));
     product.packB(depth, columns, b);
 
@@ -180,6 +181,16 @@ void packRows(const float* matrix, int rows, int depth, float* packed)
 void packColumns(const float* matrix, int pitch, int depth, int columns, float* packed)
 {
     vectorized<PackColumns>(matrix, pitch, depth, columns, packed);
+}
+
+void multiplyPanel(const float* packedA, int rows, int depth, const float* panel, int columns, float* c)
+{
+    for (int row = 0; row < rows; row += panelRows)
+    {
+        const float* a = packedA + size_t(row) * depth;
+        vectorized<MultiplyStrip>(Strip{a, a + depth * panelRows, panel, std::min(panelRows, rows - row),
+                                        padTo(columns, maxLanes), depth, zeros, c + row * panelColumns, panelColumns});
+    }
 }
 
 void ProductPlan::run(const std::function<Product(int)>& productAt) const

@@ -18,7 +18,8 @@ public:
 
     enum class Layout
     {
-        Panels
+        Panels,
+        Winograd
     };
 
     /// The weights as they were packed before for this layout and number of groups, or else as pack() gives them.

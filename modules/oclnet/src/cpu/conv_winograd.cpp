@@ -1,0 +1,294 @@
+// 3x3 convolution by Winograd's F(4x4, 3x3): a tile of 4x4 outputs takes 36 multiplications for each pair of channels,
+// not 144. The 6x6 inputs of a tile and the kernels are transformed, each of their 36 cells is a matrix product of its
+// own, and the products are transformed back. The lanes of a vector are tiles.
+//
+// An infinity or a NaN in the input makes a NaN of each tile that reads it.
+#include "base/arithmetic.hpp"
+#include "cpu/conv.hpp"
+#include "cpu/gemm.hpp"
+#include "cpu/rows.hpp"
+#include "cpu/simd.hpp"
+#include "cpu/weight_cache.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace cv::oclnet::cpu {
+namespace {
+
+constexpr int tileSide = 4, patchSide = 6, patchCells = patchSide * patchSide;
+/// Output channels whose products are made before they are transformed back.
+constexpr int groupRows = 8 * panelRows;
+
+/// The polynomials are taken at 0, +-inner, +-outer and infinity. These lose fewer digits than the usual 1 and 2.
+constexpr float inner = 0.625f, outer = 1.5f, inner2 = inner * inner, outer2 = outer * outer;
+
+std::array<double, patchSide> transformKernelLine(double g0, double g1, double g2)
+{
+    const auto at = [&](double x, double otherSquare) {
+        return (g0 + x * (g1 + x * g2)) / (2 * x * x * (x * x - otherSquare));
+    };
+    return {g0 / (inner2 * outer2), at(inner, outer2), at(-inner, outer2), at(outer, inner2), at(-outer, inner2), g2};
+}
+
+struct InputLine
+{
+    static constexpr int results = patchSide;
+
+    template <class V>
+    OCLNET_INLINE static void transform(const V (&d)[patchSide], V (&r)[results])
+    {
+        const V innerEven = d[4] - outer2 * d[2], innerOdd = d[3] - outer2 * d[1];
+        const V outerEven = d[4] - inner2 * d[2], outerOdd = d[3] - inner2 * d[1];
+        r[0] = inner2 * outer2 * d[0] + (d[4] - (inner2 + outer2) * d[2]);
+        r[1] = innerEven + inner * innerOdd;
+        r[2] = innerEven - inner * innerOdd;
+        r[3] = outerEven + outer * outerOdd;
+        r[4] = outerEven - outer * outerOdd;
+        r[5] = inner2 * outer2 * d[1] + (d[5] - (inner2 + outer2) * d[3]);
+    }
+};
+
+struct OutputLine
+{
+    static constexpr int results = tileSide;
+
+    template <class V>
+    OCLNET_INLINE static void transform(const V (&m)[patchSide], V (&r)[results])
+    {
+        const V innerEven = m[1] + m[2], innerOdd = m[1] - m[2], outerEven = m[3] + m[4], outerOdd = m[3] - m[4];
+        r[0] = m[0] + innerEven + outerEven;
+        r[1] = inner * innerOdd + outer * outerOdd;
+        r[2] = inner2 * innerEven + outer2 * outerEven;
+        r[3] = inner2 * inner * innerOdd + (outer2 * outer * outerOdd + m[5]);
+    }
+};
+
+/// Applies Line's transform down and across the patches of a panel. read(cell, lane) and write(cell, lane, V) move
+/// vectors of tiles; cells are counted row by row.
+template <class V, class Line, class Read, class Write>
+OCLNET_INLINE void transformPatches(const Read& read, const Write& write)
+{
+    for (int lane = 0; lane < panelColumns; lane += lanes<V>)
+    {
+        V halfway[Line::results][patchSide], line[patchSide], results[Line::results];
+        for (int x = 0; x < patchSide; ++x)
+        {
+            OCLNET_UNROLL
+            for (int y = 0; y < patchSide; ++y)
+                line[y] = read(y * patchSide + x, lane);
+            Line::transform(line, results);
+            OCLNET_UNROLL
+            for (int y = 0; y < Line::results; ++y)
+                halfway[y][x] = results[y];
+        }
+        for (int y = 0; y < Line::results; ++y)
+        {
+            Line::transform(halfway[y], results);
+            OCLNET_UNROLL
+            for (int x = 0; x < Line::results; ++x)
+                write(y * Line::results + x, lane, results[x]);
+        }
+    }
+}
+
+int tileCount(const MapShape& out)
+{
+    return out.batch * blocksOf(out.height, tileSide) * blocksOf(out.width, tileSide);
+}
+
+/// Where the tiles of one panel lie, in channel 0. Tiles are counted through the whole batch.
+struct TilePanel
+{
+    int inputOffsets[patchCells][panelColumns] = {};
+    float inside[patchCells][panelColumns] = {}; ///< 1, or 0 for padding
+    struct
+    {
+        int offset, height, width;
+    } outputs[panelColumns] = {};
+
+    TilePanel(const ConvLayer& layer, Span tiles)
+    {
+        const MapShape &in = layer.in, &out = layer.out;
+        const int across = blocksOf(out.width, tileSide), down = blocksOf(out.height, tileSide);
+        for (int i = 0, tile = tiles.first; i < tiles.count; ++i, ++tile)
+        {
+            const int image = tile / across / down, top = tile / across % down * tileSide,
+                      left = tile % across * tileSide;
+            outputs[i] = {image * out.channels * out.planeSize() + top * out.width + left,
+                          std::min(tileSide, out.height - top), std::min(tileSide, out.width - left)};
+            for (int cell = 0; cell < patchCells; ++cell)
+            {
+                const int y = top - layer.window.pads.top + cell / patchSide,
+                          x = left - layer.window.pads.left + cell % patchSide;
+                if (y < 0 || y >= in.height || x < 0 || x >= in.width)
+                    continue;
+                inputOffsets[cell][i] = image * in.channels * in.planeSize() + y * in.width + x;
+                inside[cell][i] = 1;
+            }
+        }
+    }
+};
+
+/// The distance between the matrices of two cells. The extra row keeps them from competing for one set of the cache.
+constexpr int cellPitch(int rows)
+{
+    return (rows | 1) * panelColumns;
+}
+
+struct TransformInputs
+{
+    template <class V>
+    OCLNET_INLINE static void run(const MapShape& in, const TilePanel& panel, const float* input, float* transformed)
+    {
+        const ptrdiff_t pitch = cellPitch(in.channels);
+        for (int channel = 0; channel < in.channels; ++channel, input += in.planeSize(), transformed += panelColumns)
+        {
+            float patches[patchCells][panelColumns];
+            for (int cell = 0; cell < patchCells; ++cell)
+            {
+                OCLNET_UNROLL
+                for (int i = 0; i < panelColumns; ++i)
+                    std::memcpy(&patches[cell][i], input + panel.inputOffsets[cell][i], sizeof(float));
+            }
+            const auto read = [&](int cell, int lane) OCLNET_INLINE_LAMBDA -> V {
+                return load<V>(panel.inside[cell] + lane) != 0.f ? load<V>(patches[cell] + lane) : V{};
+            };
+            const auto write = [&](int cell, int lane, const V& value)
+                                   OCLNET_INLINE_LAMBDA { store(transformed + cell * pitch + lane, value); };
+            transformPatches<V, InputLine>(read, write);
+        }
+    }
+};
+
+/// For one output channel.
+struct TransformOutputs
+{
+    template <class V>
+    OCLNET_INLINE static void run(const TilePanel& panel, const float* products, float bias, float* output, int width)
+    {
+        float tiles[tileSide * tileSide][panelColumns];
+        const auto read = [&](int cell, int lane) OCLNET_INLINE_LAMBDA -> V {
+            return load<V>(products + cell * cellPitch(groupRows) + lane);
+        };
+        const auto write = [&](int cell, int lane, const V& value)
+                               OCLNET_INLINE_LAMBDA { store<V>(tiles[cell] + lane, value + bias); };
+        transformPatches<V, OutputLine>(read, write);
+
+        for (int i = 0; i < panelColumns; ++i)
+        {
+            const auto tile = panel.outputs[i];
+            for (int y = 0; y < tile.height; ++y)
+            {
+                OCLNET_UNROLL
+                for (int x = 0; x < tileSide; ++x)
+                    if (x < tile.width)
+                        output[tile.offset + y * width + x] = tiles[y * tileSide + x][i];
+            }
+        }
+    }
+};
+
+/// The weights are, for each group of output channels and each cell, a packed A.
+struct WeightLayout
+{
+    int inChannels, outChannels;
+
+    int groups() const { return blocksOf(outChannels, groupRows); }
+    Span rowsOf(int group) const { return partOf(outChannels, groups(), group, panelRows); }
+    size_t offsetOf(Span rows, int cell) const
+    {
+        return patchCells * packedRowsSize(rows.first, inChannels) + cell * packedRowsSize(rows.count, inChannels);
+    }
+};
+
+void transformKernel(const float* kernel, float* cells, size_t pitch)
+{
+    std::array<double, patchSide> rows[3];
+    for (int y = 0; y < 3; ++y)
+        rows[y] = transformKernelLine(kernel[3 * y], kernel[3 * y + 1], kernel[3 * y + 2]);
+    for (int x = 0; x < patchSide; ++x)
+    {
+        const std::array<double, patchSide> column = transformKernelLine(rows[0][x], rows[1][x], rows[2][x]);
+        for (int y = 0; y < patchSide; ++y)
+            cells[(y * patchSide + x) * pitch] = static_cast<float>(column[y]);
+    }
+}
+
+AlignedFloats transformWeights(const ConvLayer& layer)
+{
+    const WeightLayout layout{layer.in.channels, layer.out.channels};
+    const int depth = layout.inChannels;
+    AlignedFloats packed;
+    packed.reserve(patchCells * packedRowsSize(layout.outChannels, depth));
+    parallelTasks(layout.groups(), 1. * patchCells * groupRows * depth, [&](int group) {
+        const Span rows = layout.rowsOf(group);
+        const size_t kernels = size_t(rows.count) * depth, pitch = kernels + panelColumns;
+        std::vector<float> matrices(patchCells * pitch);
+        const float* weights = layer.weights.floats().data() + rows.first * depth * layer.taps();
+        for (size_t kernel = 0; kernel < kernels; ++kernel)
+            transformKernel(weights + kernel * layer.taps(), &matrices[kernel], pitch);
+        for (int cell = 0; cell < patchCells; ++cell)
+            packRows(&matrices[cell * pitch], rows.count, depth, packed.data() + layout.offsetOf(rows, cell));
+    });
+    return packed;
+}
+
+void convolvePanel(const ConvLayer& layer, const float* weights, const Operands& operands, Span tiles, Span groups)
+{
+    const WeightLayout layout{layer.in.channels, layer.out.channels};
+    const size_t inputPitch = cellPitch(layout.inChannels), productPitch = cellPitch(groupRows);
+    float *inputs = threadScratch(patchCells * (inputPitch + productPitch)),
+          *products = inputs + patchCells * inputPitch;
+    const TilePanel panel(layer, tiles);
+    vectorized<TransformInputs>(layer.in, panel, operands.inputs[0], inputs);
+    for (int group = groups.first; group < groups.end(); ++group)
+    {
+        const Span rows = layout.rowsOf(group);
+        for (int cell = 0; cell < patchCells; ++cell)
+            multiplyPanel(weights + layout.offsetOf(rows, cell), rows.count, layout.inChannels,
+                          inputs + cell * inputPitch, tiles.count, products + cell * productPitch);
+        for (int row = 0, channel = rows.first; row < rows.count; ++row, ++channel)
+            vectorized<TransformOutputs>(panel, products + row * panelColumns, layer.bias.floats()[channel],
+                                         operands.outputs[0] + channel * layer.out.planeSize(), layer.out.width);
+    }
+}
+
+void convolve(const ConvLayer& layer, const float* weights, const Operands& operands)
+{
+    // Threads that share a panel each transform its inputs, so they only do where panels are few.
+    const int tiles = tileCount(layer.out), panels = blocksOf(tiles, panelColumns), threads = threadCount();
+    const int groups = WeightLayout{layer.in.channels, layer.out.channels}.groups();
+    const int parts = panels % threads == 0 || panels > 3 * threads ? 1 : std::min(threads, groups);
+    const double panelCost = 1. * patchCells * layer.in.channels * layer.out.channels;
+    parallelTasks(panels * parts, panelCost / parts, [&](int task) {
+        convolvePanel(layer, weights, operands, partOf(tiles, panels, task / parts, panelColumns),
+                      partOf(groups, parts, task % parts));
+    });
+    parallelChunks(layer.out.planes(), layer.out.planeSize(), 4 * rowChunk, 1, [&](int plane, Span span) {
+        layer.finish(operands, plane % layer.out.channels, {plane * layer.out.planeSize() + span.first, span.count});
+    });
+}
+
+} // namespace
+
+bool suitsWinograd(const ConvLayer& layer)
+{
+    const auto is = [](graph::Extent extent, int size) { return extent.y == size && extent.x == size; };
+    if (!is(layer.window.kernel, 3) || !is(layer.window.stride, 1) || !is(layer.window.dilation, 1) || layer.groups > 1)
+        return false;
+    // The transforms are paid for each channel, and the weights take four times the memory.
+    constexpr int leastChannels = 16, leastSaving = 2;
+    const double products = 1. * patchCells * padTo(tileCount(layer.out), panelColumns);
+    return std::min(layer.in.channels, layer.out.channels) >= leastChannels &&
+           leastSaving * products <= 1. * layer.taps() * layer.out.batch * layer.out.planeSize();
+}
+
+Routine prepareWinogradConv(const ConvLayer& layer, WeightCache& cache)
+{
+    const WeightCache::Packed weights =
+        cache.get(layer.weights, WeightCache::Layout::Winograd, 1, [&] { return transformWeights(layer); });
+    return {"conv_winograd", [=](const Operands& operands) { convolve(layer, weights->data(), operands); }};
+}
+
+} // namespace cv::oclnet::cpu
