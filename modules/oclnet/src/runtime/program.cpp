@@ -133,7 +133,9 @@ void ProgramCache::prepare(const std::vector<ProgramSpec>& specs, const std::fun
         }
         return counters() - before;
     };
-    std::vector<std::future<Counters>> workers(std::min<size_t>(missing.size(), std::thread::hardware_concurrency()));
+    // The compilers of CPU devices take turns (PoCL), or crash when they do not (Oclgrind).
+    const size_t threads = device_.isCpu ? 1 : std::max(1U, std::thread::hardware_concurrency());
+    std::vector<std::future<Counters>> workers(std::min(missing.size(), threads));
     for (auto& worker : workers)
         worker = std::async(std::launch::async, work);
     if (meanwhile)
