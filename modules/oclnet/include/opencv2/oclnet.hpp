@@ -9,5 +9,7 @@ Every failure is a cv::Exception.
 
 #include "opencv2/oclnet/device.hpp"
 #include "opencv2/oclnet/image.hpp"
+#include "opencv2/oclnet/layers.hpp"
+#include "opencv2/oclnet/net.hpp"
 
 #endif

@@ -1,0 +1,217 @@
+#ifndef OPENCV_OCLNET_NET_HPP
+#define OPENCV_OCLNET_NET_HPP
+
+#include "opencv2/oclnet/image.hpp"
+#include "opencv2/oclnet/layers.hpp"
+
+namespace cv {
+namespace oclnet {
+
+//! @addtogroup oclnet
+//! @{
+
+//! Where a Net runs.
+enum Backend
+{
+    BACKEND_AUTO = 0,   //!< OpenCL if the thread has a device (see #selectDevice), else the CPU
+    BACKEND_OPENCL = 1, //!< it is an error if there is no device
+    BACKEND_CPU = 2     //!< the host's cores, without OpenCL; always in single precision
+};
+
+//! How a Net holds its numbers on an OpenCL device. Inputs and outputs are `CV_32F` either way.
+enum Precision
+{
+    PRECISION_FP32 = 0, //!< IEEE single precision throughout, whatever the model suggests
+    PRECISION_FP16 = 1  //!< tensors and weights are stored as half, and sums are made in single precision
+};
+
+/** @brief The measured cost of one kernel launch, or of one step on the CPU. See Net::profile. */
+struct CV_EXPORTS_W_SIMPLE LayerProfile
+{
+    CV_WRAP LayerProfile() {}
+
+    CV_PROP String layer;            //!< the layer's name; the first one's, if several were fused
+    CV_PROP String kernel;           //!< the code that ran
+    CV_PROP double milliseconds = 0; //!< on OpenCL, the time on the device
+    CV_PROP double flops = 0;        //!< the arithmetic by the textbook, a multiply-add counting as two
+    CV_PROP double bytes = 0;        //!< the least that it must read and write
+};
+
+/** @brief A network: read by #readNet, or built layer by layer.
+
+@code
+selectDevice();
+Ptr<Net> net = readNet("yolo-fastest-1.1.cfg");
+UMat frame;
+std::vector<UMat> heads;
+while (camera.read(frame))
+    net->apply(frame, heads);
+@endcode
+
+**Tensors** have one channel and 1 to 8 axes, NCHW when there are four. They are `CV_32F`, or `CV_32S` where the model
+has integers. A tensor with one axis is an N x 1 array and a scalar is 1 x 1; the rank that the model declares decides
+how an N x 1 input is read.
+
+**Arrays** may be Mat or UMat, whatever the back end, and may be ROIs. An output of the right shape and type is written
+in place, and any other is allocated. No output shares memory with the net, and an output may be the input's array.
+
+**The first call** with an input size makes a plan for it, and the plans of the 32 latest sizes are kept. After that, a
+call from UMats into reused UMats only enqueues kernels on OpenCV's queue, and returns without waiting for them.
+
+**The device** is the thread's current one at the first call that runs on OpenCL, and the net stays on it. A UMat of the
+thread's device, or of none, is copied through the host if need be; one of yet another device is refused.
+
+**Threads** take turns in one net. To let them work side by side, give each a clone().
+
+Algorithm::save writes the whole net, with its weights, input parameters and precision, to one file. #readNet and
+`Algorithm::load<Net>` read it.
+*/
+class CV_EXPORTS_W Net : public Algorithm
+{
+public:
+    /** @brief An empty net, to be built with addLayer() or filled by Algorithm::read. */
+    CV_WRAP static Ptr<Net> create();
+
+    /** @brief A net with the same settings and shared weights, for another thread. Changing one leaves the other be. */
+    CV_WRAP virtual Ptr<Net> clone() const = 0;
+
+    /** @brief Runs the net on pictures, which the input parameters turn into its input.
+
+    @param frames A picture, or a vector of them as a batch: 8-bit, 16-bit or float; grey, BGR or BGRA.
+    @param outputs A vector, which gets a tensor for each output. One array will do if there is one output.
+    @param names The tensors to compute, from getTensorNames(). Empty: those of getOutputNames().
+    */
+    CV_WRAP virtual void apply(InputArrayOfArrays frames, OutputArrayOfArrays outputs,
+                               const std::vector<String>& names = std::vector<String>()) = 0;
+
+    /** @brief Runs the net on tensors.
+
+    @param blobs A tensor, or a vector with one for each of getInputNames(). Sizes may change from call to call.
+    @param outputs As for apply().
+    @param names As for apply().
+    */
+    CV_WRAP virtual void forward(InputArrayOfArrays blobs, OutputArrayOfArrays outputs,
+                                 const std::vector<String>& names = std::vector<String>()) = 0;
+
+    /** @brief Runs the net as forward() does, waits for it, and tells what each launch cost. */
+    CV_WRAP virtual std::vector<LayerProfile> profile(InputArrayOfArrays blobs,
+                                                      const std::vector<String>& names = std::vector<String>()) = 0;
+
+    /** @brief Finds the fastest kernels for this net on its OpenCL device, at its precision. It can take minutes.
+
+    Each candidate for each convolution is checked and timed. The winners are stored in the cache folder (see
+    #setCacheDirectory), where every later plan on this device and driver finds them, in any process.
+
+    @param inputShapes One for each input: the sizes that the net will run at.
+    */
+    CV_WRAP virtual void tune(const std::vector<std::vector<int>>& inputShapes) = 0;
+
+    //! @name Settings
+    //! Each may change between calls.
+    //! @{
+
+    /** @param backend See #Backend. The default is #BACKEND_AUTO. */
+    CV_WRAP virtual void setBackend(int backend) = 0;
+    CV_WRAP virtual int getBackend() const = 0;
+
+    /** @brief Where a call from this thread runs: as getBackend(), but never #BACKEND_AUTO. */
+    CV_WRAP virtual int getActiveBackend() const = 0;
+
+    /** @param precision See #Precision. The default is #PRECISION_FP32. */
+    CV_WRAP virtual void setPrecision(int precision) = 0;
+    CV_WRAP virtual int getPrecision() const = 0;
+
+    /** @brief Says how one layer runs while the net is in #PRECISION_FP16, in place of what the model suggests.
+
+    @param layer One of getLayerNames().
+    @param precision #PRECISION_FP32 keeps the layer in single precision, and #PRECISION_FP16 marks it for half.
+    */
+    CV_WRAP virtual void setLayerPrecision(const String& layer, int precision) = 0;
+
+    /** @brief Sets how apply() turns a frame into the input. Until then, the convention of the model's format holds. */
+    CV_WRAP virtual void setInputParams(const InputParams& params) = 0;
+
+    /** @brief The input parameters. An empty size is replaced by the model's own, if it has one. */
+    CV_WRAP virtual InputParams getInputParams() const = 0;
+
+    //! @}
+    //! @name Names and shapes
+    //! @{
+
+    CV_WRAP virtual std::vector<String> getInputNames() const = 0;
+    CV_WRAP virtual std::vector<String> getOutputNames() const = 0;
+
+    /** @brief Every tensor that can be asked for as an output, in alphabetical order. */
+    CV_WRAP virtual std::vector<String> getTensorNames() const = 0;
+
+    /** @brief The layers, each after those that it reads. */
+    CV_WRAP virtual std::vector<String> getLayerNames() const = 0;
+
+    /** @brief The names of the classes, if the model brings them. */
+    CV_WRAP virtual std::vector<String> getLabels() const = 0;
+
+    /** @brief An input's shape as the model declares it, with -1 for a free size. Empty if it declares no axes. */
+    CV_WRAP virtual std::vector<int> getInputShape(int index = 0) const = 0;
+
+    /** @brief The shapes that forward() would give, without running anything.
+
+    @param inputShapes One for each input.
+    @param names As for apply().
+    */
+    CV_WRAP virtual std::vector<std::vector<int>>
+    getOutputShapes(const std::vector<std::vector<int>>& inputShapes,
+                    const std::vector<String>& names = std::vector<String>()) const = 0;
+
+    //! @}
+    //! @name Building a net in code
+    //! @code
+    //! Ptr<Net> net = Net::create();
+    //! net->addInput("image", {-1, 3, -1, -1});
+    //! net->addLayer("conv", Layer::conv2d(weights, bias));
+    //! net->addLayer("relu", Layer::activation(ACTIVATION_RELU));
+    //! net->addLayer("sum", Layer::arithmetic(ARITHMETIC_ADD), {"relu", "image"});
+    //! @endcode
+    //! A net that was read from a file can be extended in the same way.
+    //! @{
+
+    /** @brief Adds an input of floats.
+
+    @param name The tensor's name.
+    @param shape -1 stands for a free size. Empty: any shape.
+    */
+    CV_WRAP virtual void addInput(const String& name, const std::vector<int>& shape = std::vector<int>()) = 0;
+
+    /** @brief Adds a copy of a tensor for layers to read. An N x 1 array has two axes here. */
+    CV_WRAP virtual void addConstant(const String& name, InputArray value) = 0;
+
+    /** @brief Adds a layer. Its result becomes an output of the net, and what it reads ceases to be one.
+
+    @param name Of the layer and of its result. Several results are called `name:0`, `name:1` and so on.
+    @param layer Its weights are shared, not copied.
+    @param inputs The tensors that it reads. Empty: the net's outputs so far, or for the first layer its inputs.
+    */
+    CV_WRAP virtual void addLayer(const String& name, const Ptr<Layer>& layer,
+                                  const std::vector<String>& inputs = std::vector<String>()) = 0;
+
+    //! @}
+};
+
+/** @brief Reads a model, and tells its format by itself: ONNX, Darknet, Caffe, waifu2x, DeepSense or a saved Net.
+
+What the model holds is either honoured or refused, with a message that names the file, the layer and the cause.
+
+@param model The file, or for DeepSense the folder.
+@param weights For Darknet and Caffe. The default is the file beside the model that has the same stem.
+*/
+CV_EXPORTS_W Ptr<Net> readNet(const String& model, const String& weights = String());
+
+/** @brief Reads a model from the bytes of its files. The net does not refer to them afterwards. */
+CV_EXPORTS_W Ptr<Net> readNet(const std::vector<uchar>& model,
+                              const std::vector<uchar>& weights = std::vector<uchar>());
+
+//! @}
+
+} // namespace oclnet
+} // namespace cv
+
+#endif

@@ -1,0 +1,67 @@
+// The arrays that a caller passes, whichever of OpenCV's kinds they are.
+#pragma once
+
+#include "graph/graph.hpp"
+
+#include <opencv2/core.hpp>
+
+namespace cv::oclnet::net {
+
+/// A Mat or a UMat. It holds a reference, so an input outlives the reallocation of an output that is the same array.
+class Array
+{
+public:
+    explicit Array(Mat mat) : mat_(std::move(mat)) {}
+    explicit Array(UMat umat) : umat_(std::move(umat)) {}
+
+    /// Empty for a Mat.
+    const UMat& umat() const { return umat_; }
+    bool empty() const { return mat_.empty() && umat_.empty(); }
+    int type() const { return umat_.u ? umat_.type() : mat_.type(); }
+    /// At least two axes, on every version of OpenCV.
+    graph::Shape shape() const;
+
+    /// The array itself, or a UMat's mapping, which must go before this object does.
+    Mat onHost(AccessFlag access) const;
+
+private:
+    Mat mat_;
+    UMat umat_;
+};
+
+/// The shape and type of a tensor's array.
+struct Layout
+{
+    graph::Shape shape;
+    int type = CV_32F;
+
+    Layout(graph::Shape tensor, graph::DataType dataType);
+};
+
+bool isVectorOfArrays(InputArray arrays);
+
+/// One array, or those of a vector. Refuses an empty one, calling it `argument`.
+std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument);
+
+/// Gives the caller's array, or each of a vector, its layout as OutputArray::create does.
+std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts);
+
+/// The shape of the tensor that an array stands for as this input. Refuses an array of the wrong type.
+graph::Shape tensorShape(const Array& blob, const graph::Input& input);
+
+/// A copy as floats, with the array's own axes. Refuses an empty array, calling it `argument`.
+graph::Tensor toTensor(InputArray array, const char* argument);
+
+/// The array if it is continuous, or else a copy that is.
+inline Mat continuous(const Mat& array)
+{
+    return array.isContinuous() ? array : array.clone();
+}
+
+/// Where to write a continuous result: the array itself if it can take one, or else a new one to copy from.
+inline Mat continuousTarget(const Mat& array)
+{
+    return array.isContinuous() ? array : Mat(array.dims, array.size.p, array.type());
+}
+
+} // namespace cv::oclnet::net

@@ -1,0 +1,131 @@
+// Reading a net from a model's files, and cv::Algorithm's save and load.
+#include "base/error.hpp"
+#include "import/saved/saved.hpp"
+#include "net/net_impl.hpp"
+
+namespace cv::oclnet {
+namespace {
+
+/// A setting is stored by its name, not by the number that it has in an enum.
+struct Word
+{
+    int value;
+    const char* name;
+};
+using Words = std::initializer_list<Word>;
+
+const Words precisions = {{PRECISION_FP32, "fp32"}, {PRECISION_FP16, "fp16"}};
+const Words fits = {{FIT_STRETCH, "stretch"}, {FIT_CROP, "crop"}, {FIT_LETTERBOX, "letterbox"}};
+const Words interpolations = {
+    {INTER_NEAREST, "nearest"}, {INTER_LINEAR, "linear"}, {INTER_CUBIC, "cubic"}, {INTER_AREA, "area"}};
+const Words booleans = {{0, "no"}, {1, "yes"}};
+
+void writeWord(FileStorage& storage, const char* key, const Words& words, int value)
+{
+    const auto* found = std::find_if(words.begin(), words.end(), [&](const Word& word) { return word.value == value; });
+    if (found == words.end())
+        fail("cannot save the ", key, " ", value);
+    storage << key << found->name;
+}
+
+int readWord(const FileNode& map, const char* key, const Words& words)
+{
+    const std::string name = map[key].isString() ? map[key].string() : "";
+    std::string known;
+    for (const Word& word : words)
+    {
+        if (name == word.name)
+            return word.value;
+        known += text(known.empty() ? "" : ", ", word.name);
+    }
+    fail("the setting \"", key, "\" must be one of ", known);
+}
+
+Scalar readNumbers(const FileNode& map, const char* key, int count)
+{
+    const FileNode list = map[key];
+    Scalar numbers;
+    for (int index = 0; index < count; ++index)
+    {
+        if (!list.isSeq() || static_cast<int>(list.size()) != count || !(list[index].isReal() || list[index].isInt()))
+            fail("the setting \"", key, "\" must be a list of ", count, " numbers");
+        numbers[index] = list[index].real();
+    }
+    return numbers;
+}
+
+std::string_view bytesOf(const std::vector<uchar>& buffer)
+{
+    return {reinterpret_cast<const char*>(buffer.data()), buffer.size()};
+}
+
+} // namespace
+
+Ptr<Net> readNet(const String& model, const String& weights)
+{
+    return makePtr<net::NetImpl>(importers::importFile(model, weights));
+}
+
+Ptr<Net> readNet(const std::vector<uchar>& model, const std::vector<uchar>& weights)
+{
+    return makePtr<net::NetImpl>(importers::importBytes(bytesOf(model), bytesOf(weights)));
+}
+
+namespace net {
+
+NetImpl::NetImpl(importers::Imported imported) : NetImpl(std::move(imported.graph))
+{
+    if (imported.saved.isOpened())
+        settings_ = withPlace(graph_->source, [&] { return readSettings(imported.saved.getFirstTopLevelNode()); });
+}
+
+void NetImpl::write(FileStorage& storage) const
+{
+    if (!storage.isOpened())
+        fail("cannot save the net: the file is not open for writing");
+    const std::lock_guard lock(mutex_);
+    const InputParams& input = settings_.input;
+    storage.startWriteStruct("settings", FileNode::MAP);
+    writeWord(storage, "precision", precisions, settings_.precision);
+    storage << "size" << input.size << "mean" << input.mean << "scale" << input.scale << "pad_value" << input.padValue;
+    writeWord(storage, "fit", fits, input.fit);
+    writeWord(storage, "interpolation", interpolations, input.interpolation);
+    writeWord(storage, "swap_rb", booleans, input.swapRB);
+    writeWord(storage, "transpose", booleans, input.transpose);
+    storage.endWriteStruct();
+    importers::writeGraph(storage, *graph_);
+}
+
+NetImpl::Settings NetImpl::readSettings(const FileNode& node)
+{
+    const FileNode map = node["settings"];
+    if (!map.isMap())
+        fail("the saved net has no \"settings\"");
+    Settings settings;
+    settings.precision = readWord(map, "precision", precisions);
+    InputParams& input = settings.input;
+    const Scalar size = readNumbers(map, "size", 2);
+    input.size = {saturate_cast<int>(size[0]), saturate_cast<int>(size[1])};
+    input.mean = readNumbers(map, "mean", 4);
+    input.scale = readNumbers(map, "scale", 4);
+    input.padValue = readNumbers(map, "pad_value", 4);
+    input.fit = readWord(map, "fit", fits);
+    input.interpolation = readWord(map, "interpolation", interpolations);
+    input.swapRB = readWord(map, "swap_rb", booleans);
+    input.transpose = readWord(map, "transpose", booleans);
+    checkInputParams(input);
+    return settings;
+}
+
+void NetImpl::read(const FileNode& node)
+{
+    graph::Graph graph = importers::readGraph(node);
+    Settings settings = readSettings(node);
+    const std::lock_guard lock(mutex_);
+    settings.backend = settings_.backend;
+    settings_ = settings;
+    editGraph() = std::move(graph);
+}
+
+} // namespace net
+} // namespace cv::oclnet

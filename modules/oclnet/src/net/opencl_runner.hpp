@@ -1,0 +1,41 @@
+#pragma once
+
+#include "net/model.hpp"
+#include "net/plan_cache.hpp"
+#include "net/staging.hpp"
+
+namespace cv::oclnet::opencl {
+struct TuneOptions;
+}
+
+namespace cv::oclnet::net {
+
+/// Runs one net's calls on one OpenCL device.
+class OpenClRunner
+{
+public:
+    OpenClRunner(std::shared_ptr<Model> model, const std::shared_ptr<runtime::Device>& device)
+        : model_(std::move(model)), engine_(model_->openClEngine(device))
+    {
+    }
+
+    /// Waits only if an array is not on the device.
+    void run(const Call& call, OutputArrayOfArrays outputs);
+
+    const opencl::PlanSummary& summary(const Call& call) { return planFor(call).plan->summary(); }
+    void tune(const graph::Schedule& schedule, bool half, const opencl::TuneOptions& options);
+
+private:
+    const PlanCache<opencl::Plan>::Entry& planFor(const Call& call);
+    void followQueue();
+    std::vector<UMat> inputTensors(const Call& call);
+
+    std::shared_ptr<Model> model_;
+    opencl::Engine engine_;
+    PlanCache<opencl::Plan> plans_;
+    std::vector<Staging> inputs_, outputs_;
+    Staging blob_;
+    ocl::Queue lastQueue_;
+};
+
+} // namespace cv::oclnet::net
