@@ -1,0 +1,49 @@
+// The subcommands, a file each. Results go to standard output, and a failure is an exception.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cv::oclnet::app {
+
+struct ModelOptions
+{
+    std::string path, weights;
+    std::string device = "auto", backend = "auto", precision = "fp32";
+    std::vector<std::string> singleLayers; ///< that stay in fp32
+};
+
+/// The size of a made-up input. 0 leaves the model's own.
+struct SizeOptions
+{
+    int width = 0, height = 0, batch = 0;
+};
+
+struct RunOptions
+{
+    std::vector<std::string> inputs, outputs;
+    std::string outputDirectory;
+};
+
+struct BenchOptions
+{
+    int runs = 0; ///< 0: as many as fit in a second
+    bool profile = false, json = false;
+};
+
+struct DetectOptions
+{
+    std::string input, output, labels;
+    float threshold = 0.25f, nms = 0.45f;
+    bool json = false;
+};
+
+void devices();
+void inspect(const ModelOptions& model, const SizeOptions& size);
+void run(const ModelOptions& model, const RunOptions& options);
+void bench(const ModelOptions& model, const SizeOptions& size, const BenchOptions& options);
+void verify(const ModelOptions& model, const SizeOptions& size, const std::vector<std::string>& inputFiles);
+void tune(const ModelOptions& model, const SizeOptions& size, bool exhaustive);
+void detect(const ModelOptions& model, const SizeOptions& size, const DetectOptions& options);
+
+} // namespace cv::oclnet::app

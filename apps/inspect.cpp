@@ -1,0 +1,70 @@
+#include "base/error.hpp"
+#include "printing.hpp"
+#include "setup.hpp"
+
+#include <iostream>
+
+namespace cv::oclnet::app {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+int64_t constantCount(const graph::Graph& graph)
+{
+    int64_t count = 0;
+    for (const graph::Value& value : graph.values)
+        count += value.constant ? value.constant.size() : 0;
+    return count;
+}
+
+std::string sizeText(const graph::SizedValue& value)
+{
+    return graph::toString(value.shape) + (value.type == graph::DataType::Int ? " integers" : "");
+}
+
+void printEnds(const graph::Graph& graph, const graph::Schedule& schedule)
+{
+    Rows rows;
+    for (size_t index = 0; index < graph.inputs.size(); ++index)
+    {
+        const graph::Input& input = graph.inputs[index];
+        const graph::SizedValue& value = schedule.values[schedule.inputs[index]];
+        rows.push_back({"input", input.name, sizeText(value)});
+        if (input.shape != value.shape)
+            rows.back().push_back("declared as " + (input.shape ? graph::toString(*input.shape) : "any shape"));
+    }
+    for (size_t index = 0; index < graph.outputs.size(); ++index)
+        rows.push_back({"output", graph.outputs[index].name, sizeText(schedule.values[schedule.outputs[index]])});
+    printTable("llll", rows);
+}
+
+void printSteps(const graph::Schedule& schedule)
+{
+    Rows rows = {{"layer", "step", "result", "shape", "MFLOP"}};
+    double total = 0;
+    for (const graph::Step& step : schedule.steps)
+    {
+        const double flops = graph::flopCount(schedule, step);
+        const graph::SizedValue& result = schedule.values[step.outputs.front()];
+        rows.push_back({step.name, graph::describe(step), result.name, sizeText(result), fixed(flops / 1e6, 2)});
+        total += flops;
+    }
+    printTable("llllr", rows);
+    std::cout << "\n" << schedule.steps.size() << " steps after fusion, " << fixed(total / 1e9, 3) << " GFLOP\n";
+}
+
+} // namespace
+
+void inspect(const ModelOptions& model, const SizeOptions& size)
+{
+    const auto net = loadNet(model, MissingWeights::Invent).net;
+    const graph::Graph& graph = net->graph();
+    std::cout << printable(text(model.path, ": ", graph.format)) << ", " << net->getLayerNames().size() << " layers, "
+              << constantCount(graph) << " weights\n\n";
+    const graph::Schedule schedule = net->lower({inputShapes(graph, size)});
+    printEnds(graph, schedule);
+    std::cout << "\n";
+    printSteps(schedule);
+}
+
+} // namespace cv::oclnet::app

@@ -1,0 +1,22 @@
+// NumPy's file format for one array.
+#pragma once
+
+#include "graph/tensor.hpp"
+
+#include <opencv2/core.hpp>
+
+namespace cv::oclnet::app {
+
+struct NpyArray
+{
+    graph::Shape shape; ///< the file's own: it may have one axis, or none
+    Mat values;         ///< as a Net takes them
+};
+
+/// Reads little-endian floats, integers or booleans, in C's order or Fortran's, as `type`. A failure names the file.
+NpyArray readNpy(const std::string& path, graph::DataType type);
+
+/// Writes a continuous array of CV_32F or CV_32S.
+void writeNpy(const std::string& path, const NpyArray& array);
+
+} // namespace cv::oclnet::app

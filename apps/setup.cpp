@@ -1,0 +1,137 @@
+#include "setup.hpp"
+
+#include "base/error.hpp"
+#include "npy.hpp"
+#include "printing.hpp"
+
+#include <opencv2/oclnet/device.hpp>
+
+namespace cv::oclnet::app {
+namespace {
+
+constexpr int defaultSide = 224;
+
+/// The options are for the first input, and for the sizes that the others leave free.
+graph::Shape shapeOf(const graph::Input& input, bool isFirst, const SizeOptions& options)
+{
+    graph::Shape shape = input.shape.value_or(graph::Shape{-1, 3, -1, -1});
+    bool guessed = false;
+    const auto settle = [&](int& size, int wanted, int fallback) {
+        if (wanted > 0 && (isFirst || size < 0))
+            size = wanted;
+        guessed = guessed || size < 0;
+        size = size < 0 ? fallback : size;
+    };
+    if (!shape.empty())
+        settle(shape[0], shape[0] < 0 ? std::max(options.batch, 1) : options.batch, 1);
+    if (shape.size() == 4)
+    {
+        settle(shape[1], 0, 3);
+        settle(shape[2], options.height, defaultSide);
+        settle(shape[3], options.width, defaultSide);
+    }
+    else if (isFirst && options.width > 0)
+        fail("--size is for an input of four axes, and \"", input.name, "\" is ", graph::toString(shape));
+    for (int& size : shape)
+        settle(size, 0, 1);
+    if (guessed)
+        say(text("input \"", input.name, "\" has free sizes; taking ", graph::toString(shape)));
+    return shape;
+}
+
+} // namespace
+
+void openDevice(const ModelOptions& options)
+{
+    if (options.backend == "cpu")
+        return;
+    selectDevice(options.device);
+    if (options.backend == "opencl" && getDeviceName().empty())
+        fail("there is no OpenCL device; install your GPU's driver, or pocl-opencl-icd to use the processor");
+}
+
+LoadedNet loadNet(const ModelOptions& options, MissingWeights missing)
+{
+    importers::Imported imported =
+        importers::importFile(options.path, options.weights, {missing == MissingWeights::Invent});
+    const bool invented = imported.inventedWeights;
+    if (invented)
+        say(options.path + " has no weights beside it; using made-up ones");
+
+    const auto net = std::make_shared<net::NetImpl>(std::move(imported));
+    net->setBackend(options.backend == "cpu"      ? BACKEND_CPU
+                    : options.backend == "opencl" ? BACKEND_OPENCL
+                                                  : BACKEND_AUTO);
+    net->setPrecision(options.precision == "fp16" ? PRECISION_FP16 : PRECISION_FP32);
+    for (const std::string& layer : options.singleLayers)
+        net->setLayerPrecision(layer, PRECISION_FP32);
+    return {net, invented};
+}
+
+std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options)
+{
+    if (options.backend == "cpu")
+        fail("this is about OpenCL's kernels, so it cannot run with --backend cpu");
+    options.backend = "opencl";
+    openDevice(options);
+    auto net = loadNet(options, MissingWeights::Invent).net;
+    announceTarget(*net);
+    return net;
+}
+
+Target announceTarget(const Net& net)
+{
+    Target target{"cpu", text("the CPU path, ", getNumThreads(), " threads"), "fp32"};
+    if (net.getActiveBackend() == BACKEND_OPENCL)
+        target = {"opencl", getDeviceName(), net.getPrecision() == PRECISION_FP16 ? "fp16" : "fp32"};
+    say(text("on ", target.device, ", ", target.precision));
+    return target;
+}
+
+std::vector<graph::Shape> inputShapes(const graph::Graph& graph, const SizeOptions& options)
+{
+    std::vector<graph::Shape> shapes;
+    shapes.reserve(graph.inputs.size());
+    for (const graph::Input& input : graph.inputs)
+        shapes.push_back(shapeOf(input, shapes.empty(), options));
+    return shapes;
+}
+
+Inputs randomInputs(const graph::Graph& graph, const SizeOptions& options)
+{
+    Inputs inputs{inputShapes(graph, options)};
+    RNG random(1);
+    for (size_t index = 0; index < graph.inputs.size(); ++index)
+    {
+        const net::Layout layout(inputs.shapes[index], graph.inputs[index].type);
+        Mat row(1, graph::elementCount(layout.shape), layout.type);
+        random.fill(row, RNG::UNIFORM, 0, 1);
+        inputs.blobs.push_back(row.reshape(1, layout.shape));
+    }
+    return inputs;
+}
+
+Inputs readInputs(const graph::Graph& graph, const std::vector<std::string>& files, const SizeOptions& options)
+{
+    if (files.empty())
+    {
+        say("no --input; using random values");
+        return randomInputs(graph, options);
+    }
+    if (files.size() != graph.inputs.size())
+        fail(graph.source, " has ", graph.inputs.size(), " input(s), and --input was given ", files.size(), " time(s)");
+    Inputs inputs;
+    for (size_t index = 0; index < files.size(); ++index)
+    {
+        const graph::Input& input = graph.inputs[index];
+        const NpyArray array = readNpy(files[index], input.type);
+        inputs.shapes.push_back(net::tensorShape(net::Array(array.values), input));
+        if (!input.shape && inputs.shapes.back() != array.shape)
+            fail(files[index], ": the model declares no rank for \"", input.name,
+                 "\", which then needs two axes or more");
+        inputs.blobs.push_back(array.values);
+    }
+    return inputs;
+}
+
+} // namespace cv::oclnet::app

@@ -1,0 +1,65 @@
+// From the options that all subcommands share to a device, a net and its inputs.
+#pragma once
+
+#include "commands.hpp"
+#include "net/net_impl.hpp"
+
+#include <chrono>
+
+namespace cv::oclnet::app {
+
+/// Selects the OpenCL device, unless the back end has no use for one.
+void openDevice(const ModelOptions& options);
+
+enum class MissingWeights
+{
+    Refuse,
+    Invent ///< and say so
+};
+
+struct LoadedNet
+{
+    std::shared_ptr<net::NetImpl> net;
+    bool inventedWeights = false;
+};
+
+LoadedNet loadNet(const ModelOptions& options, MissingWeights missing);
+
+/// For the subcommands that examine a device's kernels: opens the device, loads the net and announces both.
+std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options);
+
+/// Where and how a net runs.
+struct Target
+{
+    std::string backend, device, precision;
+};
+
+/// Says on standard error what it returns.
+Target announceTarget(const Net& net);
+
+/// The shapes that the model declares, changed by the options. Says what it takes for a size that neither gives.
+std::vector<graph::Shape> inputShapes(const graph::Graph& graph, const SizeOptions& options);
+
+struct Inputs
+{
+    std::vector<graph::Shape> shapes;
+    std::vector<Mat> blobs;
+};
+
+/// Seeded floats in [0, 1), and zeros for integers.
+Inputs randomInputs(const graph::Graph& graph, const SizeOptions& options);
+
+/// From a .npy file for each input, or random ones if there is no file.
+Inputs readInputs(const graph::Graph& graph, const std::vector<std::string>& files, const SizeOptions& options);
+
+class Stopwatch
+{
+public:
+    double milliseconds() const { return std::chrono::duration<double, std::milli>(Clock::now() - start_).count(); }
+
+private:
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start_ = Clock::now();
+};
+
+} // namespace cv::oclnet::app

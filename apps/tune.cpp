@@ -1,0 +1,58 @@
+#include "base/error.hpp"
+#include "opencl/tuning/tuner.hpp"
+#include "opencl/tuning/tuning_file.hpp"
+#include "printing.hpp"
+#include "setup.hpp"
+
+#include <iomanip>
+#include <iostream>
+
+namespace cv::oclnet::app {
+namespace {
+
+void printLine(const std::string& left, const std::string& right, const std::string& rest)
+{
+    std::cout << std::setw(11) << left << std::setw(11) << right << "  " << printable(rest) << std::endl;
+}
+
+void printLayer(const opencl::TunedLayer& layer, bool everyTrial)
+{
+    const auto timeOf = [](const opencl::Trial& trial) {
+        return trial.rejection.empty() ? fixed(trial.microseconds, 1) : "rejected";
+    };
+    const opencl::Trial& winner = layer.trials[layer.winner];
+    printLine(timeOf(layer.trials.front()), timeOf(winner), layer.problem + " = " + winner.choice);
+    for (const opencl::Trial& trial : layer.trials)
+        if (!trial.rejection.empty())
+            printLine("", timeOf(trial), text("  ", trial.choice, ": ", trial.rejection));
+        else if (everyTrial)
+            printLine("", timeOf(trial),
+                      text("  ", trial.choice, ", estimated ", fixed(trial.estimatedMicroseconds, 1)));
+}
+
+} // namespace
+
+void tune(const ModelOptions& model, const SizeOptions& size, bool exhaustive)
+{
+    const auto net = loadOnOpenCl(model);
+    const std::string file = opencl::tuningFilePath(runtime::Device::current()->facts());
+    if (file.empty())
+        fail("the cache is off, so the findings would be lost; set OCLNET_CACHE_DIR to a folder");
+
+    int count = 0, improved = 0;
+    const auto onLayer = [&](const opencl::TunedLayer& layer) {
+        if (count++ == 0)
+            printLine("built-in us", "best us", "convolution = winner");
+        improved += layer.winner != 0;
+        printLayer(layer, exhaustive);
+    };
+    net->tune(inputShapes(net->graph(), size), {exhaustive, onLayer});
+    if (count == 0)
+        std::cout << "the model has no convolution to tune\n";
+    else
+        std::cout << improved << " of " << count
+                  << " convolutions have a better kernel than the built-in choice; stored in " << printable(file)
+                  << "\n";
+}
+
+} // namespace cv::oclnet::app
