@@ -1,4 +1,4 @@
-// Pixels of the depths that floats hold exactly: uchar, ushort, short and float.
+// What the image kernels share: addressing rows, and rounding.
 
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
@@ -14,12 +14,18 @@
 #define DEFINE_ROUNDING(N)                                                                                             \
     int##N roundWithin##N(float##N value, float low, float high)                                                       \
     {                                                                                                                  \
-        value = value > low ? value : (value == value ? (float##N)low : (float##N)0);                                  \
+        if (low < 0)                                                                                                   \
+            value = value == value ? value : (float##N)0;                                                              \
+        value = value > low ? value : (float##N)low;                                                                   \
         return as_int##N((value < high ? value : (float##N)high) + ROUNDER);                                           \
     }                                                                                                                  \
     uchar##N round_uchar##N(float##N value)                                                                            \
     {                                                                                                                  \
         return convert_uchar##N(roundWithin##N(value, 0, UCHAR_MAX));                                                  \
+    }                                                                                                                  \
+    char##N round_char##N(float##N value)                                                                              \
+    {                                                                                                                  \
+        return convert_char##N(roundWithin##N(value, CHAR_MIN, CHAR_MAX));                                             \
     }                                                                                                                  \
     ushort##N round_ushort##N(float##N value)                                                                          \
     {                                                                                                                  \
@@ -34,5 +40,6 @@
         return value;                                                                                                  \
     }
 
+DEFINE_ROUNDING()
 DEFINE_ROUNDING(4)
 DEFINE_ROUNDING(16)

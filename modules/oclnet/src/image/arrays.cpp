@@ -23,9 +23,35 @@ std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination)
     return destination.isUMat() || destination.isUMatVector() ? runtime::Device::current() : nullptr;
 }
 
+template <>
+Mat arrayOf(const _InputArray& argument, int index)
+{
+    return argument.getMat(index);
+}
+
+template <>
+UMat arrayOf(const _InputArray& argument, int index)
+{
+    if (!argument.isMat() || argument.dims() <= 2)
+        return argument.getUMat(index);
+    // Mat::getUMat() takes no region of more than two dimensions.
+    UMat uploaded;
+    argument.getMat().clone().copyTo(uploaded);
+    return uploaded;
+}
+
 cl_mem bufferOf(const runtime::Device& device, const UMat& array, AccessFlag access, const char* name)
 {
     return withPlace(name, [&] { return runtime::bufferOf(device, array, access); });
+}
+
+UMat inputOn(const runtime::Device& device, const _InputArray& argument, const char* name)
+{
+    if (argument.empty())
+        return {};
+    UMat array = arrayOf<UMat>(argument);
+    bufferOf(device, array, ACCESS_READ, name);
+    return array;
 }
 
 bool overlap(const Mat& a, const Mat& b)
@@ -62,11 +88,15 @@ const char* kernelType(int depth)
     return names[depth];
 }
 
+std::string depthText(int depth)
+{
+    return depth >= 0 && depth < CV_DEPTH_MAX ? depthToString(depth) : text(depth);
+}
+
 void requirePixelDepth(int depth, const std::string& name)
 {
     if (depth != CV_8U && depth != CV_16U && depth != CV_16S && depth != CV_32F)
-        fail(name, ": expected the depth CV_8U, CV_16U, CV_16S or CV_32F, not ",
-             depth >= 0 && depth < CV_DEPTH_MAX ? depthToString(depth) : text(depth));
+        fail(name, ": expected the depth CV_8U, CV_16U, CV_16S or CV_32F, not ", depthText(depth));
 }
 
 } // namespace cv::oclnet::image

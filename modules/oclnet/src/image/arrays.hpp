@@ -11,8 +11,19 @@ namespace cv::oclnet::image {
 /// The device that a call with this destination runs on, or null for the CPU.
 std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination);
 
+/// An argument as a Mat or a UMat; with `index`, one array of a vector.
+template <class Array>
+Array arrayOf(const _InputArray& argument, int index = -1);
+template <>
+Mat arrayOf(const _InputArray& argument, int index);
+template <>
+UMat arrayOf(const _InputArray& argument, int index);
+
 /// The buffer of an argument. A refusal starts with the argument's name.
 cl_mem bufferOf(const runtime::Device& device, const UMat& array, AccessFlag access, const char* name);
+
+/// An input as a UMat. Refuses one that the device cannot reach, so call it before making the destination.
+UMat inputOn(const runtime::Device& device, const _InputArray& argument, const char* name);
 
 /// Whether the arrays may have bytes in common.
 bool overlap(const Mat& a, const Mat& b);
@@ -23,6 +34,9 @@ std::string sizeText(const _InputArray& array);
 
 /// OpenCL C's name for a depth: "uchar".
 const char* kernelType(int depth);
+
+/// "CV_8U", or the number if it is no depth.
+std::string depthText(int depth);
 
 /// Refuses all but the depths of frames and filters, which floats hold exactly: CV_8U, CV_16U, CV_16S and CV_32F.
 void requirePixelDepth(int depth, const std::string& name);

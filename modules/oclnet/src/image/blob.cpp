@@ -19,16 +19,6 @@ bool isList(const _InputArray& arrays)
     return arrays.isMatVector() || arrays.isUMatVector() || arrays.kind() == _InputArray::STD_ARRAY_MAT;
 }
 
-/// Array `index` of a list, or with -1 the array itself.
-template <class Array>
-Array arrayOf(const _InputArray& arrays, int index = -1)
-{
-    if constexpr (std::is_same_v<Array, UMat>)
-        return arrays.getUMat(index);
-    else
-        return arrays.getMat(index);
-}
-
 template <class Array>
 std::vector<Array> listOf(const _InputArray& arrays)
 {
@@ -136,9 +126,7 @@ void framesFromBlob(InputArray blob, OutputArrayOfArrays frames, int ddepth, con
     using namespace image;
     if (const auto device = deviceFor(frames))
     {
-        const UMat source = blob.getUMat();
-        if (!source.empty())
-            bufferOf(*device, source, ACCESS_READ, "blob");
+        const UMat source = inputOn(*device, blob, "blob");
         fillFrames(*device, source, createFrames(source, frames, ddepth, params), params);
     }
     else

@@ -76,6 +76,70 @@ Nothing is resized or cut: the frames have the tensor's size. Integers are round
 */
 CV_EXPORTS_W void framesFromBlob(InputArray blob, OutputArrayOfArrays frames, int ddepth, const InputParams& params);
 
+/** @brief Correlates an image with a row kernel and a column kernel, like cv::sepFilter2D.
+
+Sums are taken in floats. Integer results are rounded to nearest even and clamped, and NaN becomes 0.
+
+@param src CV_8U, CV_16U, CV_16S or CV_32F, with 1 to 4 channels.
+@param dst of the same size and channels; it may be `src`. A UMat is filled on the OpenCL device, a Mat on the CPU.
+@param ddepth the depth of `dst`: one of the same four, or -1 for that of `src`.
+@param kernelX a row or column of 1 to 4096 taps, odd or even, that runs along each row. Empty leaves that direction
+out.
+@param kernelY the same along each column.
+@param anchor the tap that lies on the pixel itself; -1 stands for `taps / 2`.
+@param delta is added to each result.
+@param borderType BORDER_REFLECT, BORDER_REFLECT_101, BORDER_REPLICATE, BORDER_WRAP or BORDER_CONSTANT (zeros). A ROI
+reads its parent's pixels, unless BORDER_ISOLATED is added.
+*/
+CV_EXPORTS_W void sepFilter(InputArray src, OutputArray dst, int ddepth, InputArray kernelX, InputArray kernelY,
+                            Point anchor = Point(-1, -1), double delta = 0, int borderType = BORDER_REFLECT);
+
+/** @brief Blurs an image: #sepFilter with the kernels of cv::getGaussianKernel.
+
+@param src as for #sepFilter.
+@param dst of the same size and type; it may be `src`.
+@param ksize the taps in each direction; 0 derives them from sigma, as cv::GaussianBlur does.
+@param sigmaX the standard deviation along rows; 0 derives it from the taps.
+@param sigmaY the same along columns; 0 stands for `sigmaX`.
+@param borderType as for #sepFilter. cv::GaussianBlur's default is BORDER_REFLECT_101.
+*/
+CV_EXPORTS_W void gaussianBlur(InputArray src, OutputArray dst, Size ksize, double sigmaX, double sigmaY = 0,
+                               int borderType = BORDER_REFLECT);
+
+/** @brief Sets the elements of an array, or those that a mask selects.
+
+@param dst of any depth and number of dimensions, with 1 to 4 channels. A UMat is filled on the OpenCL device, a Mat on
+the CPU. An empty one is left alone.
+@param value one number for all channels, one for each, or a Scalar. It is rounded as by #convertTo.
+@param mask CV_8U of the same size, with one channel or as many as `dst`. It selects where it is not 0.
+*/
+CV_EXPORTS_W void setTo(InputOutputArray dst, InputArray value, InputArray mask = noArray());
+
+/** @brief Copies the elements that a mask selects, and leaves the others as they are.
+
+@param src of any depth and number of dimensions, with 1 to 4 channels. With an empty one, nothing happens.
+@param dst of the same size and type, or else empty: then it starts as zeros. It may overlap `src`. A UMat is filled on
+the OpenCL device, a Mat on the CPU.
+@param mask as for #setTo. An empty one selects everything.
+*/
+CV_EXPORTS_W void copyMasked(InputArray src, InputOutputArray dst, InputArray mask);
+
+/** @brief dst = src * alpha + beta, in another depth.
+
+Results are rounded to nearest even. Integers are clamped, infinities too, and NaN becomes 0. Floats follow IEEE 754:
+NaN stays NaN, and what is too large for the depth becomes infinite.
+
+CV_16F works on every device. One without doubles refuses what floats would get wrong: conversions to and from CV_64F,
+scaling into CV_32S, adding to CV_32S, and an `alpha` or `beta` too extreme for floats.
+
+@param src of any depth and number of dimensions, with 1 to 4 channels. With an empty one, nothing happens.
+@param dst of the same size and channels; it may be `src`. A UMat is filled on the OpenCL device, a Mat on the CPU.
+@param ddepth the depth of `dst`, or -1 for that of `src`.
+@param alpha the factor.
+@param beta is added after it.
+*/
+CV_EXPORTS_W void convertTo(InputArray src, OutputArray dst, int ddepth, double alpha = 1, double beta = 0);
+
 //! @}
 
 } // namespace oclnet
