@@ -1,0 +1,89 @@
+#include "harness.hpp"
+
+#include <iostream>
+#include <opencv2/core/ocl.hpp>
+#include <opencv2/oclnet/device.hpp>
+
+namespace cv::oclnet::perf {
+namespace {
+
+constexpr size_t warmUpPasses = 2, fewestSamples = 5, mostSamples = 300;
+constexpr double secondsPerCycle = 0.2, ticksPerSecond = 1e9;
+
+void recordTicks(const std::string& key, double seconds)
+{
+    testing::Test::RecordProperty(key, std::to_string(std::llround(seconds * ticksPerSecond)));
+}
+
+/// The properties that OpenCV's scripts know.
+void recordStatistics(const std::vector<double>& sorted)
+{
+    Scalar mean, deviation, logMean, logDeviation;
+    Mat logarithms;
+    log(sorted, logarithms);
+    meanStdDev(sorted, mean, deviation);
+    meanStdDev(logarithms, logMean, logDeviation);
+    testing::Test::RecordProperty("samples", static_cast<int>(sorted.size()));
+    testing::Test::RecordProperty("outliers", 0);
+    testing::Test::RecordProperty("gstddev", std::to_string(logDeviation[0]));
+    recordTicks("frequency", 1);
+    recordTicks("min", sorted.front());
+    recordTicks("mean", mean[0]);
+    recordTicks("stddev", deviation[0]);
+    recordTicks("gmean", std::exp(logMean[0]));
+}
+
+} // namespace
+
+bool Cycle::next()
+{
+    ocl::finish();
+    if (start_ != 0)
+    {
+        seconds_.push_back(static_cast<double>(getTickCount() - start_) / getTickFrequency());
+        total_ += seconds_.size() > warmUpPasses ? seconds_.back() : 0;
+    }
+    if (seconds_.size() < warmUpPasses + (total_ < secondsPerCycle ? mostSamples : fewestSamples))
+    {
+        start_ = getTickCount();
+        return true;
+    }
+    std::vector<double> sorted(seconds_.begin() + warmUpPasses, seconds_.end());
+    std::sort(sorted.begin(), sorted.end());
+    recordSeconds(peer_, sorted[sorted.size() / 2]);
+    if (peer_.empty())
+        recordStatistics(sorted);
+    return false;
+}
+
+void recordSeconds(const std::string& name, double seconds)
+{
+    recordTicks(name.empty() ? "median" : name + "_median", seconds);
+    std::cout << format("[ PERFSTAT ] %-18s %10.4f ms\n", name.empty() ? "oclnet" : name.c_str(), seconds * 1e3);
+}
+
+std::ostream& operator<<(std::ostream& stream, MatType type)
+{
+    return stream << typeToString(type).substr(std::strlen("CV_"));
+}
+
+} // namespace cv::oclnet::perf
+
+// OCLNET_TEST_DEVICE picks the device, as selectDevice() does.
+int main(int argc, char** argv)
+{
+    testing::InitGoogleTest(&argc, argv);
+    const char* which = std::getenv("OCLNET_TEST_DEVICE");
+    cv::oclnet::selectDevice(which ? which : "auto");
+    const std::string device = cv::oclnet::getDeviceName();
+    if (device.empty())
+    {
+        std::cerr << "The perf tests need an OpenCL device; without a GPU, install pocl-opencl-icd.\n";
+        return 1;
+    }
+    std::cout << "OpenCL device: " << device << "\n";
+    testing::Test::RecordProperty("cv_module_name", "oclnet");
+    testing::Test::RecordProperty("cv_version", CV_VERSION);
+    testing::Test::RecordProperty("device", device);
+    return RUN_ALL_TESTS();
+}
