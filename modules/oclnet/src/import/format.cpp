@@ -23,7 +23,8 @@ bool isText(std::string_view bytes)
 /// The text from its first character that is neither white space nor part of a comment.
 std::string_view afterComments(std::string_view text)
 {
-    for (text = trimmed(text); startsWith(text, "#") || startsWith(text, ";"); text = trimmed(text))
+    for (text = trimmed(text); startsWith(text, "#") || startsWith(text, ";") || startsWith(text, "//");
+         text = trimmed(text))
         text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
     return text;
 }

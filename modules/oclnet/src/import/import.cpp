@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "import/caffe/caffe.hpp"
+#include "import/common/balance.hpp"
 #include "import/common/limits.hpp"
 #include "import/common/model_file.hpp"
 #include "import/darknet/darknet.hpp"

@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <opencv2/core.hpp>
@@ -24,64 +23,6 @@ std::pair<float, float> rangeOfValues(const Shape& shape, WeightRole role)
     case WeightRole::Slope: break;
     }
     return {0.1f, 0.3f};
-}
-
-/// An estimate of the mean square of a node's result, from those of its operands.
-double powerAfter(const Node& node, const std::vector<double>& power)
-{
-    const double first = power[node.inputs.front()];
-    if (const auto* unary = std::get_if<Unary>(&node.op))
-    {
-        switch (unary->kind)
-        {
-        case UnaryKind::Relu:
-        case UnaryKind::LeakyRelu:
-        case UnaryKind::Ramp:
-        case UnaryKind::Clip:
-        case UnaryKind::Mish: return first / 2;
-        case UnaryKind::Swish: return first / 2.5;
-        case UnaryKind::Sigmoid: return 0.3;
-        default: return first;
-        }
-    }
-    if (const auto* binary = std::get_if<Binary>(&node.op))
-    {
-        const double second = power[node.inputs.back()];
-        switch (binary->kind)
-        {
-        case BinaryKind::Add: return first + second;
-        case BinaryKind::Mul: return first * second;
-        case BinaryKind::PRelu: return first / 2;
-        default: return first;
-        }
-    }
-    if (const auto* pool = std::get_if<Pool>(&node.op))
-        return pool->kind == PoolKind::Max ? first * 1.7 : first;
-    if (const auto* lrn = std::get_if<Lrn>(&node.op))
-        return first * std::pow(lrn->bias + lrn->alpha * first, -2 * lrn->beta);
-    if (std::holds_alternative<Concat>(node.op))
-    {
-        double sum = 0;
-        for (const ValueId input : node.inputs)
-            sum += power[input];
-        return sum / static_cast<double>(node.inputs.size());
-    }
-    return first;
-}
-
-double meanSquare(const Tensor& tensor)
-{
-    return norm(tensor.floats(), NORM_L2SQR) / std::max(tensor.size(), 1);
-}
-
-/// How many products each output sums.
-double fanIn(const Node& node, const Tensor& kernel)
-{
-    const auto* transposed = std::get_if<ConvTranspose>(&node.op);
-    if (!transposed)
-        return elementCount(kernel.shape(), 1);
-    const Extent& stride = transposed->window.stride;
-    return static_cast<double>(kernel.size()) / kernel.shape()[1] / transposed->groups / stride.y / stride.x;
 }
 
 } // namespace
@@ -116,34 +57,6 @@ Tensor Weights::invent(const Shape& shape, WeightRole role)
     for (float& value : values)
         value = least + (most - least) * static_cast<float>(random);
     return Tensor::ofFloats(shape, std::move(values));
-}
-
-void balanceInventedWeights(Graph& graph)
-{
-    std::vector<double> power(graph.values.size(), 1);
-    for (size_t value = 0; value < power.size(); ++value)
-        if (const Tensor& constant = graph.values[value].constant; constant && constant.type() == DataType::Float)
-            power[value] = meanSquare(constant);
-
-    for (const Node& node : graph.nodes)
-    {
-        if (!std::holds_alternative<Conv>(node.op) && !std::holds_alternative<ConvTranspose>(node.op) &&
-            !std::holds_alternative<FullyConnected>(node.op))
-        {
-            for (const ValueId output : node.outputs)
-                power[output] = powerAfter(node, power);
-            continue;
-        }
-        Tensor& kernel = graph.values[node.inputs[1]].constant;
-        const double gain = power[node.inputs[0]] * power[node.inputs[1]] * fanIn(node, kernel);
-        if (!std::isnormal(gain))
-            continue;
-        const auto factor = static_cast<float>(1 / std::sqrt(std::clamp(gain, 1e-6, 1e6)));
-        std::vector<float> values = kernel.floats();
-        for (float& value : values)
-            value *= factor;
-        kernel = Tensor::ofFloats(kernel.shape(), std::move(values));
-    }
 }
 
 Tensor tensorFromBytes(const Shape& shape, std::string_view bytes)

@@ -37,9 +37,6 @@ private:
     int64_t budget_ = 0, invented_ = 0;
 };
 
-/// Rescales made-up kernels so that activations stay near 1 at any depth, where half precision is at ease.
-void balanceInventedWeights(graph::Graph& graph);
-
 /// `bytes` are little-endian float32, as many as the shape has.
 graph::Tensor tensorFromBytes(const graph::Shape& shape, std::string_view bytes);
 

@@ -21,6 +21,19 @@ ValueId stair(NodeWriter& nodes, ValueId x)
     return nodes.binary(BinaryKind::Add, nodes.unary(rise, UnaryKind::Relu), step);
 }
 
+ValueId overChannels(NodeWriter& nodes, ReduceKind kind, ValueId x)
+{
+    return nodes.add(Reduce{kind}, {x, nodes.integers({1})});
+}
+
+/// Each value's share of the sum over the channels, once `function` has made it positive.
+ValueId shareOfChannels(NodeWriter& nodes, ValueId x, UnaryKind function)
+{
+    constexpr float epsilon = 1e-4f;
+    const ValueId parts = nodes.unary(x, function);
+    return nodes.binary(BinaryKind::Div, parts, nodes.affine(overChannels(nodes, ReduceKind::Sum, parts), 1, epsilon));
+}
+
 } // namespace
 
 ValueId activate(Context& context, ValueId x, std::string_view fallback)
@@ -37,6 +50,13 @@ ValueId activate(Context& context, ValueId x, std::string_view fallback)
         return threeLines(nodes, x, 0, 1, 1, 0.001f, 0);
     if (name == "stair")
         return stair(nodes, x);
+    if (name == "normalize_channels")
+        return shareOfChannels(nodes, x, UnaryKind::Relu);
+    if (name == "normalize_channels_softmax")
+        return shareOfChannels(nodes, x, UnaryKind::Exp);
+    if (name == "normalize_channels_softmax_maxval")
+        return shareOfChannels(nodes, nodes.binary(BinaryKind::Sub, x, overChannels(nodes, ReduceKind::Max, x)),
+                               UnaryKind::Exp);
 
     const auto function = context.fields.choice<Unary>("activation",
                                                        {{"linear", {UnaryKind::Identity}},

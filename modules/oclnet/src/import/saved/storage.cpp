@@ -58,6 +58,10 @@ FileStorage openSavedNet(std::string_view content)
         // OpenCV has the line and the cause in either field, depending on its version.
         fail("is damaged or cut short; OpenCV's parser says ", quote(error.err), ", ", quote(error.func));
     }
+    catch (const std::logic_error&) // its parsers also trip over the standard library's checks
+    {
+        fail("is damaged: OpenCV cannot parse it");
+    }
 }
 
 } // namespace cv::oclnet::importers
