@@ -23,8 +23,8 @@
 /// One step in local memory, both operands by depth first.
 typedef struct
 {
-    float4 inputs[TILE_DEPTH][TILE_ROWS / 4];
-    float4 weights[TILE_DEPTH][TILE_COLUMNS / 4];
+    float4 inputs[TILE_DEPTH * TILE_ROWS / 4];
+    float4 weights[TILE_DEPTH * TILE_COLUMNS / 4];
 } Step;
 
 /// A work-item's share of a step on its way there.
@@ -72,7 +72,7 @@ INLINE void deposit(const Share* share, local Step* step)
     UNROLL for (int load = 0; load < INPUT_LOADS; ++load)
     {
         const int row = inputRow(item, load);
-        local float* to = (local float*)&step->inputs[chunk * 4][shuffled(row / 4, chunk)] + row % 4;
+        local float* to = (local float*)step + (chunk * TILE_ROWS + shuffled(row / 4, chunk)) * 4 + row % 4;
         to[0] = share->inputs[load].x;
         to[TILE_ROWS] = share->channels > 1 ? share->inputs[load].y : 0.f;
         to[2 * TILE_ROWS] = share->channels > 2 ? share->inputs[load].z : 0.f;
@@ -80,7 +80,7 @@ INLINE void deposit(const Share* share, local Step* step)
     }
     UNROLL for (int load = 0; load < WEIGHT_LOADS; ++load)
         if (WEIGHT_VECTORS % ITEMS == 0 || item + load * ITEMS < WEIGHT_VECTORS)
-            ((local float4*)step->weights)[item + load * ITEMS] = share->weights[load];
+            step->weights[item + load * ITEMS] = share->weights[load];
 }
 
 INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* step, int down, int across)
@@ -89,10 +89,10 @@ INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* ste
     {
         UNROLL for (int row = 0; row < PART_ROWS; row += 4)
         {
-            const float4 inputs = step->inputs[depth][shuffled(down, depth / 4) + row / 4 * ITEMS_DOWN];
+            const float4 inputs = step->inputs[depth * (TILE_ROWS / 4) + shuffled(down, depth / 4) + row / 4 * ITEMS_DOWN];
             UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
             {
-                const float4 weights = step->weights[depth][across + vector * ITEMS_ACROSS];
+                const float4 weights = step->weights[depth * (TILE_COLUMNS / 4) + across + vector * ITEMS_ACROSS];
                 sums[row][vector] += inputs.x * weights;
                 sums[row + 1][vector] += inputs.y * weights;
                 sums[row + 2][vector] += inputs.z * weights;
