@@ -17,22 +17,17 @@ struct Planes
     int count, size;
 };
 
-/// The top left cells of the windows of one panel's columns.
-struct Corners
+/// Where the columns of a panel are: `count` windows in row-major order, the first with its top left cell at (y, x).
+struct PanelWindows
 {
-    int64_t y[panelColumns], x[panelColumns];
-    int count;
+    int count, firstColumn;
+    int64_t y, x;
 
-    Corners(const ConvLayer& layer, Span columns) : count(columns.count)
+    PanelWindows(const ConvLayer& layer, Span columns)
+        : count(columns.count), firstColumn(columns.first % layer.out.width),
+          y(int64_t(columns.first / layer.out.width) * layer.window.stride.y - layer.window.pads.top),
+          x(int64_t(firstColumn) * layer.window.stride.x - layer.window.pads.left)
     {
-        int64_t row = columns.first / layer.out.width, column = columns.first % layer.out.width;
-        for (int i = 0; i < count; ++i)
-        {
-            y[i] = row * layer.window.stride.y - layer.window.pads.top;
-            x[i] = column * layer.window.stride.x - layer.window.pads.left;
-            if (++column == layer.out.width)
-                column = 0, ++row;
-        }
     }
 };
 
@@ -41,54 +36,69 @@ struct TapCells
 {
     int offsets[panelColumns] = {};
     float inside[panelColumns] = {}; ///< 1 or 0
-    int64_t origin = 0;              ///< the offset that column 0 has or would have
-    bool consecutive = true;         ///< each cell that is inside lies at origin + its column
+    int64_t origin;                  ///< the offset that column 0 has or would have
+    bool evenlySpaced; ///< each cell that is inside lies at origin + column * stride, with a stride of 1 or 2
 
-    TapCells(const MapShape& in, const Corners& corners, int64_t down, int64_t right)
-        : origin((corners.y[0] + down) * in.width + corners.x[0] + right)
+    /// (y, x) is the tap's cell in the first window.
+    TapCells(const ConvLayer& layer, const PanelWindows& windows, int64_t y, int64_t x)
+        : origin(y * layer.in.width + x), evenlySpaced(layer.window.stride.x <= 2)
     {
-        for (int i = 0; i < corners.count; ++i)
+        const graph::Extent stride = layer.window.stride;
+        const int height = layer.in.height, width = layer.in.width;
+        for (int i = 0, column = windows.firstColumn; i < windows.count; ++i, ++column, x += stride.x)
         {
-            const int64_t y = corners.y[i] + down, x = corners.x[i] + right;
-            if (y < 0 || y >= in.height || x < 0 || x >= in.width)
+            if (column == layer.out.width)
+            {
+                x -= int64_t(column) * stride.x;
+                y += stride.y;
+                column = 0;
+            }
+            if (y < 0 || y >= height || x < 0 || x >= width)
                 continue;
-            offsets[i] = static_cast<int>(y * in.width + x);
+            offsets[i] = static_cast<int>(y * width + x);
             inside[i] = 1;
-            consecutive = consecutive && offsets[i] == origin + i;
+            evenlySpaced = evenlySpaced && offsets[i] == origin + i * stride.x;
         }
     }
 };
 
-/// Packs one tap whose cells lie in one row of the input, `step` apart from `offset` on. The cell after the last is
-/// in that row too.
+/// A vector of cells that are 1 or 2 apart, from number `first` on.
 template <class V>
-OCLNET_INLINE void packInnerTap(const Planes& planes, int offset, int step, float* packed, int pitch)
+OCLNET_INLINE V loadCells(const float* cells, int step, int first)
+{
+    return step == 1 ? load<V>(cells + first) : loadEverySecond<V>(cells + 2 * first);
+}
+
+/// Packs one tap whose cells lie in one row of the input, `step` apart from `offset` on.
+template <class V>
+OCLNET_INLINE void packInnerTap(Planes planes, int offset, int step, float* packed, int pitch)
 {
     for (int plane = 0; plane < planes.count; ++plane, packed += pitch)
     {
-        const float* cells = planes.first + plane * planes.size + offset;
         OCLNET_UNROLL
         for (int i = 0; i < panelColumns; i += lanes<V>)
-            store(packed + i, step == 1 ? load<V>(cells + i) : loadEverySecond<V>(cells + 2 * i));
+            store(packed + i, loadCells<V>(planes.first + plane * planes.size + offset, step, i));
     }
 }
 
 template <class V>
-OCLNET_INLINE void packAnyTap(const Planes& planes, const TapCells& tap, float* packed, int pitch)
+OCLNET_INLINE void packAnyTap(Planes planes, const TapCells& tap, int step, float* packed, int pitch)
 {
     const int64_t readable = int64_t(planes.count) * planes.size;
     for (int plane = 0; plane < planes.count; ++plane, packed += pitch)
     {
-        const int start = plane * planes.size;
-        if (tap.consecutive && start + tap.origin >= 0 && start + tap.origin + panelColumns <= readable)
+        const int64_t start = plane * planes.size + tap.origin;
+        if (tap.evenlySpaced && start >= 0 && start + panelColumns * step <= readable)
         {
-            const float* cells = planes.first + (start + tap.origin);
             OCLNET_UNROLL
             for (int i = 0; i < panelColumns; i += lanes<V>)
-                store(packed + i, load<V>(tap.inside + i) != 0.f ? load<V>(cells + i) : V{});
+            {
+                const V cells = loadCells<V>(planes.first + start, step, i);
+                store(packed + i, load<V>(tap.inside + i) != 0.f ? cells : V{});
+            }
             continue;
         }
-        const float* cells = planes.first + start;
+        const float* cells = planes.first + plane * planes.size;
         OCLNET_UNROLL
         for (int i = 0; i < panelColumns; ++i)
             packed[i] = tap.inside[i] != 0 ? cells[tap.offsets[i]] : 0;
@@ -98,30 +108,37 @@ OCLNET_INLINE void packAnyTap(const Planes& planes, const TapCells& tap, float* 
 struct PackWindows
 {
     template <class V>
-    OCLNET_INLINE static void run(const ConvLayer& layer, const Planes& planes, Span columns, float* packed)
+    OCLNET_INLINE static void run(const ConvLayer& layer, Planes planes, Span columns, float* packed)
     {
         const size_t panelSize = size_t(planes.count) * layer.taps() * panelColumns;
         for (int first = columns.first; first < columns.end(); first += panelColumns, packed += panelSize)
-            packPanel<V>(layer, planes, Corners(layer, {first, std::min(panelColumns, columns.end() - first)}), packed);
+            packPanel<V>(layer, planes, PanelWindows(layer, {first, std::min(panelColumns, columns.end() - first)}),
+                         packed);
     }
 
     template <class V>
-    OCLNET_INLINE static void packPanel(const ConvLayer& layer, const Planes& planes, const Corners& corners,
+    OCLNET_INLINE static void packPanel(const ConvLayer& layer, Planes planes, const PanelWindows& windows,
                                         float* packed)
     {
-        const graph::Window& window = layer.window;
+        const graph::Window window = layer.window;
+        const MapShape in = layer.in;
         const int pitch = layer.taps() * panelColumns, step = window.stride.x;
-        const bool inOneRow = corners.count == panelColumns && corners.y[0] == corners.y[panelColumns - 1] && step <= 2;
+        const bool inOneRow = windows.firstColumn + panelColumns <= layer.out.width && step <= 2;
         for (int64_t tapY = 0; tapY < window.kernel.y; ++tapY)
+        {
+            const int64_t y = windows.y + tapY * window.dilation.y;
+            // With a step of 2 the cell after the last is read too, which must not be beyond the plane.
+            const int64_t reach =
+                y == in.height - 1 ? panelColumns * int64_t(step) : (panelColumns - 1) * int64_t(step) + 1;
             for (int64_t tapX = 0; tapX < window.kernel.x; ++tapX, packed += panelColumns)
             {
-                const int64_t down = tapY * window.dilation.y, right = tapX * window.dilation.x;
-                const int64_t y = corners.y[0] + down, x = corners.x[0] + right;
-                if (inOneRow && y >= 0 && y < layer.in.height && x >= 0 && x + panelColumns * step <= layer.in.width)
-                    packInnerTap<V>(planes, static_cast<int>(y * layer.in.width + x), step, packed, pitch);
+                const int64_t x = windows.x + tapX * window.dilation.x;
+                if (inOneRow && y >= 0 && y < in.height && x >= 0 && x + reach <= in.width)
+                    packInnerTap<V>(planes, static_cast<int>(y * in.width + x), step, packed, pitch);
                 else
-                    packAnyTap<V>(planes, TapCells(layer.in, corners, down, right), packed, pitch);
+                    packAnyTap<V>(planes, TapCells(layer, windows, y, x), step, packed, pitch);
             }
+        }
     }
 };
 

@@ -89,6 +89,12 @@ public:
         giveOutputs(arrays);
     }
 
+    void poison() override
+    {
+        std::fill_n(arena_->reserve(placement_.arenaSize), placement_.arenaSize,
+                    std::numeric_limits<float>::quiet_NaN());
+    }
+
 private:
     struct Arrays
     {

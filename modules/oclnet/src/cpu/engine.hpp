@@ -18,6 +18,9 @@ public:
     /// written in place, and may be the same memory as inputs. With `profile`, appends an entry for each step.
     virtual void run(const std::vector<Mat>& inputs, const std::vector<Mat>& outputs,
                      std::vector<graph::StepProfile>* profile = nullptr) = 0;
+
+    /// Fills the intermediate tensors with NaN, so that a check shows what a step reads and nothing wrote.
+    virtual void poison() = 0;
 };
 
 /// Makes plans that share packed weights and one arena. One thread at a time may use an engine and its plans.

@@ -73,7 +73,7 @@ OCLNET_INLINE void multiplyEdgeTile(const Strip& strip, const float* b, float* c
 struct MultiplyStrip
 {
     template <class V, int Rows = panelRows>
-    OCLNET_INLINE static void run(const Strip& strip)
+    OCLNET_INLINE static void run(Strip strip)
     {
         if constexpr (Rows > 1)
             if (strip.rows < Rows)

@@ -14,6 +14,8 @@ using graph::BinaryKind;
 using graph::ReduceKind;
 using graph::UnaryKind;
 
+constexpr int linesAtOnce = 256;
+
 /// `width` neighbouring lines along an axis: `size` rows that are `pitch` apart.
 struct Lines
 {
@@ -24,13 +26,13 @@ struct Lines
 template <class Body>
 void parallelLines(const AxisSplit& split, const Body& body)
 {
-    parallelChunks(split.outer, split.inner, rowChunk / 4, split.size, [&](int outer, Span inner) {
+    parallelChunks(split.outer, split.inner, linesAtOnce, split.size, [&](int outer, Span inner) {
         body(split.offset(outer) + inner.first, outer * split.inner + inner.first,
              Lines{split.size, split.inner, inner.count});
     });
 }
 
-/// The largest or smallest value of each line. `results` has room for rowChunk values.
+/// The largest or smallest value of each line. `results` has room for linesAtOnce values.
 void extremesOf(BinaryKind kind, const float* values, const Lines& lines, float* results)
 {
     if (lines.pitch > 1)
@@ -72,12 +74,12 @@ void reduceLines(ReduceKind kind, const float* values, const Lines& lines, float
 {
     if (kind == ReduceKind::Max || kind == ReduceKind::Min)
     {
-        float extremes[rowChunk];
+        float extremes[linesAtOnce];
         extremesOf(kind == ReduceKind::Max ? BinaryKind::Max : BinaryKind::Min, values, lines, extremes);
         std::copy_n(extremes, lines.width, results);
         return;
     }
-    double sums[rowChunk];
+    double sums[linesAtOnce];
     sumsOf(values, lines, kind == ReduceKind::L2, sums);
     const double divisor = kind == ReduceKind::Mean ? lines.size : 1;
     for (int line = 0; line < lines.width; ++line)
@@ -99,20 +101,37 @@ void combineLines(BinaryKind kind, const float* values, const float* operands, c
 
 void softmaxOfLines(bool log, const float* values, const Lines& lines, float* results)
 {
-    float largest[rowChunk], operands[rowChunk];
+    float largest[linesAtOnce], operands[linesAtOnce];
     extremesOf(BinaryKind::Max, values, lines, largest);
     combineLines(BinaryKind::Sub, values, largest, lines, results);
     const int rows = lines.pitch == lines.width ? 1 : lines.size;
     for (int i = 0; i < rows; ++i)
         mapRow({UnaryKind::Exp}, results + i * lines.pitch, results + i * lines.pitch, lines.size / rows * lines.width);
 
-    double sums[rowChunk];
+    double sums[linesAtOnce];
     sumsOf(results, lines, false, sums);
     for (int line = 0; line < lines.width; ++line)
         operands[line] = static_cast<float>(log ? std::log(sums[line]) : 1 / sums[line]);
     if (log)
         combineLines(BinaryKind::Sub, values, largest, lines, results);
     combineLines(log ? BinaryKind::Sub : BinaryKind::Mul, results, operands, lines, results);
+}
+
+/// Rows that are too short for vectors are turned on their side, a chunk at a time.
+void softmaxOfShortRows(bool log, const AxisSplit& split, const Operands& operands)
+{
+    parallelChunks(1, split.outer, linesAtOnce, 4. * split.size, [&](int, Span rows) {
+        const float* values = operands.inputs[0] + split.offset(rows.first);
+        float* results = operands.outputs[0] + split.offset(rows.first);
+        const int count = rows.count * split.size;
+        float *turned = threadScratch(2 * count), *turnedResults = turned + count;
+        for (int i = 0; i < split.size; ++i)
+            copyRow<BaselineVector>(values + i, split.size, turned + i * rows.count, rows.count);
+        softmaxOfLines(log, turned, {split.size, rows.count, rows.count}, turnedResults);
+        for (int i = 0; i < split.size; ++i)
+            for (int row = 0; row < rows.count; ++row)
+                results[row * split.size + i] = turnedResults[i * rows.count + row];
+    });
 }
 
 void normalizeRow(const float* values, int size, float epsilon, float* results)
@@ -162,6 +181,8 @@ Routine prepare(const graph::prim::Softmax& softmax, const StepContext& step)
 {
     const auto run = [softmax,
                       split = AxisSplit(step.inputs[0], softmax.axis, softmax.axis + 1)](const Operands& operands) {
+        if (split.inner == 1 && split.size < 4 * maxLanes)
+            return softmaxOfShortRows(softmax.log, split, operands);
         parallelLines(split, [&](int offset, int, const Lines& lines) {
             softmaxOfLines(softmax.log, operands.inputs[0] + offset, lines, operands.outputs[0] + offset);
         });

@@ -4,6 +4,7 @@
 // and `?:` mean the same on both, so a compiler without vectors gets the same loops on plain floats.
 #pragma once
 
+#include <cstddef>
 #include <cstring>
 
 #if defined(__GNUC__)
@@ -92,7 +93,12 @@ OCLNET_INLINE V loadEverySecond(const float* source)
 #if defined(__clang__) || __GNUC__ >= 12
     const V low = load<V>(source), high = load<V>(source + lanes<V>);
     if constexpr (lanes<V> == 8)
-        return __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14);
+    {
+        // In two steps, each of which is one cheap instruction.
+        const V withinHalves = __builtin_shufflevector(low, high, 0, 2, 8, 10, 4, 6, 12, 14);
+        using Pairs = double __attribute__((vector_size(32)));
+        return (V)__builtin_shufflevector((Pairs)withinHalves, (Pairs)withinHalves, 0, 2, 1, 3);
+    }
     else
         return __builtin_shufflevector(low, high, 0, 2, 4, 6);
 #else
@@ -129,20 +135,18 @@ OCLNET_INLINE void copyRow(const float* source, int step, float* destination, in
     constexpr int width = lanes<V>;
     if (step == 1 && count >= width)
     {
-        for (int i = 0; i < count; i += width)
-        {
-            const int at = i < count - width ? i : count - width;
-            store(destination + at, load<V>(source + at));
-        }
+        const ptrdiff_t lastVector = count - width;
+        for (ptrdiff_t i = 0; i < lastVector; i += width)
+            store(destination + i, load<V>(source + i));
+        store(destination + lastVector, load<V>(source + lastVector));
     }
     else if (step == 2 && count > width)
     {
-        const int last = count - 1;
-        for (int i = 0; i < last; i += width)
-        {
-            const int at = i < last - width ? i : last - width;
-            store(destination + at, loadEverySecond<V>(source + 2 * at));
-        }
+        // The last value goes alone, since what follows it may not be read.
+        const ptrdiff_t last = count - 1, lastVector = last - width;
+        for (ptrdiff_t i = 0; i < lastVector; i += width)
+            store(destination + i, loadEverySecond<V>(source + 2 * i));
+        store(destination + lastVector, loadEverySecond<V>(source + 2 * lastVector));
         destination[last] = source[2 * last];
     }
     else
