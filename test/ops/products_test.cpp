@@ -70,6 +70,15 @@ TEST(KernelConv, AddsAResidualOnEitherSideOfItsActivation)
     });
 }
 
+TEST(Conv, FusesActivationsThatAreNotPiecewiseLinear)
+{
+    for (const UnaryKind kind : {UnaryKind::Mish, UnaryKind::Swish})
+    {
+        Random random(1);
+        check(convCase({{2, 11, 5, 7}, 13, {}, {kind}, prim::Residual::AfterActivation}, random));
+    }
+}
+
 TEST(Conv, PadsByItselfOnTheSideThatIsAskedFor)
 {
     checkSeeds(12, [](Random& random) {
@@ -92,20 +101,44 @@ TEST(Conv, GivesTheBiasWhereAWindowIsAllPadding)
     });
 }
 
+Case convOfNanAndInfinity(const ConvSpec& spec, Random& random)
+{
+    const Extent kernel = spec.conv.window.kernel;
+    const Tensor x = random.sprinkled(random.floats(spec.input), {NAN, INFINITY});
+    const Tensor weights = random.weights({spec.outChannels, spec.input[1] / spec.conv.groups, kernel.y, kernel.x});
+    Case result{text(describe(spec.conv.window), ", ", spec.conv.groups, " groups")};
+    result.expect(result.node(spec.conv, {result.input(x), result.constant(weights)}),
+                  reference::conv(spec.conv, x, weights, {}));
+    return result;
+}
+
 TEST(Conv, SpreadsNanAndInfinityOnlyToTheWindowsThatHoldThem)
 {
     checkSeeds(10, [](Random& random) {
         ConvSpec spec = randomConv(random, 2);
         if (random.oneIn(2))
-            setGroups(spec, random.between(2, 5), random.pick<int>({1, 3}), random.pick<int>({1, 3}));
-        const Extent kernel = spec.conv.window.kernel;
-        const Tensor x = random.sprinkled(random.floats(spec.input), {NAN, INFINITY});
-        const Tensor weights = random.weights({spec.outChannels, spec.input[1] / spec.conv.groups, kernel.y, kernel.x});
-        Case result{text(describe(spec.conv.window), ", ", spec.conv.groups, " groups")};
-        result.expect(result.node(spec.conv, {result.input(x), result.constant(weights)}),
-                      reference::conv(spec.conv, x, weights, {}));
-        return result;
+            setGroups(spec, spec.input[1], 1, 1);
+        return convOfNanAndInfinity(spec, random);
     });
+}
+
+// Where small groups are merged, or Winograd's method is used, they may reach neighbours as well.
+TEST(Conv, NeverLosesNanOrInfinity)
+{
+    Random random(1);
+    const Window window = {{3, 3}, {}, {}, {1, 1, 1, 1}};
+    for (const ConvSpec& spec : {ConvSpec{{2, 9, 7, 5}, 6, {window, 3}}, ConvSpec{{1, 64, 16, 15}, 64, {window}}})
+    {
+        const Case conv = convOfNanAndInfinity(spec, random);
+        for (const Target& target : allTargets())
+        {
+            const Array result = run(lower(conv.graph, conv.inputs), conv.inputs, target)[0];
+            int lost = 0;
+            for (size_t i = 0; i < result.values.size(); ++i)
+                lost += std::isfinite(result.values[i]) && !std::isfinite(conv.expected[0].values[i]);
+            EXPECT_EQ(lost, 0) << target.name << ": " << conv.description;
+        }
+    }
 }
 
 /// Each cell of x adds its weighted kernel to the result, from which `top` rows and `left` columns are cut.

@@ -101,7 +101,8 @@ private:
     {
         if (random_.oneIn(4))
             return apply(Binary{BinaryKind::PRelu}, x, {made_.constant(random_.floats({x.shape[1], 1, 1}))});
-        return apply(random_.pick<Unary>({{UnaryKind::Relu}, {UnaryKind::LeakyRelu, 0.1f}, {UnaryKind::Sigmoid}}), x);
+        return apply(random_.pick<Unary>({{UnaryKind::Relu}, {UnaryKind::LeakyRelu, 0.1f}, {UnaryKind::Clip, -1, 1}}),
+                     x);
     }
 
     Map batchNorm(const Map& x)
@@ -117,7 +118,7 @@ private:
         const Map means =
             apply(Pool{PoolKind::Average, {}, AutoPad::None, true}, x, {}, {x.shape[0], x.shape[1], 1, 1});
         return apply(Binary{BinaryKind::Mul}, x,
-                     {apply(Unary{UnaryKind::Sigmoid}, convolveTo(means, x.shape[1], 1, 1)).value});
+                     {apply(Unary{UnaryKind::Clip, 0, 1}, convolveTo(means, x.shape[1], 1, 1)).value});
     }
 
     Map pool(const Map& x)

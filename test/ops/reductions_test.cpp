@@ -157,6 +157,8 @@ TEST(Softmax, TakesLongRowsOfValuesWhoseExponentialsOverflow)
     Random random(1);
     const Tensor x = random.sprinkled(random.quarters({3, 5003}, 400), {-INFINITY, -INFINITY});
     check(softmaxCase({1}, x));
+    check(softmaxCase({1}, x.reshaped({5003, 3})));
+    check(softmaxCase({0}, x));
     check(softmaxCase({1, false, true}, x));
 }
 

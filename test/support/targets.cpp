@@ -84,18 +84,15 @@ std::vector<Mat> runOnRows(Plan& plan, const std::vector<Mat>& inputRows, const 
 template <class Matrix, class Plan>
 std::vector<Tensor> runPlan(Plan& plan, const Schedule& schedule, const std::vector<Tensor>& inputs)
 {
-    std::vector<Mat> inputRows, poisonedInputRows, outputRows;
+    std::vector<Mat> inputRows, outputRows;
+    inputRows.reserve(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i)
-    {
         inputRows.push_back(guardedRow(schedule.values[schedule.inputs[i]], inputs[i]));
-        poisonedInputRows.push_back(poisonedRow(schedule.values[schedule.inputs[i]]));
-    }
     outputRows.reserve(schedule.outputs.size());
     for (const ValueId output : schedule.outputs)
         outputRows.push_back(poisonedRow(schedule.values[output]));
 
-    if (!onSimulator())
-        runOnRows<Matrix>(plan, poisonedInputRows, outputRows);
+    plan.poison();
     std::vector<Tensor> results;
     for (const Mat& row : runOnRows<Matrix>(plan, inputRows, outputRows))
         results.push_back(tensorIn(row, schedule.shape(schedule.outputs[results.size()])));
