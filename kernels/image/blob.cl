@@ -1,6 +1,9 @@
-// A frame to a picture of an NCHW tensor, and back. A work-item does all channels of one pixel.
+// A frame to a picture of an NCHW tensor, and back. A work-item does all channels of RUN pixels in a row.
 //   PIXEL  the type of a frame's channel
+//   RUN    1 on GPUs; on CPUs more, so that what depends on the row alone is worked out once
 #include "image/pixel.cl"
+
+#define INLINE __attribute__((always_inline))
 
 // The values of cv::InterpolationFlags.
 #define NEAREST 0
@@ -21,19 +24,20 @@ typedef struct
     int width, height, channels;
 } Frame;
 
-/// Grey comes in the first channel. Coordinates past the edge read the edge.
-float4 pixelAt(Frame frame, int x, int y)
+/// Channels that the frame lacks hold anything. Coordinates past the edge read the edge.
+INLINE float4 pixelAt(Frame frame, int x, int y)
 {
     global const PIXEL* pixel = ROW(const PIXEL, frame.pixels, 0, frame.step, clamp(y, 0, frame.height - 1)) +
                                 (long)clamp(x, 0, frame.width - 1) * frame.channels;
     if (frame.channels == 1)
         return (float4)(pixel[0], 0, 0, 0);
-    if (frame.channels == 3)
+    // A CPU loads four values faster than three, and the fourth is there unless the row ends.
+    if (frame.channels == 3 && (RUN == 1 || x >= frame.width - 1 || frame.width == 1))
         return (float4)(pixel[0], pixel[1], pixel[2], 0);
     return convert_float4(vload4(0, pixel));
 }
 
-int nearestIndex(Axis axis, int position)
+INLINE int nearestIndex(Axis axis, int position)
 {
     if (axis.source == axis.resized)
         return position;
@@ -46,7 +50,7 @@ int nearestIndex(Axis axis, int position)
 }
 
 /// The source pixel at or before the centre of a resized one, and how far past it the centre lies.
-int indexBefore(Axis axis, int position, float* fraction)
+INLINE int indexBefore(Axis axis, int position, float* fraction)
 {
     const long unit = 2L * axis.resized, centre = (2L * position + 1) * axis.source + axis.resized;
     const int after = centre / unit;
@@ -54,7 +58,7 @@ int indexBefore(Axis axis, int position, float* fraction)
     return after - 1;
 }
 
-float4 sampleLinear(Frame frame, Axis across, Axis down, int2 position)
+INLINE float4 sampleLinear(Frame frame, Axis across, Axis down, int2 position)
 {
     float right, below;
     const int x = indexBefore(across, position.x, &right), y = indexBefore(down, position.y, &below);
@@ -106,7 +110,7 @@ float4 sampleArea(Frame frame, Axis across, Axis down, int2 position)
     return sum / ((float)across.source * down.source);
 }
 
-float4 toNetworkChannels(float4 pixel, int from, int to, float opaque, int swapRB)
+INLINE float4 toNetworkChannels(float4 pixel, int from, int to, float opaque, int swapRB)
 {
     if (from == 1)
         return (float4)(pixel.xxx, opaque);
@@ -125,12 +129,8 @@ typedef struct
     float opaque;
 } Job;
 
-kernel void frameToBlob(global const uchar* pixels, global uchar* blob, Job job)
+INLINE void pixelToBlob(global const uchar* pixels, global uchar* blob, const Job job, int2 target)
 {
-    const int2 target = (int2)(get_global_id(0), get_global_id(1));
-    if (target.x >= job.width || target.y >= job.height)
-        return;
-
     const int2 position = (job.transpose ? target.yx : target) - (int2)(job.across.offset, job.down.offset);
     float4 pixel = job.padValue;
     if (position.x >= 0 && position.x < job.across.resized && position.y >= 0 && position.y < job.down.resized)
@@ -162,12 +162,8 @@ kernel void frameToBlob(global const uchar* pixels, global uchar* blob, Job job)
 }
 
 /// `job.scale` holds the reciprocals.
-kernel void blobToFrame(global uchar* pixels, global const uchar* blob, Job job)
+INLINE void blobToPixel(global uchar* pixels, global const uchar* blob, const Job job, int2 source)
 {
-    const int2 source = (int2)(get_global_id(0), get_global_id(1));
-    if (source.x >= job.width || source.y >= job.height)
-        return;
-
     global const float* planes = ROW(const float, blob, job.blobOffset, job.rowStep, source.y) + source.x;
     const long plane = job.planeStep / sizeof(float);
     const int channels = job.blobChannels;
@@ -189,4 +185,40 @@ kernel void blobToFrame(global uchar* pixels, global const uchar* blob, Job job)
     }
     if (channels == 4)
         out[3] = pixel.w;
+}
+
+#define FOR_OWN_PIXELS(x, job) for (int x = get_global_id(0) * RUN, end = min(x + RUN, (job).width); x < end; ++x)
+
+/// The last three arguments repeat what `job` says, so that a caller can make them constants.
+INLINE void runToBlob(global const uchar* pixels, global uchar* blob, Job job, int channels, int interpolation,
+                      int transpose)
+{
+    job.frameChannels = channels;
+    job.interpolation = interpolation;
+    job.transpose = transpose;
+    const int y = get_global_id(1);
+    FOR_OWN_PIXELS (x, job)
+        pixelToBlob(pixels, blob, job, (int2)(x, y));
+}
+
+kernel void frameToBlob(global const uchar* pixels, global uchar* blob, const Job job)
+{
+    if (get_global_id(1) >= job.height)
+        return;
+    // On a CPU, colour video is worth loops of its own.
+    const bool usual = RUN > 1 && job.frameChannels == 3 && !job.transpose;
+    if (usual && job.interpolation == LINEAR)
+        runToBlob(pixels, blob, job, 3, LINEAR, false);
+    else if (usual && job.interpolation == NEAREST)
+        runToBlob(pixels, blob, job, 3, NEAREST, false);
+    else
+        runToBlob(pixels, blob, job, job.frameChannels, job.interpolation, job.transpose);
+}
+
+kernel void blobToFrame(global uchar* pixels, global const uchar* blob, const Job job)
+{
+    const int y = get_global_id(1);
+    if (y < job.height)
+        FOR_OWN_PIXELS (x, job)
+            blobToPixel(pixels, blob, job, (int2)(x, y));
 }

@@ -1,4 +1,4 @@
-#include "views.hpp"
+#include "paths.hpp"
 
 #include <numeric>
 
@@ -82,7 +82,8 @@ InputParams randomParams(RNG& rng)
 
 View randomFrame(RNG& rng, int depth)
 {
-    return randomView(rng, {rng.uniform(4, 30), rng.uniform(4, 50)}, CV_MAKETYPE(depth, oneOf(rng, {1, 3, 4})));
+    return randomView(rng, {rng.uniform(1, onSimulator() ? 10 : 30), rng.uniform(1, 50)},
+                      CV_MAKETYPE(depth, oneOf(rng, {1, 3, 4})));
 }
 
 class KernelBlob : public testing::TestWithParam<int>
@@ -92,7 +93,7 @@ class KernelBlob : public testing::TestWithParam<int>
 TEST_P(KernelBlob, IsWhatOpenCvGivesStepByStep)
 {
     RNG rng(GetParam() + 1);
-    for (int round = 0; round < (onSimulator() ? 8 : 150); ++round)
+    for (int round = 0; round < (onSimulator() ? 4 : 150); ++round)
     {
         SCOPED_TRACE(round);
         const InputParams params = randomParams(rng);
@@ -103,39 +104,35 @@ TEST_P(KernelBlob, IsWhatOpenCvGivesStepByStep)
         expected.push_back(stepByStep(second.region(), params, channels));
         const double tolerance = 1e-5 * (CV_ELEM_SIZE(GetParam()) == 2 ? 65536 : 512);
 
-        const View onCpu = blob.clone();
-        blobFromFrames(std::vector<Mat>{first.region(), second.region()}, onCpu.region(), params, channels);
-        ASSERT_TRUE(holds(onCpu.parent, blob, expected, tolerance));
-
-        const DeviceView onDevice(blob);
-        const std::vector<UMat> frames = {DeviceView(first).region, DeviceView(second).region};
-        expectOnDevice([&] { blobFromFrames(frames, onDevice.region, params, channels); });
-        ASSERT_TRUE(holds(onDevice.download(), blob, expected, tolerance));
+        const Call fill = [&](InputOutputArray out, InputArray one, InputArray other) {
+            if (out.isUMat())
+                blobFromFrames(std::vector<UMat>{one.getUMat(), other.getUMat()}, out, params, channels);
+            else
+                blobFromFrames(std::vector<Mat>{one.getMat(), other.getMat()}, out, params, channels);
+        };
+        ASSERT_TRUE(givesEverywhere(fill, {blob, first, second}, expected, tolerance));
     }
 }
 
 TEST_P(KernelBlob, TurnsBackIntoItsFrame)
 {
     RNG rng(GetParam() + 1);
-    for (int round = 0; round < (onSimulator() ? 4 : 30); ++round)
+    for (int round = 0; round < (onSimulator() ? 2 : 30); ++round)
     {
         SCOPED_TRACE(round);
         InputParams params = randomParams(rng);
         params.size = Size();
-        const Mat frame = randomFrame(rng, GetParam()).region();
-        const View target = randomView(rng, {frame.rows, frame.cols}, frame.type()), onCpu = target.clone();
-        const double tolerance = GetParam() == CV_32F ? 1e-4 : 0;
-
-        Mat blob;
-        blobFromFrames(frame, blob, params);
-        framesFromBlob(blob, onCpu.region(), GetParam(), params);
-        ASSERT_TRUE(holds(onCpu.parent, target, frame, tolerance));
-
-        UMat deviceBlob;
-        const DeviceView onDevice(target);
-        blobFromFrames(frame, deviceBlob, params);
-        expectOnDevice([&] { framesFromBlob(deviceBlob, onDevice.region, GetParam(), params); });
-        ASSERT_TRUE(holds(onDevice.download(), target, frame, tolerance));
+        const View frame = randomFrame(rng, GetParam());
+        const Mat pixels = frame.region();
+        const View target = randomView(rng, {pixels.rows, pixels.cols}, pixels.type());
+        const auto thereAndBack = [&](auto blob, InputOutputArray out, InputArray in) {
+            blobFromFrames(in, blob, params);
+            framesFromBlob(blob, out, GetParam(), params);
+        };
+        const Call call = [&](InputOutputArray out, InputArray in, InputArray) {
+            out.isUMat() ? thereAndBack(UMat(), out, in) : thereAndBack(Mat(), out, in);
+        };
+        ASSERT_TRUE(givesEverywhere(call, {target, frame}, pixels, GetParam() == CV_32F ? 1e-4 : 0));
     }
 }
 

@@ -3,9 +3,6 @@
 
 #include "runtime/device.hpp"
 
-#include <cmath>
-#include <limits>
-
 namespace cv::oclnet::image {
 
 /// The device that a call with this destination runs on, or null for the CPU.
@@ -52,20 +49,6 @@ void withPixelType(int depth, const Body& body)
     case CV_16S: return body(short{});
     default: return body(float{});
     }
-}
-
-/// Rounds to nearest even and clamps; NaN becomes 0 in integers. cv::saturate_cast wraps beyond the range of int.
-template <class To, class From>
-To roundTo(From value)
-{
-    if constexpr (std::is_integral_v<To>)
-    {
-        static_assert(std::numeric_limits<To>::digits <= std::numeric_limits<From>::digits);
-        constexpr From low = std::numeric_limits<To>::min(), high = std::numeric_limits<To>::max();
-        return std::isnan(value) ? To{} : static_cast<To>(cvRound(std::min(std::max(value, low), high)));
-    }
-    else
-        return static_cast<To>(value);
 }
 
 } // namespace cv::oclnet::image

@@ -1,7 +1,9 @@
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
+#include "image/elementwise.hpp"
 #include "image/placement.hpp"
 
+#include <opencv2/core/hal/intrin.hpp>
 #include <opencv2/core/utility.hpp>
 
 namespace cv::oclnet::image {
@@ -101,80 +103,120 @@ private:
     size_t plane_, across_, down_;
 };
 
-template <class Pixel, int Channels>
-Vec4f sample(const Mat& frame, const TapTable& across, const TapTable& down, int x, int y)
+/// The channel of a colour frame that one of the network's stands for.
+int frameChannel(int channel, const InputParams& params)
 {
-    Vec4f sum;
-    for (const Tap* row = down.begin(y); row != down.end(y); ++row)
+    return params.swapRB && channel % 2 == 0 ? 2 - channel : channel;
+}
+
+template <class Pixel>
+v_float32x4 loadFour(const Pixel* values)
+{
+    if constexpr (std::is_same_v<Pixel, float>)
+        return v_load(values);
+    else if constexpr (std::is_same_v<Pixel, uchar>)
+        return v_cvt_f32(v_reinterpret_as_s32(v_load_expand_q(values)));
+    else
+        return v_cvt_f32(v_reinterpret_as_s32(v_load_expand(values)));
+}
+
+/// Adds a row of a frame, resized across, to `sums`. Their channels that the frame lacks may come to hold anything.
+template <class Pixel>
+void addRow(const Mat& frame, Tap row, const TapTable& across, std::vector<Vec4f>& sums)
+{
+    const Pixel* values = frame.ptr<Pixel>(row.index);
+    const size_t channels = frame.channels(), length = frame.cols * channels;
+    const v_float32x4 rowWeight = v_setall_f32(row.weight);
+    const Tap* tap = across.begin(0);
+    for (int x = 0, width = static_cast<int>(sums.size()); x < width; ++x)
     {
-        const auto* pixels = frame.ptr<Vec<Pixel, Channels>>(row->index);
-        for (const Tap* column = across.begin(x); column != across.end(x); ++column)
+        v_float32x4 sum = v_setall_f32(0);
+        for (const Tap* end = across.end(x); tap != end; ++tap)
         {
-            const Vec<Pixel, Channels>& pixel = pixels[column->index];
-            const float weight = row->weight * column->weight;
-            sum[0] += weight * pixel[0];
-            if constexpr (Channels >= 3)
-            {
-                sum[1] += weight * pixel[1];
-                sum[2] += weight * pixel[2];
-            }
-            if constexpr (Channels == 4)
-                sum[3] += weight * pixel[3];
+            const size_t first = tap->index * channels;
+            Pixel last[4] = {};
+            const bool nearEnd = first + 4 > length;
+            if (nearEnd)
+                std::copy_n(values + first, channels, last);
+            sum = v_fma(nearEnd ? loadFour(last) : loadFour(values + first), v_setall_f32(tap->weight), sum);
         }
+        v_store(sums[x].val, v_fma(sum, rowWeight, v_load(sums[x].val)));
     }
-    return sum;
 }
 
-template <int From>
-Vec4f toNetworkChannels(const Vec4f& pixel, int to, float opaque, bool swapRB)
+/// Writes one of the network's channels, from pixels with the frame's.
+class ChannelWriter
 {
-    if (From == 1)
-        return {pixel[0], pixel[0], pixel[0], opaque};
-    if (to == 1)
-        return {0.114f * pixel[0] + 0.587f * pixel[1] + 0.299f * pixel[2], 0, 0, 0};
-    return {swapRB ? pixel[2] : pixel[0], pixel[1], swapRB ? pixel[0] : pixel[2], From == 4 ? pixel[3] : opaque};
-}
+public:
+    ChannelWriter(const Mat& frame, const Picture& picture, int channel, const InputParams& params)
+        : picture_(picture), channel_(channel), mean_(params.mean[channel]), scale_(params.scale[channel]),
+          padValue_(params.padValue[channel]), opaque_(opaqueAlpha(frame.depth())),
+          from_(frame.channels() == 1 ? 0 : frameChannel(channel, params)),
+          turnsGrey_(picture.channels == 1 && frame.channels() > 1), isOpaque_(channel == 3 && frame.channels() < 4)
+    {
+    }
 
-template <class Pixel, int Channels>
+    /// The columns outside `shown` are padding.
+    void write(int y, const std::vector<Vec4f>& pixels, Range shown) const
+    {
+        const auto writeEach = [&, mean = mean_, scale = scale_](Range columns, auto valueOf) {
+            for (int x = columns.start; x < columns.end; ++x)
+                picture_.at(channel_, y, x) = (valueOf(pixels[x]) - mean) * scale;
+        };
+        for (const Range& padding : {Range(0, shown.start), Range(shown.end, picture_.size.width)})
+            writeEach(padding, [&](const Vec4f&) { return padValue_; });
+        if (isOpaque_)
+            writeEach(shown, [&](const Vec4f&) { return opaque_; });
+        else if (turnsGrey_)
+            writeEach(shown,
+                      [](const Vec4f& pixel) { return 0.114f * pixel[0] + 0.587f * pixel[1] + 0.299f * pixel[2]; });
+        else
+            writeEach(shown, [&](const Vec4f& pixel) { return pixel[from_]; });
+    }
+
+private:
+    const Picture& picture_;
+    int channel_;
+    float mean_, scale_, padValue_, opaque_;
+    int from_;
+    bool turnsGrey_, isOpaque_;
+};
+
 void fillPicture(const Mat& frame, const Picture& picture, const Placement& placement, const InputParams& params)
 {
     const TapTable across(placement.across, picture.size.width, placement.interpolation);
     const TapTable down(placement.down, picture.size.height, placement.interpolation);
-    const Vec4f mean = params.mean, scale = params.scale, padValue = params.padValue;
-    const float opaque = opaqueAlpha(frame.depth());
+    const Range shown = (Range(0, placement.across.resized) + placement.across.offset) & Range(0, picture.size.width);
     const auto fillRows = [&](const Range& rows) {
+        std::vector<Vec4f> pixels(picture.size.width);
         for (int y = rows.start; y < rows.end; ++y)
         {
-            for (int x = 0; x < picture.size.width; ++x)
-            {
-                const Vec4f pixel =
-                    down.isPadding(y) || across.isPadding(x)
-                        ? padValue
-                        : toNetworkChannels<Channels>(sample<Pixel, Channels>(frame, across, down, x, y),
-                                                      picture.channels, opaque, params.swapRB);
-                for (int channel = 0; channel < picture.channels; ++channel)
-                    picture.at(channel, y, x) = (pixel[channel] - mean[channel]) * scale[channel];
-            }
+            std::fill(pixels.begin(), pixels.end(), Vec4f());
+            for (const Tap* row = down.begin(y); row != down.end(y); ++row)
+                withPixelType(frame.depth(), [&](auto type) { addRow<decltype(type)>(frame, *row, across, pixels); });
+            for (int channel = 0; channel < picture.channels; ++channel)
+                ChannelWriter(frame, picture, channel, params)
+                    .write(y, pixels, down.isPadding(y) ? Range(0, 0) : shown);
         }
     };
     parallel_for_(Range(0, picture.size.height), fillRows, Size2d(picture.size).area() / pixelsPerStripe);
 }
 
-template <class Pixel>
 void fillFrame(const Picture& picture, Mat frame, const InputParams& params)
 {
     const int channels = picture.channels;
     const auto fillRows = [&](const Range& rows) {
+        std::vector<float> line(static_cast<size_t>(frame.cols) * channels);
         for (int y = rows.start; y < rows.end; ++y)
         {
             for (int channel = 0; channel < channels; ++channel)
             {
-                const bool swapped = params.swapRB && channels >= 3 && channel % 2 == 0;
-                Pixel* out = frame.ptr<Pixel>(y) + (swapped ? 2 - channel : channel);
+                float* out = &line[channels == 1 ? 0 : frameChannel(channel, params)];
                 const float factor = 1 / params.scale[channel], mean = params.mean[channel];
-                for (int x = 0; x < frame.cols; ++x, out += channels)
-                    *out = roundTo<Pixel>(picture.at(channel, y, x) * factor + mean);
+                for (int x = 0; x < frame.cols; ++x)
+                    out[x * channels] = picture.at(channel, y, x) * factor + mean;
             }
+            storeRounded(line.data(), frame.cols * channels, frame.depth(), frame.ptr(y));
         }
     };
     parallel_for_(Range(0, frame.rows), fillRows, frame.total() / pixelsPerStripe);
@@ -190,22 +232,14 @@ void fillBlob(const std::vector<Mat>& frames, const Mat& blob, const InputParams
     {
         const Mat& frame = frames[index];
         const Placement placement = place(frame.size(), {blob.size[3], blob.size[2]}, params);
-        withPixelType(frame.depth(), [&](auto pixel) {
-            using Pixel = decltype(pixel);
-            const auto fill = frame.channels() == 1   ? fillPicture<Pixel, 1>
-                              : frame.channels() == 3 ? fillPicture<Pixel, 3>
-                                                      : fillPicture<Pixel, 4>;
-            fill(frame, Picture(blob, index, params.transpose), placement, params);
-        });
+        fillPicture(frame, Picture(blob, index, params.transpose), placement, params);
     }
 }
 
 void fillFrames(const Mat& blob, const std::vector<Mat>& frames, const InputParams& params)
 {
     for (size_t index = 0; index < frames.size(); ++index)
-        withPixelType(frames[index].depth(), [&](auto pixel) {
-            fillFrame<decltype(pixel)>(Picture(blob, index, params.transpose), frames[index], params);
-        });
+        fillFrame(Picture(blob, index, params.transpose), frames[index], params);
 }
 
 } // namespace cv::oclnet::image

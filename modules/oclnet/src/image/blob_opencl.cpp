@@ -1,6 +1,8 @@
+#include "base/arithmetic.hpp"
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
 #include "image/placement.hpp"
+#include "image/traits.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/kernel.hpp"
 
@@ -40,11 +42,12 @@ Job jobFor(const UMat& frame, const UMat& blob, size_t index, const InputParams&
 
 void launch(runtime::Device& device, const char* name, int depth, cl_mem frame, cl_mem blob, const Job& job)
 {
-    const auto program = runtime::ProgramSpec("image/blob.cl").define("PIXEL", kernelType(depth));
-    const int limit = device.facts().maxWorkGroupSize, across = std::min(limit, 32), down = limit >= 128 ? 4 : 1;
+    const bool workGroups = traitsOf(device.facts()).usesWorkGroups();
+    const int run = workGroups ? 1 : 256;
+    const auto program = runtime::ProgramSpec("image/blob.cl").define("PIXEL", kernelType(depth)).define("RUN", run);
     runtime::Kernel::shared(device, program, name)
         .set(frame, blob, job)
-        .enqueue(device.queue(), {{job.width, job.height}, {across, down}});
+        .enqueue(device.queue(), {{blocksOf(job.width, run), job.height}, {workGroups ? 32 : 1, workGroups ? 2 : 1}});
 }
 
 void waitIfAnyBorrowed(const runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob)

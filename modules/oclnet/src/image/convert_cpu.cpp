@@ -2,6 +2,7 @@
 #include "base/arithmetic.hpp"
 #include "image/elementwise.hpp"
 
+#include <opencv2/core/hal/intrin.hpp>
 #include <opencv2/core/utility.hpp>
 
 namespace cv::oclnet::image {
@@ -28,18 +29,31 @@ double narrowed(double value)
     return nearest.f;
 }
 
+/// NaN becomes 0.
+template <class Real>
+void clampValues(Real* values, int count, Real low, Real high)
+{
+    int index = 0;
+    if constexpr (std::is_same_v<Real, float>)
+    {
+        for (; index + 4 <= count; index += 4)
+        {
+            const v_float32x4 given = v_load(values + index),
+                              numbers = v_select(v_not_nan(given), given, v_setall_f32(0));
+            v_store(values + index, v_min(v_max(numbers, v_setall_f32(low)), v_setall_f32(high)));
+        }
+    }
+    for (; index < count; ++index)
+        values[index] = std::isnan(values[index]) ? 0 : std::clamp(values[index], low, high);
+}
+
 template <class Real>
 void store(Real* values, int count, int depth, uchar* target)
 {
     static constexpr double ranges[][2] = {
         {0, UCHAR_MAX}, {SCHAR_MIN, SCHAR_MAX}, {0, USHRT_MAX}, {SHRT_MIN, SHRT_MAX}, {INT_MIN, INT_MAX}};
     if (depth <= CV_32S)
-    {
-        const Real low = ranges[depth][0], high = ranges[depth][1];
-        transformValues(values, count, [](Real value) { return std::isnan(value) ? 0 : value; });
-        transformValues(values, count, [=](Real value) { return value < low ? low : value; });
-        transformValues(values, count, [=](Real value) { return value > high ? high : value; });
-    }
+        clampValues<Real>(values, count, ranges[depth][0], ranges[depth][1]);
     if constexpr (std::is_same_v<Real, double>)
     {
         // OpenCV goes from doubles to 16 bits and fewer through floats, which would round twice.

@@ -142,9 +142,7 @@ void writeWords(Device& device, const Arrays& arrays, const uchar* pixel)
     const int pixelBytes = static_cast<int>(target.elemSize());
     const int64_t rowBytes = dimensions[0].size * pixelBytes;
     const int64_t unit = mask.empty() ? rowBytes : pixelBytes / mask.channels();
-    // Vector kernels are as fast with any word, so they take the channel's own and need fewer programs.
-    const int limit = traits.usesWorkGroups() ? 16 : static_cast<int>(target.elemSize1());
-    const int wordBytes = wordBytesFor(arrays, dimensions, unit, limit);
+    const int wordBytes = wordBytesFor(arrays, dimensions, unit, traits.usesWorkGroups() ? 16 : 8);
     const int period = std::lcm(pixelBytes, wordBytes) / wordBytes;
     const int wordsPerFlag = mask.empty() ? 1 : static_cast<int>(unit / wordBytes);
     std::array<uchar, 4 * 16> pattern{};
