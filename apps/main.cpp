@@ -26,7 +26,7 @@ struct Options
 void addRepeated(CLI::App& command, const std::string& flag, std::vector<std::string>& words, const std::string& type,
                  const std::string& help)
 {
-    command.add_option(flag, words, help)->allow_extra_args(false)->type_name(type);
+    command.add_option(flag, words, help)->allow_extra_args(false)->type_name(type)->default_str("");
 }
 
 CLI::Validator positive()

@@ -181,6 +181,17 @@ Values splitPlanes(const NodeWriter& nodes, graph::ValueId maps, int count)
 
 } // namespace
 
+// The defaults are not beside the members, where OpenCV's hdr_parser.py would take them for part of the names.
+ConvParams::ConvParams() : stride(1, 1), dilation(1, 1), padTop(0), padLeft(0), padBottom(0), padRight(0), groups(1) {}
+
+PoolParams::PoolParams()
+    : type(POOL_MAX), kernel(2, 2), stride(2, 2), padTop(0), padLeft(0), padBottom(0), padRight(0),
+      globalPooling(false), ceilMode(false), countPadding(false)
+{
+}
+
+LrnParams::LrnParams() : size(5), alpha(1e-4f), beta(0.75f), bias(1), withinChannel(false) {}
+
 Ptr<Layer> Layer::conv2d(InputArray weights, InputArray bias, const ConvParams& params)
 {
     const Tensor tensor = toTensor(weights, "weights");

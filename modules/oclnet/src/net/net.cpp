@@ -7,6 +7,8 @@
 
 namespace cv::oclnet {
 
+LayerProfile::LayerProfile() : milliseconds(0), flops(0), bytes(0) {}
+
 Ptr<Net> Net::create()
 {
     return makePtr<net::NetImpl>();

@@ -42,8 +42,6 @@ const UMat& Staging::reserve(const runtime::Device& device, const graph::Shape& 
         storage_ = allocateRow(device, count, type);
     }
     view_ = storage_.colRange(0, count).reshape(0, static_cast<int>(shape.size()), shape.data());
-    // What lies beyond the view is no parent picture.
-    view_.flags &= ~UMat::SUBMATRIX_FLAG;
     shape_ = shape;
     return view_;
 }

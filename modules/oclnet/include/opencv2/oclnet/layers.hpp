@@ -13,15 +13,16 @@ namespace oclnet {
 /** @brief How a convolution's window moves. The weights give its size. */
 struct CV_EXPORTS_W_SIMPLE ConvParams
 {
-    CV_WRAP ConvParams() {}
+    /** @brief A stride and a dilation of 1, no padding, and one group. */
+    CV_WRAP ConvParams();
 
-    CV_PROP_RW Size stride = Size(1, 1);
-    CV_PROP_RW Size dilation = Size(1, 1);
-    CV_PROP_RW int padTop = 0; //!< rows of zeros
-    CV_PROP_RW int padLeft = 0;
-    CV_PROP_RW int padBottom = 0;
-    CV_PROP_RW int padRight = 0;
-    CV_PROP_RW int groups = 1; //!< as many as there are channels make it depthwise
+    CV_PROP_RW Size stride;
+    CV_PROP_RW Size dilation;
+    CV_PROP_RW int padTop; //!< rows of zeros
+    CV_PROP_RW int padLeft;
+    CV_PROP_RW int padBottom;
+    CV_PROP_RW int padRight;
+    CV_PROP_RW int groups; //!< as many as there are channels make it depthwise
 };
 
 //! What a pooling window gives.
@@ -31,33 +32,35 @@ enum PoolType
     POOL_AVERAGE = 1
 };
 
-/** @brief A pooling window. The default halves a map by its maxima. */
+/** @brief A pooling window. */
 struct CV_EXPORTS_W_SIMPLE PoolParams
 {
-    CV_WRAP PoolParams() {}
+    /** @brief The maximum of 2 x 2 cells at a stride of 2, with no padding and every flag off. */
+    CV_WRAP PoolParams();
 
-    CV_PROP_RW int type = POOL_MAX; //!< see #PoolType
-    CV_PROP_RW Size kernel = Size(2, 2);
-    CV_PROP_RW Size stride = Size(2, 2);
-    CV_PROP_RW int padTop = 0; //!< padding never wins a maximum
-    CV_PROP_RW int padLeft = 0;
-    CV_PROP_RW int padBottom = 0;
-    CV_PROP_RW int padRight = 0;
-    CV_PROP_RW bool globalPooling = false; //!< the window is the whole map
-    CV_PROP_RW bool ceilMode = false;      //!< the output's size is rounded up
-    CV_PROP_RW bool countPadding = false;  //!< padded cells count in an average's divisor
+    CV_PROP_RW int type; //!< see #PoolType
+    CV_PROP_RW Size kernel;
+    CV_PROP_RW Size stride;
+    CV_PROP_RW int padTop; //!< padding never wins a maximum
+    CV_PROP_RW int padLeft;
+    CV_PROP_RW int padBottom;
+    CV_PROP_RW int padRight;
+    CV_PROP_RW bool globalPooling; //!< the window is the whole map
+    CV_PROP_RW bool ceilMode;      //!< the output's size is rounded up
+    CV_PROP_RW bool countPadding;  //!< padded cells count in an average's divisor
 };
 
 /** @brief Local response normalisation: y = x * (bias + alpha * mean of x^2 over the neighbours) ^ -beta. */
 struct CV_EXPORTS_W_SIMPLE LrnParams
 {
-    CV_WRAP LrnParams() {}
+    /** @brief Across 5 channels, with alpha 1e-4, beta 0.75 and bias 1. */
+    CV_WRAP LrnParams();
 
-    CV_PROP_RW int size = 5; //!< the neighbours run from -(size - 1) / 2 to size / 2, and are zero beyond the edges
-    CV_PROP_RW float alpha = 1e-4f;
-    CV_PROP_RW float beta = 0.75f;
-    CV_PROP_RW float bias = 1.f;
-    CV_PROP_RW bool withinChannel = false; //!< the neighbours are a square of the same map, not the next channels
+    CV_PROP_RW int size; //!< the neighbours run from -(size - 1) / 2 to size / 2, and are zero beyond the edges
+    CV_PROP_RW float alpha;
+    CV_PROP_RW float beta;
+    CV_PROP_RW float bias;
+    CV_PROP_RW bool withinChannel; //!< the neighbours are a square of the same map, not the next channels
 };
 
 //! A function of each element. Some take parameters, which are a number, a Vec or an array.

@@ -28,13 +28,13 @@ enum Precision
 /** @brief The measured cost of one kernel launch, or of one step on the CPU. See Net::profile. */
 struct CV_EXPORTS_W_SIMPLE LayerProfile
 {
-    CV_WRAP LayerProfile() {}
+    CV_WRAP LayerProfile();
 
-    CV_PROP String layer;            //!< the layer's name; the first one's, if several were fused
-    CV_PROP String kernel;           //!< the code that ran
-    CV_PROP double milliseconds = 0; //!< on OpenCL, the time on the device
-    CV_PROP double flops = 0;        //!< the arithmetic by the textbook, a multiply-add counting as two
-    CV_PROP double bytes = 0;        //!< the least that it must read and write
+    CV_PROP String layer;        //!< the layer's name; the first one's, if several were fused
+    CV_PROP String kernel;       //!< the code that ran
+    CV_PROP double milliseconds; //!< on OpenCL, the time on the device
+    CV_PROP double flops;        //!< the arithmetic by the textbook, a multiply-add counting as two
+    CV_PROP double bytes;        //!< the least that it must read and write
 };
 
 /** @brief A network: read by #readNet, or built layer by layer.
