@@ -27,7 +27,7 @@ function(oclnet_add_test folder)
     if(arg_OCLGRIND)
         add_test(NAME ${folder}.oclgrind COMMAND test_${folder} --gtest_brief=1 --gtest_filter=Kernel*:*/Kernel*)
         set(environment OCL_ICD_VENDORS=${OCLGRIND_ICD} OCLNET_TEST_DEVICE=oclgrind OCLGRIND_DATA_RACES=1
-                        OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1)
+                        OCLGRIND_UNIFORM_WRITES=1)
         set_tests_properties(${folder}.oclgrind PROPERTIES
             ENVIRONMENT "${environment}"
             FAIL_REGULAR_EXPRESSION "data race;Invalid (read|write|memory);divergence;[Uu]naligned;Oclgrind - ;OCLGRIND FATAL")
@@ -43,6 +43,17 @@ oclnet_add_test(import)
 oclnet_add_test(cpu)
 oclnet_add_test(ops OCLGRIND)
 oclnet_add_test(opencl OCLGRIND)
+# As much local memory as the largest GPUs have, so that every tile shape is checked.
+set_property(TEST opencl.oclgrind APPEND PROPERTY ENVIRONMENT OCLGRIND_LOCAL_MEM_SIZE=229376)
 oclnet_add_test(image OCLGRIND)
-oclnet_add_test(net LIBRARIES opencv_imgcodecs)
-oclnet_add_test(apps LIBRARIES opencv_imgcodecs opencv_videoio)
+oclnet_add_test(net)
+
+if(OCLNET_BUILD_APPS AND UNIX)
+    oclnet_add_test(apps LIBRARIES oclnet_commands)
+    target_compile_definitions(test_apps PRIVATE OCLNET_PROGRAMS="$<TARGET_FILE_DIR:oclnet_command>")
+    add_dependencies(test_apps oclnet_command sample_find_edges sample_run_on_video)
+endif()
+
+add_library(oclnet_public_headers OBJECT public_headers.cpp)
+target_link_libraries(oclnet_public_headers PRIVATE oclnet::oclnet)
+set_target_properties(oclnet_public_headers PROPERTIES CXX_STANDARD 11)

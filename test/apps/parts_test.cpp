@@ -1,0 +1,112 @@
+// The parts of the command whose corners are easier to reach by a call.
+#include "base/files.hpp"
+#include "detection/detection.hpp"
+#include "deviation.hpp"
+#include "npy.hpp"
+#include "printing.hpp"
+#include "support/environment.hpp"
+
+namespace cv::oclnet::test {
+namespace {
+
+using graph::DataType;
+
+TEST(Printing, TextStaysTextWhateverItsBytes)
+{
+    EXPECT_EQ(app::printable("größe 猫 🐕"), "größe 猫 🐕");
+    EXPECT_EQ(app::jsonString("猫 \"a\" \\"), R"("猫 \"a\" \\")");
+    // A line feed, DEL, a C1 control, an overlong slash, a surrogate, and a character that is cut short.
+    const std::string untidy = "\n\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe7\x8c";
+    EXPECT_EQ(app::printable(untidy), R"(\x0a\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe7\x8c)");
+    EXPECT_EQ(app::jsonString(untidy), R"("\u000a\u007f\u009b\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd")");
+    EXPECT_EQ(app::jsonNumber(INFINITY), "null");
+}
+
+template <class Value>
+std::string npyFile(const std::string& header, const std::vector<Value>& values)
+{
+    return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header +
+           std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value));
+}
+
+TEST(Npy, ReadsOtherTypesAndFortransOrder)
+{
+    const ScratchFolder folder;
+    const std::string header = "{'descr': '<i8', 'fortran_order': True, 'shape': (2, 3), }\n";
+    const std::string path = folder.write("a.npy", npyFile<int64_t>(header, {1, 4, 2, 5, 3, -6}));
+    EXPECT_EQ(norm(app::readNpy(path, DataType::Int).values, Mat_<int>({2, 3}, {1, 2, 3, 4, 5, -6})), 0);
+    EXPECT_EQ(norm(app::readNpy(path, DataType::Float).values, Mat_<float>({2, 3}, {1, 2, 3, 4, 5, -6})), 0);
+}
+
+TEST(Npy, WritesAListAsAListWithAlignedValues)
+{
+    const ScratchFolder folder;
+    const std::string path = (folder.path() / "a.npy").string();
+    app::writeNpy(path, {{3}, Mat_<int>({7, 8, 9})});
+    std::string header = "{'descr': '<i4', 'fortran_order': False, 'shape': (3,), }";
+    header.resize(117, ' ');
+    EXPECT_EQ(tryReadFile(path), npyFile<int>(header + "\n", {7, 8, 9}));
+    EXPECT_EQ(app::readNpy(path, DataType::Int).shape, graph::Shape{3});
+}
+
+TEST(Npy, ACutOrForeignFileIsRefusedByName)
+{
+    const ScratchFolder folder;
+    const auto refused = [&](const std::string& content, const std::string& word, DataType type = DataType::Float) {
+        return refusedWith([&] { app::readNpy(folder.write("a.npy", content), type); }, {"a.npy", word});
+    };
+    const auto file = [](const std::string& descriptor, const std::string& shape) {
+        return npyFile<float>("{'descr': '" + descriptor + "', 'fortran_order': False, 'shape': " + shape + "}",
+                              {1, 2});
+    };
+    const std::string whole = file("<f4", "(2,)");
+    for (size_t length = 0; length < whole.size(); ++length)
+        EXPECT_TRUE(refused(whole.substr(0, length), length < 6 ? "not a .npy" : "early"));
+    EXPECT_TRUE(refused(whole, "integers", DataType::Int));
+    EXPECT_TRUE(refused(file(">f4", "(2,)"), "little-endian"));
+    EXPECT_TRUE(refused(file("<f4", "(0, 2)"), "empty"));
+    EXPECT_TRUE(refused(file("<f4", "(40000, 40000)"), "early"));
+    EXPECT_TRUE(refused(file("<f4", "2"), "shape"));
+}
+
+TEST(Deviation, SeesOneWrongValueAndWhatIsNotFinite)
+{
+    Mat_<float> reference(1, 200000, 1.f);
+    reference(5) = NAN;
+    reference(6) = INFINITY;
+    reference(70000) = -4;
+    Mat_<float> result = reference.clone();
+    EXPECT_EQ(app::deviation(result, reference).difference, 0);
+    result(199999) = 2;
+    EXPECT_EQ(app::deviation(result, reference).relative(0), 0.25);
+    result(0) = NAN;
+    EXPECT_EQ(app::deviation(result, reference).difference, INFINITY);
+}
+
+TEST(Detection, ABoxIsReportedForEveryClassOverTheThreshold)
+{
+    const Mat head = Mat_<float>({0.5f, 0.5f, 0.2f, 0.4f, 0.9f, 0.3f, 0.1f, 0.8f, //
+                                  0.1f, 0.1f, 0.1f, 0.1f, 0.2f, 0.2f, 0.2f, 0.2f})
+                         .reshape(1, {1, 2, 8});
+    InputParams input;
+    input.size = {10, 10};
+    const auto found = detection::decodeYoloHead(head, 0.25f, input, {200, 100});
+    ASSERT_EQ(found.size(), 2u);
+    EXPECT_EQ(found[0].classId, 0);
+    EXPECT_EQ(found[1].classId, 2);
+    EXPECT_EQ(Rect(found[1].box), Rect(80, 30, 40, 40));
+}
+
+TEST(Detection, OnlyAKeptBoxOfTheSameClassSuppresses)
+{
+    const auto kept = detection::suppress(
+        {{0, 0.7f, {6, 0, 10, 10}}, {0, 0.8f, {3, 0, 10, 10}}, {0, 0.9f, {0, 0, 10, 10}}, {1, 0.6f, {0, 0, 10, 10}}},
+        0.45f);
+    ASSERT_EQ(kept.size(), 3u);
+    EXPECT_EQ(kept[0].score, 0.9f);
+    EXPECT_EQ(kept[1].score, 0.7f);
+    EXPECT_EQ(kept[2].classId, 1);
+}
+
+} // namespace
+} // namespace cv::oclnet::test

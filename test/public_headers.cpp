@@ -1,0 +1,4 @@
+// Compiled as C++11, as the public headers of an OpenCV module must allow.
+#include <opencv2/oclnet.hpp>
+
+static_assert(__cplusplus < 201402L, "this file checks nothing under a later standard");
