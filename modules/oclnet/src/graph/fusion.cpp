@@ -51,6 +51,13 @@ void inlineNumber(const Rewriter& rewriter, const Constants& constants, Step& st
         if (!stage.swapped)
             becomeUnary(step, {UnaryKind::LeakyRelu, *number}, x);
         return;
+    case BinaryKind::Pow:
+        if (!stage.swapped && *number == 2)
+        {
+            stage.function = Binary{BinaryKind::Mul};
+            step.inputs = {x, x};
+        }
+        return;
     default: return; // a division stays one: x / 41 can be whole where x * (1 / 41) is not
     }
 }

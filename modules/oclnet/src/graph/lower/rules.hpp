@@ -56,9 +56,11 @@ ValueId spreadChannels(Builder& builder, ValueId x, Extent block, bool channelsO
 
 using Results = std::vector<ValueId>;
 
-// windows.cpp
+// convolution.cpp
 Results lower(const Conv& op, Builder& builder, const Operands& in);
 Results lower(const ConvTranspose& op, Builder& builder, const Operands& in);
+
+// pooling.cpp
 Results lower(const Pool& op, Builder& builder, const Operands& in);
 Results lower(const Lrn& op, Builder& builder, const Operands& in);
 

@@ -92,6 +92,13 @@ Operator variadic(BinaryKind kind)
             }};
 }
 
+Outputs mod(OnnxNode& node)
+{
+    if (node.attributes().flag("fmod"))
+        fail("fmod is not supported");
+    return {node.modulo(node.input(0), node.input(1))};
+}
+
 ValueId isZero(OnnxNode& node, ValueId x)
 {
     return node.binary(BinaryKind::Equal, x, node.integer(0));
@@ -161,7 +168,7 @@ Outputs dropout(OnnxNode& node)
     for (const char* name : {"ratio", "seed", "is_test"})
         node.attributes().ignore(name);
     const auto isOff = [](const Tensor& setting) {
-        return setting && setting.converted(DataType::Float).floats() == std::vector<float>{0};
+        return setting && setting.size() == 1 && setting.converted(DataType::Float).floats()[0] == 0;
     };
     if (node.hasInput(2) && !isOff(node.constantInput(2)) && !isOff(node.constantInput(1)))
         fail("may be in training mode; export the model for inference");
@@ -206,6 +213,7 @@ OperatorTable arithmeticOperators()
         {"Mul", binary(BinaryKind::Mul)},
         {"Div", binary(BinaryKind::Div)},
         {"Pow", binary(BinaryKind::Pow)},
+        {"Mod", {2, 0, mod}},
         {"Equal", binary(BinaryKind::Equal)},
         {"Min", variadic(BinaryKind::Min)},
         {"Max", variadic(BinaryKind::Max)},

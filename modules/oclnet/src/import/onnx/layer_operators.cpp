@@ -77,19 +77,41 @@ Outputs convTranspose(OnnxNode& node)
     return {node.add(op, node.inputs())};
 }
 
-Outputs pool(OnnxNode& node, PoolKind kind)
+Pool readPool(Attributes& attributes, PoolKind kind)
 {
-    Attributes& attributes = node.attributes();
     if (attributes.integers("kernel_shape").empty())
         fail("attribute \"kernel_shape\" is missing");
     Pool op{kind};
     readWindow(attributes, op);
     op.ceil = attributes.flag("ceil_mode");
-    if (kind == PoolKind::Average)
-        op.countPadding = attributes.flag("count_include_pad");
-    else
-        attributes.ignore("storage_order"); // of the indices, which are refused if they are read
+    return op;
+}
+
+Outputs averagePool(OnnxNode& node)
+{
+    Pool op = readPool(node.attributes(), PoolKind::Average);
+    op.countPadding = node.attributes().flag("count_include_pad");
     return {node.add(op, node.inputs())};
+}
+
+/// Positions in x with each map counted column by column, from row-major ones.
+ValueId byColumns(OnnxNode& node, ValueId positions, ValueId x)
+{
+    const ValueId height = node.add(ShapeOf{2, 3}, {x}), width = node.add(ShapeOf{3, 4}, {x});
+    const ValueId inMap = node.modulo(positions, node.binary(BinaryKind::Mul, height, width));
+    const ValueId row = node.binary(BinaryKind::Div, inMap, width), column = node.modulo(inMap, width);
+    const ValueId moved = node.binary(BinaryKind::Add, node.binary(BinaryKind::Mul, column, height), row);
+    return node.binary(BinaryKind::Add, node.binary(BinaryKind::Sub, positions, inMap), moved);
+}
+
+Outputs maxPool(OnnxNode& node)
+{
+    Attributes& attributes = node.attributes();
+    Outputs outputs =
+        node.addWithOutputs(readPool(attributes, PoolKind::Max), node.inputs(), node.hasOutput(1) ? 2 : 1);
+    if (attributes.flag("storage_order") && node.hasOutput(1) && attributes.integers("kernel_shape").size() == 2)
+        outputs[1] = byColumns(node, outputs[1], node.input(0));
+    return outputs;
 }
 
 Operator globalPool(PoolKind kind)
@@ -276,8 +298,8 @@ OperatorTable layerOperators()
     return {
         {"Conv", {2, 1, conv}},
         {"ConvTranspose", {2, 1, convTranspose}},
-        {"MaxPool", {1, 0, [](OnnxNode& node) { return pool(node, PoolKind::Max); }}},
-        {"AveragePool", {1, 0, [](OnnxNode& node) { return pool(node, PoolKind::Average); }}},
+        {"MaxPool", {1, 0, maxPool}},
+        {"AveragePool", {1, 0, averagePool}},
         {"GlobalMaxPool", globalPool(PoolKind::Max)},
         {"GlobalAveragePool", globalPool(PoolKind::Average)},
         {"Gemm", {2, 1, gemm}},

@@ -160,8 +160,6 @@ private:
     {
         if (const auto found = graph_.names.find(std::string(name)); found != graph_.names.end())
             return found->second;
-        if (const auto found = unsupportedOutputs_.find(name); found != unsupportedOutputs_.end())
-            fail("needs ", quote(name), ", but ", found->second, " is not supported");
         const auto found = initializers_.find(name);
         if (found == initializers_.end())
             fail("needs the tensor ", quote(name), ", which nothing defines");
@@ -202,10 +200,9 @@ private:
             if (name.empty())
                 continue;
             claim(name);
-            if (index < outputs.size())
-                graph_.names[std::string(name)] = outputs[index];
-            else
-                unsupportedOutputs_[name] = text("output ", index, " of ", proto.type);
+            if (index >= outputs.size())
+                fail("output ", index, " is not supported");
+            graph_.names[std::string(name)] = outputs[index];
         }
     }
 
@@ -214,7 +211,6 @@ private:
     TensorReader tensors_;
     graph::Graph graph_;
     std::unordered_map<std::string_view, const Initializer*> initializers_;
-    std::unordered_map<std::string_view, std::string> unsupportedOutputs_; ///< harmless unless they are read
 };
 
 } // namespace

@@ -38,6 +38,15 @@ Outputs OnnxNode::addWithOutputs(Op op, std::vector<ValueId> operands, size_t co
     return outputs;
 }
 
+ValueId OnnxNode::modulo(ValueId a, ValueId b)
+{
+    // Integers divide toward zero, which leaves a rest that is short of one b where the signs differ.
+    const ValueId quotient = unary(binary(BinaryKind::Div, a, b), UnaryKind::Truncate);
+    const ValueId rest = binary(BinaryKind::Sub, a, binary(BinaryKind::Mul, quotient, b));
+    const ValueId signsDiffer = binary(BinaryKind::Min, binary(BinaryKind::Mul, rest, b), integer(0));
+    return binary(BinaryKind::Add, rest, binary(BinaryKind::KeepIf, b, signsDiffer));
+}
+
 ValueId OnnxNode::rankOf(ValueId x, int first)
 {
     return add(ShapeOf{}, {add(ShapeOf{first}, {x})});

@@ -37,6 +37,8 @@ public:
     Outputs addWithOutputs(graph::Op op, std::vector<graph::ValueId> operands, size_t count);
     graph::ValueId scalar(float value) { return constant(graph::Tensor::ofFloats({}, {value})); }
     graph::ValueId integer(int64_t value) { return constant(graph::Tensor::ofInts({}, {value})); }
+    /// a - floor(a / b) * b
+    graph::ValueId modulo(graph::ValueId a, graph::ValueId b);
     /// The number of axes of x from `first` on, as a list of one.
     graph::ValueId rankOf(graph::ValueId x, int first = 0);
     /// `operand` with axes of size 1 appended, so that it broadcasts against x from `axis` on.
