@@ -27,7 +27,7 @@ Mat poisonedRow(const graph::SizedValue& value)
     return row;
 }
 
-Range betweenGuards(int rowLength)
+cv::Range betweenGuards(int rowLength)
 {
     return {guardSize, rowLength - guardSize};
 }

@@ -90,7 +90,7 @@ OCLNET_INLINE V broadcast(float value)
 template <class V>
 OCLNET_INLINE V loadEverySecond(const float* source)
 {
-#if defined(__clang__) || __GNUC__ >= 12
+#if OCLNET_HAS_VECTORS && (defined(__clang__) || __GNUC__ >= 12)
     const V low = load<V>(source), high = load<V>(source + lanes<V>);
     if constexpr (lanes<V> == 8)
     {
