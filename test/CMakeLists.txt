@@ -47,6 +47,7 @@ oclnet_add_test(opencl OCLGRIND)
 set_property(TEST opencl.oclgrind APPEND PROPERTY ENVIRONMENT OCLGRIND_LOCAL_MEM_SIZE=229376)
 oclnet_add_test(image OCLGRIND)
 oclnet_add_test(net)
+oclnet_add_test(tasks OCLGRIND LIBRARIES opencv_imgcodecs)
 
 if(OCLNET_BUILD_APPS AND UNIX)
     oclnet_add_test(apps LIBRARIES oclnet_commands)

@@ -11,5 +11,6 @@ Every failure is a cv::Exception.
 #include "opencv2/oclnet/image.hpp"
 #include "opencv2/oclnet/layers.hpp"
 #include "opencv2/oclnet/net.hpp"
+#include "opencv2/oclnet/tasks.hpp"
 
 #endif

@@ -1,0 +1,8 @@
+#ifndef OPENCV_OCLNET_TASKS_HPP
+#define OPENCV_OCLNET_TASKS_HPP
+
+// From frames to answers.
+
+#include "opencv2/oclnet/pipeline.hpp"
+
+#endif

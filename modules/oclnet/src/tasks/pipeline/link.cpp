@@ -1,0 +1,137 @@
+#include "tasks/pipeline/link.hpp"
+
+#include "base/error.hpp"
+#include "runtime/buffer.hpp"
+
+#include <numeric>
+
+namespace cv::oclnet::tasks {
+namespace {
+
+using runtime::check;
+using SharedQueue = std::shared_ptr<std::remove_pointer_t<cl_command_queue>>;
+
+/// A buffer in host memory that stays mapped: OpenCL's way to pin memory.
+class Mapping
+{
+public:
+    Mapping(const runtime::Device& device, SharedQueue queue, size_t bytes) : queue_(std::move(queue))
+    {
+        const std::string action = text("allocating ", bytes, " bytes of pinned memory");
+        cl_int status = CL_SUCCESS;
+        buffer_.reset(clCreateBuffer(device.context(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status));
+        check(status, action.c_str());
+        data_ = clEnqueueMapBuffer(queue_.get(), buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
+                                   nullptr, nullptr, &status);
+        check(status, action.c_str());
+    }
+
+    Mapping(const Mapping&) = delete;
+    Mapping& operator=(const Mapping&) = delete;
+
+    ~Mapping()
+    {
+        clEnqueueUnmapMemObject(queue_.get(), buffer_.get(), data_, 0, nullptr, nullptr);
+        clFinish(queue_.get());
+    }
+
+    uchar* data() const { return static_cast<uchar*>(data_); }
+
+private:
+    SharedQueue queue_;
+    runtime::Owned<cl_mem> buffer_;
+    void* data_ = nullptr;
+};
+
+/// Lets Mats count the references to a Mapping, so that one which a callback keeps stays valid.
+class MappingOwner final : public MatAllocator
+{
+public:
+    static UMatData* adopt(std::unique_ptr<Mapping> mapping, size_t bytes)
+    {
+        // Never destroyed: a static Mat may be released after it would be.
+        static const MappingOwner& instance = *new MappingOwner;
+        auto* memory = new UMatData(&instance);
+        memory->data = memory->origdata = mapping->data();
+        memory->size = bytes;
+        memory->userdata = mapping.release();
+        return memory;
+    }
+
+    void deallocate(UMatData* memory) const override
+    {
+        delete static_cast<Mapping*>(memory->userdata);
+        delete memory;
+    }
+
+    UMatData* allocate(int, const int*, int, void*, size_t*, AccessFlag, UMatUsageFlags) const override
+    {
+        return nullptr;
+    }
+    bool allocate(UMatData*, AccessFlag, UMatUsageFlags) const override { return false; }
+};
+
+bool isUnshared(const Mat& array)
+{
+    return array.u && CV_XADD(&array.u->refcount, 0) == 1;
+}
+
+} // namespace
+
+Link::Link(std::shared_ptr<runtime::Device> device) : device_(std::move(device))
+{
+    if (!device_)
+        return;
+    cl_int status = CL_SUCCESS;
+    runtime::Owned<cl_command_queue> queue(clCreateCommandQueue(device_->context(), device_->facts().id, 0, &status));
+    check(status, "clCreateCommandQueue");
+    queue_ = std::move(queue);
+}
+
+void Link::createPinned(Mat& array, int dims, const int* sizes, int type) const
+{
+    const size_t bytes =
+        std::accumulate(sizes, sizes + dims, static_cast<size_t>(CV_ELEM_SIZE(type)), std::multiplies());
+    if (!isUnshared(array) || array.u->size < bytes)
+        array.release();
+    if (!device_)
+        return array.create(dims, sizes, type);
+
+    UMatData* memory =
+        array.u ? array.u : MappingOwner::adopt(std::make_unique<Mapping>(*device_, queue_, bytes), bytes);
+    Mat header(dims, sizes, type, memory->data);
+    header.u = memory;
+    header.addref();
+    array = header;
+}
+
+void Link::upload(const Mat& pinned, UMat& array) const
+{
+    if (!device_)
+        return pinned.copyTo(array);
+    if (array.size() != pinned.size() || array.type() != pinned.type())
+    {
+        array.create(pinned.size(), pinned.type());
+        // OpenCV answers a failed allocation with host memory.
+        if (!runtime::livesOn(*device_, array))
+            raise(Error::StsNoMem,
+                  text("cannot allocate a frame of ", pinned.cols, "x", pinned.rows, " on ", device_->facts().name));
+        // It may also hand out a buffer from its pool that enqueued kernels have yet to use.
+        check(clFinish(device_->queue()), "clFinish");
+    }
+    runtime::writeBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_WRITE), 0,
+                         pinned.total() * pinned.elemSize(), pinned.data);
+}
+
+void Link::download(const UMat& array, Mat& pinned) const
+{
+    if (array.empty())
+        return pinned.release();
+    createPinned(pinned, array.dims, array.size.p, array.type());
+    if (!device_)
+        return array.copyTo(pinned);
+    runtime::readBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_READ), array.offset,
+                        array.total() * array.elemSize(), pinned.data);
+}
+
+} // namespace cv::oclnet::tasks

@@ -1,0 +1,27 @@
+// The way between the host and the device, beside the queue that computes.
+#pragma once
+
+#include "runtime/device.hpp"
+
+namespace cv::oclnet::tasks {
+
+/// A queue of its own for the transfers in one direction. With no device, there is none and all memory is ordinary.
+class Link
+{
+public:
+    explicit Link(std::shared_ptr<runtime::Device> device);
+
+    /// Gives `array` this shape and type, continuous and in pinned memory, which a device copies several times faster.
+    /// It keeps its memory if that is large enough and nobody else refers to it. The memory may outlive the link.
+    void createPinned(Mat& array, int dims, const int* sizes, int type) const;
+
+    /// Each waits for its transfer alone, so no work on the UMat may be under way. The arrays are continuous.
+    void upload(const Mat& pinned, UMat& array) const;
+    void download(const UMat& array, Mat& pinned) const;
+
+private:
+    std::shared_ptr<runtime::Device> device_;
+    std::shared_ptr<std::remove_pointer_t<cl_command_queue>> queue_;
+};
+
+} // namespace cv::oclnet::tasks
