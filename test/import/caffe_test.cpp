@@ -339,6 +339,7 @@ TEST_F(Caffe, WhatIsNotSupportedIsRefusedByNameAndLine)
     EXPECT_TRUE(refuses(layer("Concat", "bottom: 'ghost'"), {"\"ghost\""}));
     EXPECT_TRUE(refuses(layer("Reshape", "reshape_param { shape { dim: 7 dim: -1 } }"), {"2x4x6x5"}));
     EXPECT_TRUE(refuses("layer {\n type: 'ReLU'", {"line 2", "never closed"}));
+    EXPECT_TRUE(refuses("name: '" + std::string(2000, 'n') + "'", {"line 2", "1024 bytes"}));
     std::string deep;
     for (int level = 0; level < 100000; ++level)
         deep += "a{";

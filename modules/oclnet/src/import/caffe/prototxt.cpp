@@ -118,6 +118,13 @@ private:
         return value;
     }
 
+    std::string checkedLength(std::string value) const
+    {
+        if (value.size() > limits::wordBytes)
+            fail("line ", line_, ": ", quote(value), " is over the limit of ", limits::wordBytes, " bytes");
+        return value;
+    }
+
     /// After the opening brace.
     Fields readGroup(char closing, int depth)
     {
@@ -137,12 +144,14 @@ private:
     void readValue(Fields& fields, const std::string& key, bool afterColon, int depth)
     {
         const int line = line_;
+        if (++settings_ > limits::settings)
+            fail("is over the limit of ", limits::settings, " settings");
         if (accept('{'))
             fields.addGroup(key, readGroup('}', depth + 1), line);
         else if (accept('<'))
             fields.addGroup(key, readGroup('>', depth + 1), line);
         else if (afterColon)
-            fields.add(key, readScalar(), line);
+            fields.add(key, checkedLength(readScalar()), line);
         else
             expected("a colon or a brace after " + quote(key));
     }
@@ -150,7 +159,7 @@ private:
     void readField(Fields& fields, int depth)
     {
         const std::string key = readWord("the name of a setting");
-        constexpr size_t longestKey = 100; // a list repeats its key for each value
+        constexpr size_t longestKey = 40; // a list repeats its key for each value
         if (key.size() > longestKey)
             fail("line ", line_, ": ", quote(key), " is not the name of a setting");
         const bool colon = accept(':');
@@ -169,7 +178,7 @@ private:
     }
 
     std::string_view rest_;
-    int line_ = 1;
+    int line_ = 1, settings_ = 0;
 };
 
 } // namespace

@@ -3,8 +3,8 @@
 #include "graph/ssd.hpp"
 #include "import/caffe/layers.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace cv::oclnet::importers::caffe {
 
@@ -25,18 +25,20 @@ std::vector<float> readBoxSizes(Fields& settings, std::string_view key)
 std::vector<float> readAspectRatios(Fields& settings)
 {
     const bool flip = settings.flag("flip", true);
-    std::vector<float> ratios = {1};
+    constexpr float same = 1e-6f;
+    std::vector<float> ratios;
+    std::set<float> known = {1};
     for (const float ratio : settings.reals("aspect_ratio"))
     {
         if (ratio <= 0)
             settings.reject("aspect_ratio", "must be positive, as must those after it");
-        if (std::any_of(ratios.begin(), ratios.end(), [&](float known) { return std::abs(known - ratio) < 1e-6f; }))
+        if (known.lower_bound(ratio - same) != known.upper_bound(ratio + same))
             continue;
         ratios.push_back(ratio);
         if (flip)
             ratios.push_back(1 / ratio);
+        known.insert({ratio, ratios.back()});
     }
-    ratios.erase(ratios.begin());
     return ratios;
 }
 

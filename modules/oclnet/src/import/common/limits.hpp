@@ -13,6 +13,12 @@ constexpr size_t descriptionBytes = size_t{16} << 20;
 constexpr size_t jsonBytes = size_t{512} << 20;
 constexpr int layers = 100'000;
 constexpr int nesting = 32;
+/// In all of a prototxt.
+constexpr int settings = 2'000'000;
+/// A name or a value in a prototxt. Each node of a layer bears its name.
+constexpr size_t wordBytes = 1024;
+/// Of one head of a Darknet detector.
+constexpr int anchors = 256;
 /// Of one layer in a caffemodel.
 constexpr int blobs = 32;
 /// A kernel size, stride, dilation or pad. Sums and products of two of them fit in an int.

@@ -13,6 +13,8 @@ NodeWriter::NodeWriter(Graph& graph, std::string name, std::string kind)
 
 ValueId NodeWriter::add(Op op, std::vector<ValueId> operands)
 {
+    if (graph_.nodes.size() == maxNodes)
+        fail("takes the model over the limit of ", maxNodes, " nodes");
     const ValueId result = graph_.addNode(name_, kind_, std::move(op), std::move(operands));
     graph_.nodes.back().precision = precision_;
     return result;

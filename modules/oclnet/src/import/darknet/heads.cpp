@@ -36,7 +36,7 @@ std::vector<float> readAnchors(Fields& fields, int count, const std::vector<int>
     return picked;
 }
 
-constexpr Bounds anchorCount = {1, limits::listLength};
+constexpr Bounds anchorCount = {1, limits::anchors};
 
 } // namespace
 
