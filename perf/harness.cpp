@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include <iostream>
+#include <locale>
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/oclnet/device.hpp>
 
@@ -9,6 +10,8 @@ namespace {
 
 constexpr size_t warmUpPasses = 2, fewestSamples = 5, mostSamples = 300;
 constexpr double secondsPerCycle = 0.2, ticksPerSecond = 1e9;
+
+std::string startedAs;
 
 void recordTicks(const std::string& key, double seconds)
 {
@@ -48,18 +51,36 @@ bool Cycle::next()
         start_ = getTickCount();
         return true;
     }
-    std::vector<double> sorted(seconds_.begin() + warmUpPasses, seconds_.end());
-    std::sort(sorted.begin(), sorted.end());
-    recordSeconds(peer_, sorted[sorted.size() / 2]);
-    if (peer_.empty())
-        recordStatistics(sorted);
+    recordSamples(peer_, {seconds_.begin() + warmUpPasses, seconds_.end()});
     return false;
 }
 
-void recordSeconds(const std::string& name, double seconds)
+void recordSamples(const std::string& peer, std::vector<double> seconds)
 {
-    recordTicks(name.empty() ? "median" : name + "_median", seconds);
-    std::cout << format("[ PERFSTAT ] %-18s %10.4f ms\n", name.empty() ? "oclnet" : name.c_str(), seconds * 1e3);
+    std::sort(seconds.begin(), seconds.end());
+    const double median = seconds[seconds.size() / 2];
+    recordTicks(peer.empty() ? "median" : peer + "_median", median);
+    if (peer.empty())
+        recordStatistics(seconds);
+    std::cout << format("[ PERFSTAT ] %-12s %10.4f ms\n", peer.empty() ? "oclnet" : peer.c_str(), median * 1e3);
+}
+
+std::string NameOfCase::identifier(const std::string& words)
+{
+    std::string name;
+    for (const char letter : words)
+    {
+        if (std::isalnum(letter, std::locale::classic()))
+            name += letter;
+        else if (!name.empty() && name.back() != '_')
+            name += '_';
+    }
+    return name.empty() ? "unnamed" : name.substr(0, name.find_last_not_of('_') + 1);
+}
+
+const std::string& programPath()
+{
+    return startedAs;
 }
 
 std::ostream& operator<<(std::ostream& stream, MatType type)
@@ -72,6 +93,7 @@ std::ostream& operator<<(std::ostream& stream, MatType type)
 // OCLNET_TEST_DEVICE picks the device, as selectDevice() does.
 int main(int argc, char** argv)
 {
+    cv::oclnet::perf::startedAs = argv[0];
     testing::InitGoogleTest(&argc, argv);
     const char* which = std::getenv("OCLNET_TEST_DEVICE");
     cv::oclnet::selectDevice(which ? which : "auto");

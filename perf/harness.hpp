@@ -23,8 +23,11 @@ private:
     int64 start_ = 0;
 };
 
-/// Records one more time of the running test, as the property `NAME_median`.
-void recordSeconds(const std::string& name, double seconds);
+/// Records the times of the running test's subject, or the property `PEER_median`.
+void recordSamples(const std::string& peer, std::vector<double> seconds);
+
+/// The path that this program was started by.
+const std::string& programPath();
 
 /// A matrix type that prints as OpenCV's perf tests print it.
 struct MatType
@@ -36,6 +39,18 @@ struct MatType
 };
 
 std::ostream& operator<<(std::ostream& stream, MatType type);
+
+/// Names a case by its parameters, so that --gtest_filter can pick it: "3840x2160_8UC1_5".
+struct NameOfCase
+{
+    template <class Parameters>
+    std::string operator()(const testing::TestParamInfo<Parameters>& info) const
+    {
+        return identifier(testing::PrintToString(info.param));
+    }
+
+    static std::string identifier(const std::string& words);
+};
 
 const Size szVGA(640, 480), sz720p(1280, 720), sz1080p(1920, 1080), sz2160p(3840, 2160);
 
@@ -58,5 +73,5 @@ inline void PrintTo(const Size& size, std::ostream* stream)
     class fixture##_##name : public fixture                                                                            \
     {                                                                                                                  \
     };                                                                                                                 \
-    INSTANTIATE_TEST_SUITE_P(, fixture##_##name, __VA_ARGS__);                                                         \
+    INSTANTIATE_TEST_SUITE_P(, fixture##_##name, __VA_ARGS__, cv::oclnet::perf::NameOfCase());                         \
     TEST_P(fixture##_##name, name)

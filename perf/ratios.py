@@ -24,9 +24,7 @@ def times_of(case: ElementTree.Element) -> Times:
 
 
 def ratio(times: Times, peer: str) -> float | None:
-    """A time to the first frame is held against oclnet's own first frame, and any other against its steady time."""
-    own = "first" if peer.endswith("first") else "oclnet"
-    return times[peer] / times[own] if peer != own and peer in times and own in times else None
+    return times[peer] / times["oclnet"] if peer != "oclnet" and peer in times else None
 
 
 def cell(times: Times, column: str) -> str:

@@ -205,16 +205,31 @@ TEST(Elements, WithoutDoublesWhatNeedsThemIsRefusedAndTheRestWorks)
     EXPECT_TRUE(near(dst.getMat(ACCESS_READ), Mat(2, 2, CV_64FC2, Scalar::all(0.1))));
 }
 
+TEST(Elements, WithOpenClSwitchedOffAUMatIsHostMemory)
+{
+    ocl::setUseOpenCL(false);
+    UMat image(3, 3, CV_8UC1);
+    EXPECT_NO_THROW({
+        setTo(image, 8);
+        convertTo(image, image, CV_32F, 0.5);
+        sepFilter(image, image, CV_16S, Matx13f(1, 1, 1), noArray());
+        blobFromFrames(image, image, {});
+        framesFromBlob(image, image, CV_8U, {});
+    });
+    EXPECT_TRUE(near(image.getMat(ACCESS_READ), Mat(3, 3, CV_8U, Scalar(12))));
+    ocl::setUseOpenCL(true);
+}
+
 template <class Array>
-class Arrays : public testing::Test
+class MatAndUMat : public testing::Test
 {
 protected:
     static Mat onHost(InputArray array) { return array.getMat().clone(); }
 };
 using ArrayTypes = testing::Types<Mat, UMat>;
-TYPED_TEST_SUITE(Arrays, ArrayTypes, );
+TYPED_TEST_SUITE(MatAndUMat, ArrayTypes, );
 
-TYPED_TEST(Arrays, AnEmptyRoiIsLeftAlone)
+TYPED_TEST(MatAndUMat, AnEmptyRoiIsLeftAlone)
 {
     const TypeParam parent(4, 4, CV_8U, Scalar(1));
     TypeParam none = parent(Rect(1, 1, 0, 2)), dst = parent;
@@ -224,7 +239,7 @@ TYPED_TEST(Arrays, AnEmptyRoiIsLeftAlone)
     EXPECT_TRUE(near(this->onHost(dst), Mat(4, 4, CV_8U, Scalar(1))));
 }
 
-TYPED_TEST(Arrays, AValueIsOneNumberOrOneForEachChannel)
+TYPED_TEST(MatAndUMat, AValueIsOneNumberOrOneForEachChannel)
 {
     TypeParam dst(1, 1, CV_16SC3);
     setTo(dst, 7);
@@ -235,21 +250,21 @@ TYPED_TEST(Arrays, AValueIsOneNumberOrOneForEachChannel)
     EXPECT_EQ(this->onHost(dst).template at<Vec3s>(0), Vec3s(1, 2, 3));
 }
 
-TYPED_TEST(Arrays, AnEmptyDestinationStartsAsZeros)
+TYPED_TEST(MatAndUMat, AnEmptyDestinationStartsAsZeros)
 {
     TypeParam dst;
     copyMasked(Mat_<short>({1, 3}, {4, 5, 6}), dst, Mat_<uchar>({1, 3}, {1, 0, 1}));
     EXPECT_TRUE(near(this->onHost(dst), Mat_<short>({1, 3}, {4, 0, 6})));
 }
 
-TYPED_TEST(Arrays, AnArrayConvertsIntoItselfWithAnotherDepth)
+TYPED_TEST(MatAndUMat, AnArrayConvertsIntoItselfWithAnotherDepth)
 {
     TypeParam array(2, 3, CV_8UC2, Scalar(3, 5));
     convertTo(array, array, CV_32F, 0.5);
     EXPECT_TRUE(near(this->onHost(array), Mat(2, 3, CV_32FC2, Scalar(1.5, 2.5))));
 }
 
-TYPED_TEST(Arrays, WrongArgumentsAreNamedAndTheDestinationIsUntouched)
+TYPED_TEST(MatAndUMat, WrongArgumentsAreNamedAndTheDestinationIsUntouched)
 {
     TypeParam dst(4, 6, CV_8UC3, Scalar::all(1));
     const TypeParam mask(4, 6, CV_8UC1);

@@ -40,6 +40,14 @@ UMat arrayOf(const _InputArray& argument, int index)
     return uploaded;
 }
 
+std::vector<UMat> ownersOf(const _InputArray& argument)
+{
+    std::vector<UMat> owners;
+    if (argument.isUMat() || argument.isUMatVector())
+        argument.getUMatVector(owners);
+    return owners;
+}
+
 cl_mem bufferOf(const runtime::Device& device, const UMat& array, AccessFlag access, const char* name)
 {
     return withPlace(name, [&] { return runtime::bufferOf(device, array, access); });

@@ -16,6 +16,10 @@ Mat arrayOf(const _InputArray& argument, int index);
 template <>
 UMat arrayOf(const _InputArray& argument, int index);
 
+/// The UMats of an argument, if it has any. A Mat from getMat() does not keep its UMat alive, so hold these while
+/// making a destination that may be the same object.
+std::vector<UMat> ownersOf(const _InputArray& argument);
+
 /// The buffer of an argument. A refusal starts with the argument's name.
 cl_mem bufferOf(const runtime::Device& device, const UMat& array, AccessFlag access, const char* name);
 

@@ -116,6 +116,7 @@ void blobFromFrames(InputArrayOfArrays frames, OutputArray blob, const InputPara
     }
     else
     {
+        const auto owners = ownersOf(frames);
         const auto list = listOf<Mat>(frames);
         fillBlob(list, createBlob(list, blob, params, channels), params);
     }
@@ -131,6 +132,7 @@ void framesFromBlob(InputArray blob, OutputArrayOfArrays frames, int ddepth, con
     }
     else
     {
+        const auto owners = ownersOf(blob);
         const Mat source = blob.getMat();
         fillFrames(source, createFrames(source, frames, ddepth, params), params);
     }

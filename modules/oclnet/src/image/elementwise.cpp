@@ -150,6 +150,7 @@ void convertTo(InputArray src, OutputArray dst, int ddepth, double alpha, double
         const UMat source = inputOn(*device, src, "src");
         return convertElements(*device, source, createLike(source, dst, depth), scaling);
     }
+    const auto owners = ownersOf(src);
     const Mat source = src.getMat(), target = createLike(source, dst, depth);
     convertElements(safeFrom(target, source), target, scaling);
 }

@@ -119,6 +119,7 @@ void sepFilter(InputArray src, OutputArray dst, int ddepth, InputArray kernelX, 
     }
     else
     {
+        const auto owners = ownersOf(src);
         const Mat source = readable(src.getMat(), borderType, filter.start);
         dst.create(src.size(), type);
         applyFilter(filter, source, dst.getMat());

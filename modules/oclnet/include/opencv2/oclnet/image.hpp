@@ -37,16 +37,17 @@ other interpolation is refused.
 */
 struct CV_EXPORTS_W_SIMPLE InputParams
 {
-    CV_WRAP InputParams() {}
+    /** @brief No size, a mean and padding of 0, a scale of 1, FIT_STRETCH and INTER_LINEAR, nothing exchanged. */
+    CV_WRAP InputParams();
 
-    CV_PROP_RW Size size;                        //!< of the network's input; empty: the model's, or else the frame's
-    CV_PROP_RW Scalar mean;                      //!< in the network's channel order
-    CV_PROP_RW Scalar scale = Scalar::all(1);    //!< in the network's channel order
-    CV_PROP_RW Scalar padValue;                  //!< the pixel around a letterbox, in the network's channel order
-    CV_PROP_RW int fit = FIT_STRETCH;            //!< see #Fit
-    CV_PROP_RW int interpolation = INTER_LINEAR; //!< see #InterpolationFlags
-    CV_PROP_RW bool swapRB = false;              //!< the network takes RGB
-    CV_PROP_RW bool transpose = false;           //!< the network takes rows and columns exchanged
+    CV_PROP_RW Size size;         //!< of the network's input; empty: the model's, or else the frame's
+    CV_PROP_RW Scalar mean;       //!< in the network's channel order
+    CV_PROP_RW Scalar scale;      //!< in the network's channel order
+    CV_PROP_RW Scalar padValue;   //!< the pixel around a letterbox, in the network's channel order
+    CV_PROP_RW int fit;           //!< see #Fit
+    CV_PROP_RW int interpolation; //!< see #InterpolationFlags
+    CV_PROP_RW bool swapRB;       //!< the network takes RGB
+    CV_PROP_RW bool transpose;    //!< the network takes rows and columns exchanged
 
     /** @brief Takes a box in the pixels of the network's input to the pixels of a frame of the given size.
 
