@@ -45,15 +45,20 @@ void timeCopyOf(const UMat& image)
 
 using Size_MatType_Taps = testing::TestWithParam<std::tuple<Size, MatType, int>>;
 
-PERF_TEST_P(Size_MatType_Taps, sepFilter, Combine(sizes, types, Values(5, 15, 31)))
+void timeFilter(const Size_MatType_Taps::ParamType& parameters)
 {
-    const auto [size, type, taps] = GetParam();
+    const auto [size, type, taps] = parameters;
     const Mat kernel = getGaussianKernel(taps, taps / 5., CV_32F);
     const UMat src = randomImage(size, type);
     UMat dst(size, type);
     TEST_CYCLE() sepFilter(src, dst, -1, kernel, kernel);
     PEER_CYCLE("opencv") sepFilter2D(src, dst, -1, kernel, kernel, Point(-1, -1), 0, BORDER_REFLECT);
     timeCopyOf(src);
+}
+
+PERF_TEST_P(Size_MatType_Taps, sepFilter, Combine(sizes, types, Values(5, 15, 31)))
+{
+    timeFilter(GetParam());
 }
 
 // OpenCV leaves the device for even sizes, so the next odd size is the one to keep up with.
@@ -71,13 +76,7 @@ PERF_TEST_P(Size_MatType_Taps, sepFilterEven, Combine(Values(sz1080p, sz2160p), 
 
 PERF_TEST_P(Size_MatType_Taps, sepFilterLong, Combine(Values(sz1080p), types, Values(63, 65, 255)))
 {
-    const auto [size, type, taps] = GetParam();
-    const Mat kernel = getGaussianKernel(taps, taps / 5., CV_32F);
-    const UMat src = randomImage(size, type);
-    UMat dst(size, type);
-    TEST_CYCLE() sepFilter(src, dst, -1, kernel, kernel);
-    PEER_CYCLE("opencv") sepFilter2D(src, dst, -1, kernel, kernel, Point(-1, -1), 0, BORDER_REFLECT);
-    timeCopyOf(src);
+    timeFilter(GetParam());
 }
 
 using Size_MatType_Mask = testing::TestWithParam<std::tuple<Size, MatType, std::string>>;

@@ -114,7 +114,8 @@ struct Launch
 
 Launch stripsLaunch(Device& device, const UMat& source, const UMat& target)
 {
-    constexpr int strip = 256, band = 128;
+    // A GPU sets the ring's memory aside for all work-items that it could run at once, which comes to gigabytes.
+    const int strip = device.facts().isGpu ? 64 : 256, band = 128;
     ProgramSpec program = programFor("image/filter_strips.cl", source, target);
     program.define("STRIP", strip).define("BAND", band);
     return {Kernel::shared(device, program, "filterStrips"),
