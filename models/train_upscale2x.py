@@ -54,7 +54,7 @@ def random_view(photos: list[Picture], random: np.random.Generator) -> Picture:
         photo = cv2.warpAffine(photo, turn, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     top, left = random.integers(height - side + 1), random.integers(width - side + 1)
     view = cv2.resize(photo[top : top + side, left : left + side], (SHEET, SHEET), interpolation=cv2.INTER_AREA)
-    view = np.rot90(view[:: random.choice([-1, 1])], random.integers(4)).astype(np.float32)
+    view = np.rot90(view[:: random.choice([-1, 1])], int(random.integers(4))).astype(np.float32)
     view = view[..., random.permutation(3)] if view.ndim == 3 else np.dstack([view] * 3)
     if random.random() < 0.2:
         view = 255 - view
@@ -82,7 +82,8 @@ def collage(photos: list[Picture], random: np.random.Generator) -> Picture:
             outline = int(random.integers(2, 9)) if kind == 2 else cv2.FILLED
             cv2.ellipse(layers, (x, y), axes, random.uniform(0, 180), 0, 360, layer, outline)
     colours = random.uniform(0, 255, (count, 1)) + random.normal(0, random.uniform(5, 45), (count, 3))
-    texture = np.where(layers[..., None] % 2 == 0, *(each - each.mean((0, 1)) for each in textures))
+    even, odd = (each - each.mean((0, 1)) for each in textures)
+    texture = np.where(layers[..., None] % 2 == 0, even, odd)
     picture = (colours.astype(np.float32)[layers] + texture * np.float32(random.uniform(0.2, 0.8))).clip(0, 255)
     picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 2.2))
     return np.asarray(cv2.resize(picture, (SHEET, SHEET), interpolation=cv2.INTER_AREA))
@@ -197,7 +198,8 @@ def export(model: Model, path: Path) -> None:
     )
     biases[0] -= 0.5 * weights[0].sum((1, 2, 3))
     biases[-1] += 0.5
-    nodes, constants, value = [], {}, "input"
+    constants: dict[str, NDArray[np.float32]] = {}
+    nodes, value = [], "input"
     for number, (weight, bias) in enumerate(zip(weights, biases, strict=True), 1):
         conv, prelu = f"conv{number}", f"prelu{number}"
         constants |= {f"{conv}.weight": weight, f"{conv}.bias": bias}
@@ -237,8 +239,8 @@ def report(model: Model, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the ONNX file to write")
-    parser.add_argument("--seconds", type=float, default=45, help="how long to train")
-    parser.add_argument("--sheets", type=int, default=3000, help="how many augmented pictures to train on")
+    parser.add_argument("--seconds", type=float, default=40, help="how long to train")
+    parser.add_argument("--sheets", type=int, default=2000, help="how many augmented pictures to train on")
     parser.add_argument("--report", type=Path, nargs="*", default=[], help="pictures to measure the result on")
     arguments = parser.parse_args()
 

@@ -1,5 +1,5 @@
 # Serves both oclnet's own build and an OpenCV tree that lists modules/ in OPENCV_EXTRA_MODULES_PATH.
-include(${CMAKE_CURRENT_LIST_DIR}/cmake/embed_kernels.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/cmake/embed_files.cmake)
 
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
@@ -8,15 +8,18 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 set(source_dir ${CMAKE_CURRENT_LIST_DIR}/src)
 set(kernel_dir ${CMAKE_CURRENT_LIST_DIR}/../../kernels)
+set(model_dir ${CMAKE_CURRENT_LIST_DIR}/../../models)
 set(embedded_kernels ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.cpp)
+set(embedded_models ${CMAKE_CURRENT_BINARY_DIR}/embedded_models.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${source_dir}/*.cpp)
 
 if(COMMAND ocv_add_module)
     set(the_description "Convolutional networks on any OpenCL device")
     ocv_add_module(oclnet opencv_core opencv_imgproc WRAP python)
-    oclnet_embed_kernels(${kernel_dir} ${embedded_kernels})
+    oclnet_embed_files(${kernel_dir} .cl embeddedKernelFiles ${embedded_kernels})
+    oclnet_embed_files(${model_dir} .onnx embeddedModelFiles ${embedded_models})
     file(GLOB_RECURSE headers ${CMAKE_CURRENT_LIST_DIR}/include/*.hpp)
-    ocv_set_module_sources(HEADERS ${headers} SOURCES ${sources} ${embedded_kernels})
+    ocv_set_module_sources(HEADERS ${headers} SOURCES ${sources} ${embedded_kernels} ${embedded_models})
     ocv_module_include_directories(${source_dir} ${kernel_dir} ${OpenCL_INCLUDE_DIRS} ${PROTOZERO_INCLUDE_DIR})
     ocv_create_module(${OpenCL_LIBRARIES} Threads::Threads)
     target_include_directories(${the_module} SYSTEM PRIVATE
@@ -25,9 +28,10 @@ if(COMMAND ocv_add_module)
     return()
 endif()
 
-oclnet_embed_kernels(${kernel_dir} ${embedded_kernels})
+oclnet_embed_files(${kernel_dir} .cl embeddedKernelFiles ${embedded_kernels})
+oclnet_embed_files(${model_dir} .onnx embeddedModelFiles ${embedded_models})
 
-add_library(oclnet_objects OBJECT ${sources} ${embedded_kernels})
+add_library(oclnet_objects OBJECT ${sources} ${embedded_kernels} ${embedded_models})
 target_include_directories(oclnet_objects PUBLIC include ${source_dir} ${kernel_dir})
 target_include_directories(oclnet_objects SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(oclnet_objects PRIVATE CVAPI_EXPORTS)

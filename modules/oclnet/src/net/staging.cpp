@@ -19,6 +19,7 @@ UMat allocateRow(const runtime::Device& device, int count, int type)
         raise(Error::StsNoMem, text("cannot allocate ", bytes, " bytes on ", device.facts().name,
                                     ", whose largest buffer is ", device.facts().maxBufferBytes));
     ++runtime::counters().allocations;
+    runtime::counters().allocatedBytes += static_cast<int64_t>(bytes);
     return row;
 }
 

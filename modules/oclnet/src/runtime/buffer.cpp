@@ -15,6 +15,7 @@ Buffer::Buffer(const Device& device, size_t bytes, const void* content) : bytes_
     memory_.reset(clCreateBuffer(device.context(), flags, bytes, const_cast<void*>(content), &status));
     check(status, text("allocating ", bytes, " bytes of device memory").c_str());
     ++counters().allocations;
+    counters().allocatedBytes += static_cast<int64_t>(bytes);
     counters().hostTransfers += content != nullptr;
 }
 

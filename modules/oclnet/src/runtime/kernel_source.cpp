@@ -1,5 +1,6 @@
 #include "runtime/kernel_source.hpp"
 
+#include "base/embedded.hpp"
 #include "base/error.hpp"
 
 #include <set>

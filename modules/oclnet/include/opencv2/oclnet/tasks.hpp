@@ -4,5 +4,6 @@
 // From frames to answers.
 
 #include "opencv2/oclnet/pipeline.hpp"
+#include "opencv2/oclnet/upscaler.hpp"
 
 #endif

@@ -1,0 +1,123 @@
+// Runs a net over a picture, tile by tile and pass after pass, and resizes what comes out.
+#pragma once
+
+#include "tasks/upscaler/pixels.hpp"
+
+#include <utility>
+
+namespace cv::oclnet::upscaler {
+
+/// What is done to pictures of one size and type.
+struct Job
+{
+    std::vector<Size> sizes; ///< of the picture, and after each pass
+    Size resultSize;
+    int type = 0;
+    Coding coding{};
+    bool skipUnchanged = false;
+
+    size_t passCount() const { return sizes.size() - 1; }
+    /// Whether a pass writes straight into the caller's array.
+    bool writesResult(size_t pass) const
+    {
+        return pass + 1 == passCount() && !skipUnchanged && sizes.back() == resultSize;
+    }
+    double bytesOf(Size size) const { return 1. * size.width * size.height * CV_ELEM_SIZE(type); }
+    /// Of the pictures that Passes keeps.
+    double keptBytes() const
+    {
+        double bytes = 0;
+        for (size_t pass = 0; pass < passCount(); ++pass)
+            bytes += (skipUnchanged ? bytesOf(sizes[pass]) : 0) + (writesResult(pass) ? 0 : bytesOf(sizes[pass + 1]));
+        return bytes;
+    }
+};
+
+/// `Pixels` is HostPixels or DevicePixels.
+template <class Pixels>
+class Passes
+{
+public:
+    using Array = typename Pixels::Array;
+
+    Passes(Pixels pixels, net::NetImpl& net, const Geometry& geometry, Job job, const TileLimits& limits)
+        : pixels_(std::move(pixels)), net_(net), geometry_(geometry), job_(std::move(job)),
+          passes_(job_.passCount()), outputNames_{net.graph().outputs.front().name}
+    {
+        for (size_t index = 0; index < passes_.size(); ++index)
+            passes_[index].tiles = cutIntoTiles(net, geometry, job_.sizes[index] * job_.coding.enlargement, limits);
+        for (size_t index = 0; index < passes_.size(); ++index)
+        {
+            if (job_.skipUnchanged)
+                passes_[index].previous = pixels_.allocate(job_.sizes[index], job_.type);
+            if (!job_.writesResult(index))
+                passes_[index].result = pixels_.allocate(job_.sizes[index + 1], job_.type);
+        }
+    }
+
+    /// The arrays must not overlap.
+    void run(const Array& picture, const Array& result)
+    {
+        const Array* input = &picture;
+        for (Pass& pass : passes_)
+        {
+            const Array& output = pass.result.empty() ? result : pass.result;
+            runPass(pass, *input, output);
+            input = &output;
+        }
+        if (input->size() != result.size())
+            pixels_.resize(*input, result);
+        else if (input != &result)
+            input->copyTo(result);
+    }
+
+private:
+    struct Pass
+    {
+        std::vector<Tile> tiles;
+        Array previous, result;
+        bool isCurrent = false; ///< `result` is what comes of `previous`
+    };
+
+    void runPass(Pass& pass, const Array& picture, const Array& result)
+    {
+        Mat changes;
+        if (std::exchange(pass.isCurrent, false))
+            changes = pixels_.takeChanges(picture, pass.previous);
+        else if (job_.skipUnchanged)
+            picture.copyTo(pass.previous);
+
+        const Size size = pass.tiles.front().input.size();
+        const Array input = pixels_.inputBlob(geometry_.inputShape(size));
+        Array output = pixels_.resultBlob(geometry_.inputShape(geometry_.resultSize(size)));
+        for (const Tile& tile : pass.tiles)
+        {
+            if (!changes.empty() && countNonZero(changes(cellsReadBy(tile, changes.size()))) == 0)
+                continue;
+            pixels_.gather(picture, tile, job_.coding, input);
+            net_.forward(input, output, outputNames_);
+            pixels_.scatter(output, picture, tile, job_.coding, result);
+        }
+        pass.isCurrent = job_.skipUnchanged;
+    }
+
+    Rect cellsReadBy(const Tile& tile, Size cells) const
+    {
+        constexpr int cubicReach = 2;
+        const auto cell = [&](int position, int reach, int count) {
+            return std::clamp((position / job_.coding.enlargement + reach) / changeCell, 0, count - 1);
+        };
+        const Rect read = tile.input | Rect(tile.kept.tl() / geometry_.scale, tile.kept.br() / geometry_.scale);
+        return {Point(cell(read.x, -cubicReach, cells.width), cell(read.y, -cubicReach, cells.height)),
+                Point(cell(read.br().x, cubicReach, cells.width) + 1, cell(read.br().y, cubicReach, cells.height) + 1)};
+    }
+
+    Pixels pixels_;
+    net::NetImpl& net_;
+    Geometry geometry_;
+    Job job_;
+    std::vector<Pass> passes_;
+    std::vector<String> outputNames_;
+};
+
+} // namespace cv::oclnet::upscaler

@@ -1,0 +1,69 @@
+// The work on pixels around the net, once for the host and once for an OpenCL device. Both have the same members.
+#pragma once
+
+#include "net/staging.hpp"
+#include "tasks/upscaler/tiling.hpp"
+
+namespace cv::oclnet::upscaler {
+
+/// How a pixel of a picture becomes the net's input, and back. Kernels take this struct as it is.
+struct alignas(16) Coding
+{
+    std::array<float, 4> mean, scale; ///< value = (pixel - mean) * scale, for the picture's depth
+    int channels, swapRB;             ///< of the net
+    int enlargement, cubic;           ///< before the net; by nearest neighbour unless `cubic`
+    float opaque;
+};
+
+/// The side of the squares of pixels in which changes are looked for.
+constexpr int changeCell = 8;
+
+class HostPixels
+{
+public:
+    using Array = Mat;
+
+    Mat allocate(Size size, int type) const { return {size, type}; }
+    /// The net's input and its result. Each stays valid until it is asked for again.
+    Mat inputBlob(const graph::Shape& shape) { return viewOf(input_, shape); }
+    Mat resultBlob(const graph::Shape& shape) { return viewOf(result_, shape); }
+
+    /// Fills `blob` with a tile of the picture, as that is after Coding::enlargement.
+    void gather(const Mat& picture, const Tile& tile, const Coding& coding, const Mat& blob) const;
+    /// Writes a tile's kept part into `result`, with whatever the net does not give enlarged from `picture`.
+    void scatter(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, const Mat& result) const;
+    /// With INTER_AREA, or INTER_CUBIC to enlarge.
+    void resize(const Mat& picture, const Mat& result) const;
+    /// A byte for each cell, which is not 0 where the pictures differ. Afterwards `previous` equals `picture`.
+    Mat takeChanges(const Mat& picture, const Mat& previous) const;
+
+private:
+    static Mat viewOf(std::vector<float>& storage, const graph::Shape& shape);
+
+    std::vector<float> input_, result_;
+};
+
+/// Only takeChanges() waits for the device.
+class DevicePixels
+{
+public:
+    using Array = UMat;
+
+    explicit DevicePixels(std::shared_ptr<runtime::Device> device) : device_(std::move(device)) {}
+
+    UMat allocate(Size size, int type) const;
+    UMat inputBlob(const graph::Shape& shape) { return input_.reserve(*device_, shape, CV_32F); }
+    UMat resultBlob(const graph::Shape& shape) { return result_.reserve(*device_, shape, CV_32F); }
+
+    void gather(const UMat& picture, const Tile& tile, const Coding& coding, const UMat& blob) const;
+    void scatter(const UMat& blob, const UMat& picture, const Tile& tile, const Coding& coding,
+                 const UMat& result) const;
+    void resize(const UMat& picture, const UMat& result) const;
+    Mat takeChanges(const UMat& picture, const UMat& previous);
+
+private:
+    std::shared_ptr<runtime::Device> device_;
+    net::Staging input_, result_, changes_;
+};
+
+} // namespace cv::oclnet::upscaler

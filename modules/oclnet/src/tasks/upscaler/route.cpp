@@ -1,0 +1,101 @@
+#include "tasks/upscaler/route.hpp"
+
+#include "image/arrays.hpp"
+#include "runtime/buffer.hpp"
+
+namespace cv::oclnet::upscaler {
+namespace {
+
+/// If the net runs on a device, it takes each tile there and back.
+class HostRoute final : public Route
+{
+public:
+    explicit HostRoute(Passes<HostPixels> passes) : passes_(std::move(passes)) {}
+
+    void run(const net::Array& picture, const net::Array& result) override
+    {
+        const Mat output = result.onHost(ACCESS_RW), input = picture.onHost(ACCESS_READ);
+        passes_.run(image::overlap(input, output) ? input.clone() : input, output);
+    }
+
+private:
+    Passes<HostPixels> passes_;
+};
+
+class DeviceRoute final : public Route
+{
+public:
+    DeviceRoute(Passes<DevicePixels> passes, RouteOptions options)
+        : passes_(std::move(passes)), options_(std::move(options))
+    {
+    }
+
+    void run(const net::Array& picture, const net::Array& result) override
+    {
+        const runtime::Device& device = *options_.device;
+        followQueue();
+        const UMat input = options_.copiesPicture ? copyOf(picture) : picture.umat();
+        passes_.run(input,
+                    options_.copiesResult ? result_.reserve(device, result.shape(), result.type()) : result.umat());
+        if (options_.copiesResult)
+            result_.download(device, result);
+        runtime::waitIfBorrowed(device, picture.umat());
+        runtime::waitIfBorrowed(device, result.umat());
+    }
+
+private:
+    UMat copyOf(const net::Array& picture)
+    {
+        const runtime::Device& device = *options_.device;
+        if (!runtime::livesOn(device, picture.umat()))
+            return picture_.upload(device, picture);
+        const UMat& copy = picture_.reserve(device, picture.shape(), picture.type());
+        picture.umat().copyTo(copy);
+        return copy;
+    }
+
+    /// Nothing orders two queues, and every call uses the same memory.
+    void followQueue()
+    {
+        const ocl::Queue& queue = options_.device->execution().getQueue();
+        if (lastQueue_.ptr() && lastQueue_.ptr() != queue.ptr())
+            lastQueue_.finish();
+        lastQueue_ = queue;
+    }
+
+    Passes<DevicePixels> passes_;
+    RouteOptions options_;
+    net::Staging picture_, result_;
+    ocl::Queue lastQueue_;
+};
+
+TileLimits limitsFor(const Geometry& geometry, const Job& job, const RouteOptions& options)
+{
+    TileLimits limits{options.memoryBudget, SIZE_MAX, options.tileSize};
+    const runtime::DeviceFacts* facts = options.device ? &options.device->facts() : nullptr;
+    if (facts)
+    {
+        limits.bytes = std::min(limits.bytes, facts->globalMemoryBytes / 2);
+        limits.bufferBytes = facts->maxBufferBytes;
+    }
+    // A GPU is fastest on the largest tiles.
+    if (limits.side == 0 && (job.skipUnchanged || !facts || !facts->isGpu))
+        limits.side = smallTileSide(geometry);
+    return limits;
+}
+
+} // namespace
+
+std::unique_ptr<Route> planRoute(net::NetImpl& net, const Geometry& geometry, const Job& job,
+                                 const RouteOptions& options)
+{
+    TileLimits limits = limitsFor(geometry, job, options);
+    const double pictures = job.keptBytes() + (options.copiesPicture ? job.bytesOf(job.sizes.front()) : 0) +
+                            (options.copiesResult ? job.bytesOf(job.resultSize) : 0);
+    if (!options.device || pictures > std::min(limits.bytes / 2, limits.bufferBytes))
+        return std::make_unique<HostRoute>(Passes(HostPixels(), net, geometry, job, limits));
+    limits.bytes -= static_cast<size_t>(pictures);
+    return std::make_unique<DeviceRoute>(Passes(DevicePixels(options.device), net, geometry, job, limits), options);
+}
+
+} // namespace cv::oclnet::upscaler

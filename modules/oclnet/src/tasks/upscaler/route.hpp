@@ -1,0 +1,28 @@
+// Where the pictures stay while they are upscaled, and how the caller's arrays get there.
+#pragma once
+
+#include "tasks/upscaler/passes.hpp"
+
+namespace cv::oclnet::upscaler {
+
+class Route
+{
+public:
+    virtual ~Route() = default;
+    /// The arrays have the job's sizes and type, and may overlap.
+    virtual void run(const net::Array& picture, const net::Array& result) = 0;
+};
+
+struct RouteOptions
+{
+    std::shared_ptr<runtime::Device> device; ///< null if the net runs on the CPU
+    size_t memoryBudget = 0;
+    int tileSize = 0;
+    bool copiesPicture = false, copiesResult = false; ///< the device cannot use the caller's array as it is
+};
+
+/// On the device if there is one and the pictures leave room for tiles, and else on the host.
+std::unique_ptr<Route> planRoute(net::NetImpl& net, const Geometry& geometry, const Job& job,
+                                 const RouteOptions& options);
+
+} // namespace cv::oclnet::upscaler

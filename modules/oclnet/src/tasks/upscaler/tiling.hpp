@@ -1,0 +1,28 @@
+// Cuts a picture into tiles that fit in memory and leave no seams.
+#pragma once
+
+#include "tasks/upscaler/geometry.hpp"
+
+namespace cv::oclnet::upscaler {
+
+struct Tile
+{
+    Rect input; ///< of the picture, whose edge is repeated where this sticks out
+    Point skip; ///< where in the net's result the part that is kept begins
+    Rect kept;  ///< where that part goes in the enlarged picture
+};
+
+struct TileLimits
+{
+    size_t bytes = 0;              ///< for the weights and a tile's tensors
+    size_t bufferBytes = SIZE_MAX; ///< for any one tensor
+    int side = 0;                  ///< without the overlap; 0 for no limit
+};
+
+/// A side that costs little in overlap, and is small enough for a processor's caches and for skipping.
+int smallTileSide(const Geometry& geometry);
+
+/// As few tiles as the limits allow. They have one size, so that they share a plan. Refuses limits that none fits.
+std::vector<Tile> cutIntoTiles(net::NetImpl& net, const Geometry& geometry, Size picture, const TileLimits& limits);
+
+} // namespace cv::oclnet::upscaler

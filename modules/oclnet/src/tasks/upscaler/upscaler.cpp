@@ -1,0 +1,246 @@
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "image/arrays.hpp"
+#include "image/blob.hpp"
+#include "import/common/metadata.hpp"
+#include "runtime/buffer.hpp"
+#include "tasks/upscaler/route.hpp"
+
+#include <filesystem>
+#include <opencv2/oclnet/upscaler.hpp>
+
+namespace cv::oclnet {
+namespace upscaler {
+namespace {
+
+constexpr int maxEnlargement = 16;
+
+struct Settings
+{
+    double scale = 0;
+    int enlargement = 1, interpolation = INTER_NEAREST;
+    size_t memoryBudget = size_t{1} << 30;
+    int tileSize = 0;
+    bool skipUnchanged = false;
+};
+
+/// All that a route depends on, beside the upscaler's own settings.
+struct Circumstances
+{
+    Size size;
+    int type = 0;
+    InputParams params;
+    int backend = 0, precision = 0;
+    RouteOptions route;
+
+    auto tied() const
+    {
+        return std::tie(size, type, params.mean, params.scale, params.swapRB, backend, precision, route.device,
+                        route.copiesPicture, route.copiesResult);
+    }
+};
+
+Ptr<Net> builtInNet()
+{
+    const std::string_view bytes = embeddedModelFiles().at("upscale2x.onnx");
+    return readNet(std::vector<uchar>(bytes.begin(), bytes.end()));
+}
+
+/// What waifu2x's models expect by nearest neighbour. In their Caffe and ONNX forms, only the file's name tells.
+int expectedEnlargement(const graph::Graph& graph, const Geometry& geometry)
+{
+    const auto enlarged = graph.metadata.find(importers::metadata::enlargedInput);
+    const auto factor = graph.metadata.find(importers::metadata::scaleFactor);
+    if (enlarged != graph.metadata.end() && factor != graph.metadata.end())
+        return enlarged->second == 0 ? 1 : cvRound(std::clamp<double>(factor->second, 1, maxEnlargement));
+    const std::string name = std::filesystem::path(graph.source).filename().string();
+    return geometry.scale == 1 && name.find("scale2.0x") != std::string::npos ? 2 : 1;
+}
+
+void assumeRgbIfUnstated(Net& net)
+{
+    InputParams params = net.getInputParams();
+    if (params.mean != Scalar() || params.scale != Scalar::all(1) || params.swapRB)
+        return;
+    params.scale = Scalar::all(1 / 255.);
+    params.swapRB = true;
+    net.setInputParams(params);
+}
+
+Size checkedSize(Size size, double factor)
+{
+    constexpr int maxSide = 1 << 20;
+    const double width = std::max(std::round(size.width * factor), 1.);
+    const double height = std::max(std::round(size.height * factor), 1.);
+    if (width > maxSide || height > maxSide || width * height > INT_MAX)
+        fail("the picture would grow to ", width, "x", height, ", which is too large; use a smaller scale");
+    return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+void checkPicture(InputArray src)
+{
+    if (net::isVectorOfArrays(src))
+        fail("src must be one picture, not a vector of them");
+    if (src.empty())
+        fail("src is empty");
+    const int depth = src.depth(), channels = src.channels();
+    if (src.dims() > 2 || channels == 2 || channels > 4 || (depth != CV_8U && depth != CV_16U && depth != CV_32F))
+        fail("src must be a grey, BGR or BGRA picture of CV_8U, CV_16U or CV_32F, not ", image::sizeText(src), " of ",
+             typeToString(src.type()));
+}
+
+class UpscalerImpl final : public Upscaler
+{
+public:
+    explicit UpscalerImpl(Ptr<net::NetImpl> net) : net_(std::move(net)), geometry_(measure(*net_))
+    {
+        settings_.enlargement = expectedEnlargement(net_->graph(), geometry_);
+        assumeRgbIfUnstated(*net_);
+    }
+
+    Ptr<Net> getNet() const override { return net_; }
+
+    void upscale(InputArray src, OutputArray dst) override
+    {
+        checkPicture(src);
+        if (!dst.needed() || net::isVectorOfArrays(dst))
+            fail("dst must be a Mat or a UMat");
+        const std::lock_guard lock(mutex_);
+        const net::Array picture = net::unpack(src, "src").front();
+        const Job job = jobFor(src.size(), src.type());
+        net::Layout layout({job.resultSize.height, job.resultSize.width}, graph::DataType::Float);
+        layout.type = job.type;
+        const net::Array result = net::createOutputs(dst, {layout}).front();
+
+        Circumstances now = circumstancesOf(job, picture, result);
+        if (!route_ || now.tied() != planned_.tied())
+        {
+            route_.reset(); // first, so that the device need not hold both
+            route_ = planRoute(*net_, geometry_, job, now.route);
+            planned_ = std::move(now);
+        }
+        route_->run(picture, result);
+    }
+
+    void setScale(double scale) override
+    {
+        if (!(scale >= 0) || std::isinf(scale))
+            fail("the scale must be a positive number, or 0 for the net's own, not ", scale);
+        change(&Settings::scale, scale);
+    }
+
+    double getScale() const override
+    {
+        const std::lock_guard lock(mutex_);
+        return scale();
+    }
+
+    void setPreEnlargement(int factor, int interpolation) override
+    {
+        if (factor < 1 || factor > maxEnlargement)
+            fail("the factor must be from 1 to ", maxEnlargement, ", not ", factor);
+        if (interpolation != INTER_NEAREST && interpolation != INTER_CUBIC)
+            fail("the interpolation must be INTER_NEAREST or INTER_CUBIC, not ", interpolation);
+        change(&Settings::enlargement, factor);
+        change(&Settings::interpolation, interpolation);
+    }
+
+    void setTileSize(int side) override
+    {
+        if (side < 0)
+            fail("the tile size must be positive, or 0 to leave it open, not ", side);
+        change(&Settings::tileSize, side);
+    }
+
+    int getTileSize() const override { return read(&Settings::tileSize); }
+    void setMemoryBudget(size_t bytes) override { change(&Settings::memoryBudget, bytes); }
+    size_t getMemoryBudget() const override { return read(&Settings::memoryBudget); }
+    void setSkipUnchanged(bool skip) override { change(&Settings::skipUnchanged, skip); }
+    bool getSkipUnchanged() const override { return read(&Settings::skipUnchanged); }
+
+private:
+    template <class Value>
+    void change(Value Settings::*setting, Value value)
+    {
+        const std::lock_guard lock(mutex_);
+        if (std::exchange(settings_.*setting, value) != value)
+            route_.reset();
+    }
+
+    template <class Value>
+    Value read(Value Settings::*setting) const
+    {
+        const std::lock_guard lock(mutex_);
+        return settings_.*setting;
+    }
+
+    int passFactor() const { return geometry_.scale * settings_.enlargement; }
+    double scale() const { return settings_.scale > 0 ? settings_.scale : passFactor(); }
+
+    Job jobFor(Size size, int type) const
+    {
+        Job job{{size}, checkedSize(size, scale()), type, codingFor(CV_MAT_DEPTH(type)), settings_.skipUnchanged};
+        const auto fallsShort = [&](Size reached) {
+            return reached.width < job.resultSize.width || reached.height < job.resultSize.height;
+        };
+        do
+            job.sizes.push_back(checkedSize(job.sizes.back(), passFactor()));
+        while (passFactor() > 1 && fallsShort(job.sizes.back()));
+        return job;
+    }
+
+    Coding codingFor(int depth) const
+    {
+        const InputParams params = net_->getInputParams();
+        if (params.transpose)
+            fail("an upscaler does not transpose; clear InputParams::transpose");
+        const bool cubic = settings_.interpolation == INTER_CUBIC && settings_.enlargement > 1;
+        Coding coding{
+            {}, {}, geometry_.channels, params.swapRB, settings_.enlargement, cubic, image::opaqueAlpha(depth)};
+        const double level = coding.opaque / 255.;
+        for (int channel = 0; channel < coding.channels; ++channel)
+        {
+            if (params.scale[channel] == 0)
+                fail("InputParams::scale is 0 for channel ", channel, ", which cannot be undone; use Scalar::all()");
+            coding.mean[channel] = static_cast<float>(params.mean[channel] * level);
+            coding.scale[channel] = static_cast<float>(params.scale[channel] / level);
+        }
+        return coding;
+    }
+
+    Circumstances circumstancesOf(const Job& job, const net::Array& picture, const net::Array& result) const
+    {
+        Circumstances now{job.sizes.front(),      job.type,
+                          net_->getInputParams(), net_->getActiveBackend(),
+                          net_->getPrecision(),   {nullptr, settings_.memoryBudget, settings_.tileSize}};
+        if (now.backend == BACKEND_OPENCL)
+            now.route.device = runtime::Device::current();
+        if (const auto& device = now.route.device)
+        {
+            now.route.copiesResult = !runtime::livesOn(*device, result.umat());
+            now.route.copiesPicture = !runtime::livesOn(*device, picture.umat()) ||
+                                      (!now.route.copiesResult && image::overlap(picture.umat(), result.umat()));
+        }
+        return now;
+    }
+
+    mutable std::mutex mutex_;
+    Ptr<net::NetImpl> net_;
+    Geometry geometry_;
+    Settings settings_;
+    Circumstances planned_;
+    std::unique_ptr<Route> route_;
+};
+
+} // namespace
+} // namespace upscaler
+
+Ptr<Upscaler> Upscaler::create(const Ptr<Net>& net)
+{
+    const Ptr<net::NetImpl> own = (net ? net : upscaler::builtInNet()).dynamicCast<net::NetImpl>();
+    if (!own)
+        fail("the net must come from readNet() or Net::create()");
+    return makePtr<upscaler::UpscalerImpl>(own);
+}
+
+} // namespace cv::oclnet

@@ -1,0 +1,376 @@
+#include "net/tensors.hpp"
+#include "support/environment.hpp"
+#include "tasks/upscaler/geometry.hpp"
+#include "upscaler_nets.hpp"
+
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/oclnet/upscaler.hpp>
+
+namespace cv::oclnet::test::upscaling {
+namespace {
+
+using graph::PadMode;
+using graph::ResizeCoordinates;
+using graph::ResizeMode;
+
+const std::vector<int> backends = {BACKEND_CPU, BACKEND_OPENCL};
+
+double rangeOf(int type)
+{
+    return CV_MAT_DEPTH(type) == CV_8U ? 255 : CV_MAT_DEPTH(type) == CV_16U ? 65535 : 1;
+}
+
+Mat noise(Size size, int type = CV_8UC3, int seed = 1)
+{
+    return randomMat({size.height, size.width}, seed, type, 0, rangeOf(type));
+}
+
+Mat upscaled(const Ptr<Upscaler>& upscaler, InputArray picture)
+{
+    Mat result;
+    upscaler->upscale(picture, result);
+    return result;
+}
+
+/// In 8-bit levels, whatever the depth.
+testing::AssertionResult within(double levels, InputArray actual, const Mat& expected)
+{
+    if (actual.size() != expected.size() || actual.type() != expected.type())
+        return testing::AssertionFailure() << actual.size() << " of type " << actual.type() << ", not "
+                                           << expected.size() << " of type " << expected.type();
+    const double difference = norm(actual.getMat(), expected, NORM_INF) * 255 / rangeOf(expected.type());
+    return testing::AssertionResult(difference <= levels) << "differs by " << difference << " levels";
+}
+
+Mat resized(const Mat& picture, double scale, int interpolation)
+{
+    Mat result;
+    resize(picture, result, Size(Size2d(picture.size()) * scale), 0, 0, interpolation);
+    return result;
+}
+
+/// One pass by Net and OpenCV alone, on a picture that has the net's channels.
+Mat byHand(Net& net, const Mat& picture, int margin)
+{
+    Mat padded, blob, result;
+    copyMakeBorder(picture, padded, margin, margin, margin, margin, BORDER_REPLICATE | BORDER_ISOLATED);
+    InputParams params;
+    params.scale = Scalar::all(1 / rangeOf(picture.type()));
+    params.swapRB = true;
+    blobFromFrames(padded, blob, params);
+    net.forward(blob, blob);
+    framesFromBlob(blob, result, picture.depth(), params);
+    return result;
+}
+
+/// Doubles, and takes a margin of 1.
+Ptr<Net> doubler(int channels, int backend)
+{
+    return PictureNet(channels).conv(4 * channels, 3, 0).add(graph::DepthToSpace{}).finish(backend);
+}
+
+Mat converted(const Mat& picture, int code)
+{
+    Mat result;
+    cvtColor(picture, result, code);
+    return result;
+}
+
+TEST(UpscalerGeometry, ComesFromTheLayers)
+{
+    const upscaler::Geometry padded = upscaler::measure(*PictureNet().conv(4, 5, 2).conv(3, 3, 3, 1, 3).finish());
+    EXPECT_EQ(std::tuple(1, 0, 1, 5, 5),
+              std::tie(padded.scale, padded.x.shrink, padded.x.alignment, padded.x.lostBefore, padded.y.lostAfter));
+    const upscaler::Geometry unpadded = upscaler::measure(*PictureNet().conv(4, 3, 0).deconv(3, 4, 3).finish());
+    EXPECT_EQ(std::tuple(2, 8, 0), std::tie(unpadded.scale, unpadded.y.shrink, unpadded.y.lostBefore));
+    EXPECT_EQ(4, upscaler::measure(*uNet().finish()).x.alignment);
+    EXPECT_EQ(1, upscaler::measure(*unpaddedUNet().finish()).x.length % 2);
+}
+
+TEST(Upscaler, TilesLeaveNoSeams)
+{
+    const std::map<std::string, PictureNet> nets = {
+        {"padded", PictureNet().conv(4, 5, 2).conv(12, 3, 2, 1, 2).add(graph::DepthToSpace{2, true})},
+        {"even kernel", PictureNet().conv(3, 2, 0).conv(27, 3, 0).add(graph::DepthToSpace{3})},
+        {"odd deconvolution", PictureNet().conv(4, 3, 1).deconv(3, 3, 1)},
+        {"growing deconvolution", PictureNet().deconv(3, 4, 0)},
+        {"reflected", PictureNet().pad(PadMode::Reflect, 3).conv(3, 7, 0)},
+        {"cubic", PictureNet().resize(ResizeMode::Cubic, ResizeCoordinates::HalfPixel, 3).conv(3, 3, 1)},
+        {"stride 3", PictureNet().conv(27, 3, 1, 3).add(graph::DepthToSpace{3})},
+        {"unshuffled", PictureNet().add(graph::SpaceToDepth{}).add(graph::Softmax{}).add(graph::DepthToSpace{})},
+        {"local norm", PictureNet().add(graph::Lrn{4, 9, 0.75f, 1, graph::LrnRegion::WithinChannel})},
+        {"U", uNet()},
+        {"unpadded U", unpaddedUNet()}};
+    for (auto [name, layers] : nets)
+    {
+        const Ptr<net::NetImpl> net = layers.finish();
+        EXPECT_TRUE(upscaler::measure(*net).tileable) << name;
+        const Ptr<Upscaler> upscaler = Upscaler::create(net);
+        for (const Size size : {Size(83, 70), Size(64, 5), Size(1, 1)})
+        {
+            const Mat picture = noise(size, CV_32FC3);
+            upscaler->setTileSize(1000);
+            const Mat whole = upscaled(upscaler, picture);
+            EXPECT_EQ(size * cvRound(upscaler->getScale()), whole.size()) << name;
+            for (const int side : {5, 24})
+            {
+                upscaler->setTileSize(side);
+                EXPECT_TRUE(within(0.01, upscaled(upscaler, picture), whole))
+                    << name << size << " in tiles of " << side;
+            }
+        }
+    }
+}
+
+TEST(Upscaler, GivesWhatTheNetGivesForTheWholePicture)
+{
+    const Mat picture = noise({72, 56});
+    for (auto [layers, margin] : {std::pair(uNet(), 0), {PictureNet().conv(4, 5, 0).deconv(3, 4, 3), 3}})
+    {
+        const Ptr<Upscaler> upscaler = Upscaler::create(layers.finish());
+        upscaler->setTileSize(16);
+        EXPECT_TRUE(within(1, upscaled(upscaler, picture), byHand(*upscaler->getNet(), picture, margin)));
+    }
+}
+
+TEST(Upscaler, TilesANetOfFixedSize)
+{
+    const Ptr<Upscaler> fixed = Upscaler::create(fixedSizeNet().finish());
+    const Ptr<Net> free = PictureNet().conv(4, 5, 2).conv(27, 3, 1).add(graph::DepthToSpace{3, true}).finish();
+    const Mat picture = noise({77, 51});
+    EXPECT_TRUE(within(1, upscaled(fixed, picture), byHand(*free, picture, 0)));
+    EXPECT_EQ(Size(15, 9), upscaled(fixed, noise({5, 3})).size());
+}
+
+TEST(Upscaler, RunsANetThatSeesTheWholePictureWholeOrNotAtAll)
+{
+    PictureNet excited;
+    excited.conv(3, 3, 1)
+        .add(graph::Pool{graph::PoolKind::Average, {}, {}, true})
+        .add(graph::Binary{}, {excited.input});
+    const Mat picture = noise({120, 100});
+    for (PictureNet layers : {excited, PictureNet().conv(3, 3, 1).add(graph::Normalize{}),
+                              PictureNet().resize(ResizeMode::Linear, ResizeCoordinates::AlignCorners),
+                              PictureNet().pad(PadMode::Wrap, 1).conv(3, 3, 0)})
+    {
+        const Ptr<Upscaler> upscaler = Upscaler::create(layers.finish());
+        upscaler->setTileSize(16);
+        EXPECT_TRUE(within(1, upscaled(upscaler, picture), byHand(*upscaler->getNet(), picture, 0)));
+        upscaler->setMemoryBudget(200'000);
+        EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, picture); }, {"whole picture", "120x100", "budget"}));
+    }
+}
+
+TEST(KernelUpscaler, TakesGreyColourAndAlphaAtEachDepth)
+{
+    for (const int backend : backends)
+        for (const int depth : {CV_8U, CV_16U, CV_32F})
+        {
+            SCOPED_TRACE(testing::Message() << "backend " << backend << ", depth " << depth);
+            const double tolerance = depth == CV_8U ? 1 : 0.01;
+            const Ptr<Upscaler> rgb = Upscaler::create(doubler(3, backend));
+            rgb->setTileSize(6);
+            const Mat bgra = noise({9, 7}, CV_MAKETYPE(depth, 4)), bgr = converted(bgra, COLOR_BGRA2BGR);
+            const Mat grey = converted(bgr, COLOR_BGR2GRAY), colour = byHand(*rgb->getNet(), bgr, 1);
+            EXPECT_TRUE(within(tolerance, upscaled(rgb, bgr), colour));
+
+            Mat withAlpha = resized(bgra, 2, INTER_CUBIC);
+            mixChannels(colour, withAlpha, {0, 0, 1, 1, 2, 2});
+            EXPECT_TRUE(within(tolerance, upscaled(rgb, bgra), withAlpha));
+
+            const Mat ofGrey = byHand(*rgb->getNet(), converted(grey, COLOR_GRAY2BGR), 1);
+            EXPECT_TRUE(within(tolerance, upscaled(rgb, grey), converted(ofGrey, COLOR_BGR2GRAY)));
+        }
+}
+
+TEST(KernelUpscaler, GivesLumaToANetOfOneChannelAndAlphaToOneOfFour)
+{
+    const Mat bgra = noise({9, 7}, CV_32FC4), bgr = converted(bgra, COLOR_BGRA2BGR);
+    for (const int backend : backends)
+    {
+        const Ptr<Upscaler> luma = Upscaler::create(doubler(1, backend));
+        const Mat grey = converted(bgr, COLOR_BGR2GRAY), sharp = byHand(*luma->getNet(), grey, 1);
+        EXPECT_TRUE(within(0.01, upscaled(luma, grey), sharp));
+        Mat yCrCb = resized(converted(bgr, COLOR_BGR2YCrCb), 2, INTER_CUBIC);
+        insertChannel(sharp, yCrCb, 0);
+        EXPECT_TRUE(within(0.2, upscaled(luma, bgr), converted(yCrCb, COLOR_YCrCb2BGR))); // its factors have 3 digits
+
+        const Ptr<Upscaler> four = Upscaler::create(doubler(4, backend));
+        EXPECT_TRUE(within(0.01, upscaled(four, bgra), byHand(*four->getNet(), bgra, 1)));
+    }
+}
+
+TEST(KernelUpscaler, ReachesAnyScaleByPassesAndALastResize)
+{
+    const Mat picture = noise({10, 6}, CV_32FC3);
+    for (const int backend : backends)
+    {
+        const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, backend));
+        const Mat twice = byHand(*upscaler->getNet(), picture, 1), fourfold = byHand(*upscaler->getNet(), twice, 1);
+        for (const double scale : {0.5, 1., 1.5, 2., 3., 4.})
+        {
+            upscaler->setScale(scale);
+            const Mat expected =
+                scale > 2 ? resized(fourfold, scale / 4, INTER_AREA) : resized(twice, scale / 2, INTER_AREA);
+            EXPECT_TRUE(within(0.01, upscaled(upscaler, picture), expected)) << scale;
+        }
+    }
+}
+
+TEST(KernelUpscaler, EnlargesBeforeOrAfterANetThatKeepsTheSize)
+{
+    const Mat picture = noise({10, 6}, CV_32FC3);
+    for (const int backend : backends)
+    {
+        const Ptr<Net> net = PictureNet().conv(3, 3, 0).finish(backend);
+        const Ptr<Upscaler> upscaler = Upscaler::create(net);
+        upscaler->setScale(2.5);
+        EXPECT_TRUE(within(0.01, upscaled(upscaler, picture), resized(byHand(*net, picture, 1), 2.5, INTER_CUBIC)));
+        upscaler->setScale(0);
+        upscaler->setTileSize(16);
+        for (const int interpolation : {INTER_NEAREST, INTER_CUBIC})
+        {
+            upscaler->setPreEnlargement(3, interpolation);
+            EXPECT_TRUE(within(0.01, upscaled(upscaler, picture), byHand(*net, resized(picture, 3, interpolation), 1)));
+        }
+    }
+}
+
+TEST(KernelUpscaler, SkipsUnchangedTilesWithTheSameResult)
+{
+    for (const int backend : backends)
+    {
+        const Ptr<Upscaler> skipping = Upscaler::create(doubler(1, backend)),
+                            plain = Upscaler::create(doubler(1, backend));
+        for (const Ptr<Upscaler>& upscaler : {skipping, plain})
+        {
+            upscaler->setTileSize(8);
+            upscaler->setScale(onSimulator() ? 2 : 3);
+        }
+        skipping->setSkipUnchanged(true);
+        Mat frame = noise({29, 19});
+        for (int index = 0; index < (onSimulator() ? 3 : 29); ++index)
+        {
+            frame.at<Vec3b>(index * 7 % frame.rows, index)[index % 3] ^= 0x80;
+            ASSERT_TRUE(within(0, upscaled(skipping, frame), upscaled(plain, frame))) << "frame " << index;
+        }
+    }
+}
+
+TEST(Upscaler, ComputesOnlyTheTilesThatChanged)
+{
+    const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, BACKEND_OPENCL));
+    upscaler->setTileSize(32);
+    upscaler->setSkipUnchanged(true);
+    Mat frame = noise({128, 96}), result;
+    const auto launches = [&] { return costOf([&] { upscaler->upscale(frame, result); }).launches; };
+    const int64_t all = launches();
+    EXPECT_EQ(1, launches());
+    frame.at<Vec3b>(48, 48)[0] ^= 1;
+    EXPECT_EQ(1 + all / 12, launches());
+
+    InputParams params = upscaler->getNet()->getInputParams();
+    params.swapRB = false;
+    upscaler->getNet()->setInputParams(params);
+    EXPECT_EQ(all, launches());
+}
+
+TEST(Upscaler, AllocatesNothingAndStaysOnTheDeviceOnceWarm)
+{
+    const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, BACKEND_OPENCL));
+    upscaler->setScale(3);
+    upscaler->setTileSize(24);
+    const UMat picture = onDevice(noise({50, 40}));
+    UMat result;
+    upscaler->upscale(picture, result);
+    const runtime::Counters cost = costOf([&] { upscaler->upscale(picture, result); });
+    EXPECT_GT(cost.launches, 0);
+    EXPECT_EQ(0, cost.allocations + cost.hostTransfers + cost.compilations);
+}
+
+TEST(Upscaler, KeepsToTheMemoryBudget)
+{
+    const Mat picture = noise({400, 300});
+    const Mat expected = byHand(*doubler(3, BACKEND_CPU), picture, 1);
+    // The smaller has no room for the pictures themselves.
+    for (const size_t budget : {4'000'000, 500'000})
+    {
+        const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, BACKEND_OPENCL));
+        upscaler->setTileSize(1000);
+        upscaler->setMemoryBudget(budget);
+        Mat result;
+        const int64_t bytes = costOf([&] { upscaler->upscale(picture, result); }).allocatedBytes;
+        EXPECT_LE(bytes, budget);
+        EXPECT_GT(bytes, budget / 3);
+        EXPECT_TRUE(within(1, result, expected));
+    }
+}
+
+TEST(Upscaler, WorksOnRoisAndInPlace)
+{
+    for (const int backend : backends)
+    {
+        const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, backend));
+        upscaler->setTileSize(8);
+        const Rect from(3, 2, 20, 12), to(9, 5, 40, 24);
+        Mat expected = noise({60, 40});
+        UMat canvas = onDevice(expected);
+        byHand(*upscaler->getNet(), expected(from), 1).copyTo(expected(to));
+        upscaler->upscale(canvas(from), canvas(to));
+        EXPECT_TRUE(within(1, canvas, expected));
+
+        Mat picture = noise({20, 12});
+        expected = upscaled(upscaler, picture);
+        upscaler->upscale(picture, picture);
+        EXPECT_TRUE(within(0, picture, expected));
+    }
+}
+
+TEST(Upscaler, RefusesWhatItCannotDo)
+{
+    EXPECT_TRUE(refusedWith([] { Upscaler::create(Net::create()); }, {"net"}));
+    EXPECT_TRUE(refusedWith([] { Upscaler::create(PictureNet().conv(8, 3, 1).finish()); }, {"same channels"}));
+    EXPECT_TRUE(refusedWith([] { Upscaler::create(PictureNet().conv(3, 3, 1, 2).finish()); }, {"times as large"}));
+    const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, BACKEND_CPU));
+    EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, Mat()); }, {"src", "empty"}));
+    EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, noise({4, 4}, CV_8UC2)); }, {"CV_8UC2"}));
+    EXPECT_TRUE(refusedWith([&] { upscaler->setScale(NAN); }, {"scale"}));
+    upscaler->setMemoryBudget(1000);
+    EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, noise({64, 64})); }, {"smallest tile", "budget"}));
+    upscaler->setScale(1e6);
+    EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, noise({64, 64})); }, {"too large"}));
+}
+
+/// The PSNR of halving a picture and enlarging it again; with bicubic if there is no upscaler.
+double restoredPsnr(const Ptr<Upscaler>& upscaler, const std::string& name)
+{
+    Mat picture = imread(dataPath("models/images/" + name));
+    picture = picture(Rect(0, 0, picture.cols / 2 * 2, picture.rows / 2 * 2));
+    const Mat half = resized(picture, 0.5, INTER_AREA);
+    return PSNR(picture, upscaler ? upscaled(upscaler, half) : resized(half, 2, INTER_CUBIC));
+}
+
+TEST(Upscaler, BuiltInModelBeatsBicubicByADecibel)
+{
+    SKIP_WITHOUT(dataPath("models/images"));
+    const Ptr<Upscaler> upscaler = Upscaler::create();
+    double gain = 0;
+    for (const char* name : {"dog.jpg", "horses.jpg", "astronaut.jpg"})
+        gain += (restoredPsnr(upscaler, name) - restoredPsnr(nullptr, name)) / 3;
+    EXPECT_GE(gain, 1.0);
+}
+
+TEST(Upscaler, ReproducesWaifu2x)
+{
+    const std::string packed = dataPath("models/waifu2x-vgg7/scale2.0x_model.json.gz");
+    SKIP_WITHOUT(packed);
+    const ScratchFolder folder;
+    const std::string json = (folder.path() / "scale2.0x_model.json").string();
+    ASSERT_EQ(0, std::system(("gzip -dc '" + packed + "' >'" + json + "'").c_str()));
+    EXPECT_NEAR(30.63, restoredPsnr(Upscaler::create(readNet(json)), "kitten_224.png"), 0.05);
+    const Ptr<Net> upconv = readNet(dataPath("models/waifu2x-upconv7/scale2.0x_model.prototxt"));
+    EXPECT_NEAR(30.68, restoredPsnr(Upscaler::create(upconv), "kitten_224.png"), 0.05);
+}
+
+} // namespace
+} // namespace cv::oclnet::test::upscaling
