@@ -122,6 +122,8 @@ double memoryFor(net::NetImpl& net, const Geometry& geometry, Size tile, const T
         return estimate;
     if (pixels * geometry.largestTensor > std::min<double>(limits.bufferBytes / sizeof(float), INT_MAX / 2))
         return HUGE_VAL;
+    if (!takes(net, geometry, tile))
+        fail("the net does not turn ", tile.width, "x", tile.height, " into a picture as it does larger ones");
     // Only a plan knows how much its kernels add for padding and scratch space. It is not made for what cannot fit.
     return onDevice ? ends + net.deviceBytes(Mat(geometry.inputShape(tile), CV_32F)) : estimate;
 }
