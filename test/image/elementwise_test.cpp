@@ -28,7 +28,7 @@ public:
 
     View mask(int channels) const
     {
-        const View flags = view(CV_8UC(oneOf(rng_, {1, channels})));
+        View flags = view(CV_8UC(oneOf(rng_, {1, channels})));
         flags.parent &= Scalar::all(0x82);
         return flags;
     }
