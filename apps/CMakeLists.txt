@@ -7,6 +7,10 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(oclnet_commands STATIC ${sources})
 target_include_directories(oclnet_commands PUBLIC .)
 target_link_libraries(oclnet_commands PUBLIC oclnet_internal opencv_imgcodecs opencv_videoio)
+if(TARGET opencv_highgui) # for --show
+    target_link_libraries(oclnet_commands PRIVATE opencv_highgui)
+    target_compile_definitions(oclnet_commands PRIVATE OCLNET_HAVE_HIGHGUI)
+endif()
 
 add_executable(oclnet_command main.cpp)
 set_target_properties(oclnet_command PROPERTIES OUTPUT_NAME oclnet)

@@ -1,6 +1,7 @@
 // The subcommands, a file each. Results go to standard output, and a failure is an exception.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,11 +32,34 @@ struct BenchOptions
     bool profile = false, json = false;
 };
 
+/// Where frames come from, and where the results go.
+struct MediaOptions
+{
+    std::string input, output;
+    int frames = 0; ///< the most to read; 0: all
+    bool show = false, json = false;
+};
+
+/// How a frame becomes the net's input. What is not given stays as the model has it.
+struct InputOptions
+{
+    SizeOptions size;
+    std::vector<double> mean, deviation, pad; ///< one value, or one for each channel
+    std::optional<int> fit, interpolation;
+    std::optional<bool> rgb, transpose;
+};
+
 struct DetectOptions
 {
-    std::string input, output, labels;
+    std::string labels;
+    int layout = 0; ///< a DetectorLayout
     float threshold = 0.25f, nms = 0.45f;
-    bool json = false;
+};
+
+struct ClassifyOptions
+{
+    std::string labels, tensor;
+    int top = 5;
 };
 
 void devices();
@@ -44,6 +68,9 @@ void run(const ModelOptions& model, const RunOptions& options);
 void bench(const ModelOptions& model, const SizeOptions& size, const BenchOptions& options);
 void verify(const ModelOptions& model, const SizeOptions& size, const std::vector<std::string>& inputFiles);
 void tune(const ModelOptions& model, const SizeOptions& size, bool exhaustive);
-void detect(const ModelOptions& model, const SizeOptions& size, const DetectOptions& options);
+void detect(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
+            const DetectOptions& options);
+void classify(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
+              const ClassifyOptions& options);
 
 } // namespace cv::oclnet::app

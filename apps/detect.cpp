@@ -1,45 +1,13 @@
 #include "base/error.hpp"
-#include "detection/detection.hpp"
-#include "media.hpp"
+#include "media/media.hpp"
 #include "printing.hpp"
 #include "setup.hpp"
 
-#include <iostream>
+#include <opencv2/oclnet/tasks.hpp>
+#include <utility>
 
 namespace cv::oclnet::app {
 namespace {
-
-using detection::Detection;
-using Labels = std::vector<std::string>;
-
-/// The outputs that are decoded [yolo] or [region] heads.
-std::vector<String> yoloHeads(const graph::Graph& graph)
-{
-    std::vector<String> names;
-    for (const graph::Node& node : graph.nodes)
-        for (const graph::Output& output : graph.outputs)
-            if (std::holds_alternative<graph::YoloHead>(node.op) && node.outputs.front() == output.value)
-                names.push_back(output.name);
-    if (names.empty())
-        fail(graph.source, ": detect needs a Darknet model with [yolo] or [region] sections");
-    return names;
-}
-
-std::vector<Detection> findObjects(const std::vector<Mat>& heads, const InputParams& input, Size frame,
-                                   const DetectOptions& options)
-{
-    std::vector<Detection> candidates;
-    for (const Mat& head : heads)
-    {
-        const std::vector<Detection> found = detection::decodeYoloHead(head, options.threshold, input, frame);
-        candidates.insert(candidates.end(), found.begin(), found.end());
-    }
-    std::vector<Detection> visible;
-    for (Detection found : detection::suppress(std::move(candidates), options.nms))
-        if (!(found.box &= Rect2f(Point2f(), Size2f(frame))).empty())
-            visible.push_back(found);
-    return visible;
-}
 
 std::string boxText(const Rect2f& box)
 {
@@ -47,65 +15,64 @@ std::string boxText(const Rect2f& box)
                 "]");
 }
 
-void printJson(int frame, const std::vector<Detection>& detections, const Labels& labels)
+std::string asJson(const std::vector<Detection>& detections)
 {
     std::string list;
     for (const Detection& found : detections)
-        list += text(list.empty() ? "" : ", ", "{\"class\": ", found.classId,
-                     ", \"label\": ", jsonString(detection::labelOf(found.classId, labels)),
+        list += text(list.empty() ? "" : ", ", "{\"class\": ", found.classId, ", \"label\": ", jsonString(found.label),
                      ", \"score\": ", jsonNumber(found.score), ", \"box\": ", boxText(found.box), "}");
-    std::cout << "{\"frame\": " << frame << ", \"detections\": [" << list << "]}" << std::endl;
+    return "\"detections\": [" + list + "]";
 }
 
-void printText(int frame, const std::vector<Detection>& detections, const Labels& labels)
+std::string asLines(const std::string& frame, const std::vector<Detection>& detections)
 {
+    std::string lines;
     for (const Detection& found : detections)
-        std::cout << "frame " << frame << ": " << printable(detection::labelOf(found.classId, labels)) << " "
-                  << fixed(found.score, 3) << " " << boxText(found.box) << "\n";
+        lines += text(frame, ": ", printable(found.label), " ", fixed(found.score, 3), " ", boxText(found.box), "\n");
+    return lines;
+}
+
+/// ONNX and Caffe files do not say what pixels they take, and a model that is given others finds nonsense.
+void suggestInputFlags(int layout, const InputParams& params, const InputOptions& given)
+{
+    if (params.scale != Scalar::all(1) || !given.deviation.empty())
+        return;
+    if (layout == LAYOUT_YOLO_V5 || layout == LAYOUT_YOLO_V8)
+        say("the model gets pixels of 0 to 255; most with this layout need --order rgb --std 255 --fit letterbox --pad "
+            "114");
+    else if (layout == LAYOUT_SSD)
+        say("the model gets pixels of 0 to 255; most with this layout need --order rgb --mean 127 --std 128");
 }
 
 } // namespace
 
-void detect(const ModelOptions& model, const SizeOptions& size, const DetectOptions& options)
+void detect(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
+            const DetectOptions& options)
 {
-    FrameReader reader(options.input);
-    const auto net = loadNet(model, MissingWeights::Refuse).net;
-    const std::vector<String> names = yoloHeads(net->graph());
-    const Labels labels = options.labels.empty() ? net->getLabels() : detection::readLabels(options.labels);
-    InputParams input = net->getInputParams();
-    if (size.width > 0)
-        input.size = {size.width, size.height};
-    if (input.size.empty())
-        fail(model.path, ": the model has no input size of its own; give --size");
-    net->setInputParams(input);
+    Media media(files, Pixels::Bgr8);
+    const Ptr<Net> net = loadForFrames(model, input);
+    const Ptr<Detector> detector = Detector::create(net, options.layout);
+    detector->setScoreThreshold(options.threshold);
+    detector->setNmsThreshold(options.nms);
+    if (!options.labels.empty())
+        detector->setLabels(readLabels(options.labels));
 
-    openDevice(model);
-    announceTarget(*net);
-    // The first call plans and compiles. It comes before the output is opened, and does not count for the frame rate.
-    std::vector<Mat> heads;
-    net->apply(Mat(reader.size(), CV_8UC3, Scalar()), heads, names);
-    const size_t classes = heads.front().size[2] - 5;
-    if (!labels.empty() && labels.size() != classes)
-        say(text("there are ", labels.size(), " labels for ", classes, " classes"));
-    std::optional<FrameWriter> writer;
-    if (!options.output.empty())
-        writer.emplace(options.output, reader);
-
-    const Stopwatch watch;
-    int count = 0;
-    for (Mat frame; reader.read(frame); ++count)
-    {
-        net->apply(frame, heads, names);
-        const std::vector<Detection> detections = findObjects(heads, input, frame.size(), options);
-        (options.json ? printJson : printText)(count, detections, labels);
-        if (writer)
-        {
-            detection::draw(frame, detections, labels);
-            writer->write(frame);
-        }
-    }
-    if (reader.isVideo())
-        say(text(count, " frames, ", fixed(1000 * count / watch.milliseconds(), 1), " a second"));
+    // The first call builds the kernels, which should not count for the frame rate or make a camera's frames stale.
+    if (media.isVideo())
+        detector->detect(media.firstFrame());
+    bool isFirst = true;
+    const DetectionSink report = [&](int64 index, Mat& frame, const std::vector<Detection>& detections) {
+        if (std::exchange(isFirst, false))
+            suggestInputFlags(detector->getLayout(), net->getInputParams(), input);
+        if (files.json)
+            media.printJson(index, asJson(detections));
+        else
+            media.print(asLines(media.nameOf(index), detections));
+        if (media.wantsPictures())
+            drawDetections(frame, detections);
+        return media.deliver(index, frame);
+    };
+    media.finish(detector->run(media.source(), report, media.pipelineParams()));
 }
 
 } // namespace cv::oclnet::app

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <iostream>
-#include <opencv2/core.hpp>
+#include <opencv2/oclnet/detector.hpp>
 
 namespace {
 
@@ -18,7 +18,10 @@ struct Options
     SizeOptions size;
     RunOptions run;
     BenchOptions bench;
+    MediaOptions media;
+    InputOptions input;
     DetectOptions detect;
+    ClassifyOptions classify;
     bool tuneAll = false;
 };
 
@@ -117,19 +120,117 @@ void addTune(CLI::App& app, Options& options)
     command.callback([&] { tune(options.model, options.size, options.tuneAll); });
 }
 
+/// A flag that takes one of some words, and stores what that stands for.
+template <class Value, class Target>
+void addChoice(CLI::App& command, const std::string& flag, Target& target,
+               const std::vector<std::pair<std::string, Value>>& choices, const std::string& help)
+{
+    std::vector<std::string> words;
+    words.reserve(choices.size());
+    for (const auto& choice : choices)
+        words.push_back(choice.first);
+    const auto store = [&target, choices](const std::string& word) {
+        for (const auto& choice : choices)
+            if (choice.first == word)
+                target = choice.second;
+    };
+    command.add_option_function<std::string>(flag, store, help)->check(CLI::IsMember(words));
+}
+
+/// A flag that takes one number, or one for each channel with commas between them.
+void addPerChannel(CLI::App& command, const std::string& flag, std::vector<double>& values, const std::string& help)
+{
+    const auto parse = [&values, flag](const std::string& word) {
+        std::istringstream stream(word + ",");
+        char comma = ',';
+        for (double value = 0; comma == ',' && stream >> value >> comma;)
+            values.push_back(value);
+        if (comma != ',' || !stream.eof() || values.empty() || values.size() == 2 || values.size() > 4)
+            throw CLI::ValidationError(flag,
+                                       "expected one number, or one for each channel such as 104,117,123, not " + word);
+        if (flag == "--std" && std::count(values.begin(), values.end(), 0) > 0)
+            throw CLI::ValidationError(flag, "cannot be 0, since pixels are divided by it");
+    };
+    command.add_option_function<std::string>(flag, parse, help)->type_name("V[,V,V]");
+}
+
+void addMedia(CLI::App& command, MediaOptions& media)
+{
+    command.add_option("input", media.input, "A picture, a folder, a video, a camera's number or a stream's URL")
+        ->required()
+        ->type_name("INPUT");
+    command.add_option("-o,--output", media.output, "A picture, a folder or a video for the result")->type_name("PATH");
+    command.add_option("--frames", media.frames, "Stop after this many")->check(positive())->default_str("");
+    command.add_flag("--show", media.show, "Show the result in a window");
+    command.add_flag("--json", media.json, "Print a line of JSON for each frame");
+}
+
+void addPixelFlags(CLI::App& command, InputOptions& input)
+{
+    addPerChannel(command, "--mean", input.mean, "The net gets (pixel - mean) / std, for pixels of 0 to 255");
+    addPerChannel(command, "--std", input.deviation, "255 gives the net 0 to 1");
+    addChoice<bool>(command, "--order", input.rgb, {{"bgr", false}, {"rgb", true}},
+                    "Of the net's channels, and of the flags' values");
+}
+
+void addInputFlags(CLI::App& command, InputOptions& input)
+{
+    using namespace cv;
+    using namespace cv::oclnet;
+    addSize(command, input.size);
+    addPixelFlags(command, input);
+    addChoice<int>(command, "--fit", input.fit,
+                   {{"stretch", FIT_STRETCH}, {"crop", FIT_CROP}, {"letterbox", FIT_LETTERBOX}},
+                   "How a frame is brought to the net's size");
+    addPerChannel(command, "--pad", input.pad, "The pixel around a letterbox");
+    addChoice<int>(command, "--interpolation", input.interpolation,
+                   {{"nearest", INTER_NEAREST}, {"linear", INTER_LINEAR}, {"cubic", INTER_CUBIC}, {"area", INTER_AREA}},
+                   "Default: linear");
+    command.add_flag_function(
+        "--transpose,!--no-transpose", [&input](int64_t count) { input.transpose = count > 0; },
+        "The net takes rows and columns exchanged");
+}
+
+/// A subcommand that names what it finds in frames.
+CLI::App& addLabelling(CLI::App& app, const std::string& name, const std::string& help, Options& options,
+                       std::string& labels)
+{
+    CLI::App& command = *app.add_subcommand(name, help);
+    addMedia(command, options.media);
+    addModel(command, "--model", options.model);
+    addInputFlags(command, options.input);
+    command.add_option("--labels", labels, "The names of the classes")->type_name("FILE");
+    return command;
+}
+
 void addDetect(CLI::App& app, Options& options)
 {
-    CLI::App& command = *app.add_subcommand("detect", "Find objects with a Darknet YOLO model");
+    using namespace cv::oclnet;
     DetectOptions& own = options.detect;
-    command.add_option("input", own.input, "A picture or a video")->required()->type_name("FILE");
-    addModel(command, "--model", options.model);
-    addSize(command, options.size);
-    command.add_option("--labels", own.labels, "The names of the classes, one a line")->type_name("FILE");
-    command.add_option("-o,--output", own.output, "Gets the input with the boxes drawn in")->type_name("FILE");
+    CLI::App& command = addLabelling(app, "detect", "Find objects in pictures or video", options, own.labels);
+    addChoice<int>(command, "--layout", own.layout,
+                   {{"auto", LAYOUT_AUTO},
+                    {"darknet", LAYOUT_DARKNET},
+                    {"yolov1", LAYOUT_YOLO_V1},
+                    {"yolov5", LAYOUT_YOLO_V5},
+                    {"yolov8", LAYOUT_YOLO_V8},
+                    {"yolox", LAYOUT_YOLOX},
+                    {"ssd", LAYOUT_SSD},
+                    {"detection-output", LAYOUT_DETECTION_OUTPUT}},
+                   "Of the model's outputs");
     command.add_option("--threshold", own.threshold, "Report scores above this")->check(CLI::Range(0.f, 1.f));
     command.add_option("--nms", own.nms, "The most that two boxes of a class may overlap")->check(CLI::Range(0.f, 1.f));
-    command.add_flag("--json", own.json, "Print a line of JSON for each frame");
-    command.callback([&] { detect(options.model, options.size, options.detect); });
+    command.callback([&] { detect(options.model, options.input, options.media, options.detect); });
+}
+
+void addClassify(CLI::App& app, Options& options)
+{
+    ClassifyOptions& own = options.classify;
+    CLI::App& command = addLabelling(app, "classify", "Say what pictures or video show", options, own.labels);
+    command.add_option("--top", own.top, "How many classes to report")->check(positive());
+    command.add_option("--tensor", own.tensor, "The one with the scores, if the model has several outputs")
+        ->type_name("NAME");
+    command.callback([&] { classify(options.model, options.input, options.media, options.classify); });
 }
 
 int parseAndRun(int argc, char** argv)
@@ -141,7 +242,7 @@ int parseAndRun(int argc, char** argv)
 
     Options options;
     app.add_subcommand("devices", "List the OpenCL devices")->callback(devices);
-    for (const auto add : {addInspect, addRun, addBench, addVerify, addTune, addDetect})
+    for (const auto add : {addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify})
         add(app, options);
     try
     {

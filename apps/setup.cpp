@@ -39,12 +39,19 @@ graph::Shape shapeOf(const graph::Input& input, bool isFirst, const SizeOptions&
     return shape;
 }
 
+Scalar perChannel(const std::vector<double>& values, const Scalar& fallback)
+{
+    Scalar result = values.size() == 1 ? Scalar::all(values.front()) : fallback;
+    std::copy_n(values.begin(), std::min<size_t>(values.size(), 4), result.val);
+    return result;
+}
+
 } // namespace
 
 void openDevice(const ModelOptions& options)
 {
     if (options.backend == "cpu")
-        return;
+        return ocl::setUseOpenCL(false);
     selectDevice(options.device);
     if (options.backend == "opencl" && getDeviceName().empty())
         fail("there is no OpenCL device; install your GPU's driver, or pocl-opencl-icd to use the processor");
@@ -76,6 +83,39 @@ std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options)
     openDevice(options);
     auto net = loadNet(options, MissingWeights::Invent).net;
     announceTarget(*net);
+    return net;
+}
+
+void applyInputOptions(const InputOptions& options, Net& net)
+{
+    InputParams params = net.getInputParams();
+    if (options.size.width > 0)
+        params.size = {options.size.width, options.size.height};
+    std::vector<double> factors = options.deviation;
+    for (double& factor : factors)
+        factor = 1 / factor;
+    params.mean = perChannel(options.mean, params.mean);
+    params.scale = perChannel(factors, params.scale);
+    params.padValue = perChannel(options.pad, params.padValue);
+    params.fit = options.fit.value_or(params.fit);
+    params.interpolation = options.interpolation.value_or(params.interpolation);
+    params.swapRB = options.rgb.value_or(params.swapRB);
+    params.transpose = options.transpose.value_or(params.transpose);
+    net.setInputParams(params);
+
+    const auto isFraction = [](double value) { return std::abs(value) < 1; };
+    if (!options.deviation.empty() && std::all_of(options.deviation.begin(), options.deviation.end(), isFraction))
+        say("--mean and --std are for pixels of 0 to 255; multiply values that are meant for 0 to 1 by 255");
+}
+
+Ptr<Net> loadForFrames(const ModelOptions& model, const InputOptions& input)
+{
+    openDevice(model);
+    Ptr<Net> net = Ptr<net::NetImpl>(loadNet(model, MissingWeights::Refuse).net);
+    applyInputOptions(input, *net);
+    announceTarget(*net);
+    if (net->getInputParams().size.empty())
+        say("the model has no input size of its own, so it gets the frame's; --size gives it another");
     return net;
 }
 

@@ -3,12 +3,11 @@
 
 #include "commands.hpp"
 #include "net/net_impl.hpp"
-
-#include <chrono>
+#include "stopwatch.hpp"
 
 namespace cv::oclnet::app {
 
-/// Selects the OpenCL device, unless the back end has no use for one.
+/// Selects the OpenCL device, or switches OpenCL off if the back end has no use for it.
 void openDevice(const ModelOptions& options);
 
 enum class MissingWeights
@@ -27,6 +26,11 @@ LoadedNet loadNet(const ModelOptions& options, MissingWeights missing);
 
 /// For the subcommands that examine a device's kernels: opens the device, loads the net and announces both.
 std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options);
+
+void applyInputOptions(const InputOptions& options, Net& net);
+
+/// For the subcommands that take frames: opens the device, loads the net, sets its input and announces the target.
+Ptr<Net> loadForFrames(const ModelOptions& model, const InputOptions& input);
 
 /// Where and how a net runs.
 struct Target
@@ -51,15 +55,5 @@ Inputs randomInputs(const graph::Graph& graph, const SizeOptions& options);
 
 /// From a .npy file for each input, or random ones if there is no file.
 Inputs readInputs(const graph::Graph& graph, const std::vector<std::string>& files, const SizeOptions& options);
-
-class Stopwatch
-{
-public:
-    double milliseconds() const { return std::chrono::duration<double, std::milli>(Clock::now() - start_).count(); }
-
-private:
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point start_ = Clock::now();
-};
 
 } // namespace cv::oclnet::app

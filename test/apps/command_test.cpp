@@ -246,7 +246,7 @@ TEST_F(Command, DetectRefusesWhatItCannotReadOrWriteAndSparesItsInput)
     const auto detect = [&](const std::string& rest) { return oclnet("detect --backend cpu --model " + rest); };
     EXPECT_TRUE(detect("red.cfg none.png").ended(1, {"none.png"}));
     EXPECT_TRUE(detect("red.cfg cut.avi").ended(1, {"cut.avi", "no picture or video"}));
-    EXPECT_TRUE(detect("net.yml in.png").ended(1, {"[yolo]"}));
+    EXPECT_TRUE(detect("net.yml in.png").ended(1, {"cannot tell", "layout"}));
     EXPECT_TRUE(detect("red.cfg in.png -o no/out.png").ended(1, {"no/out.png"}));
     EXPECT_TRUE(detect("red.cfg in.png -o out.avi").ended(1, {"out.avi", ".png"}));
     EXPECT_TRUE(detect("red.cfg in.png -o ./in.png").ended(1, {"is the input"}));

@@ -3,6 +3,8 @@
 
 // From frames to answers.
 
+#include "opencv2/oclnet/classifier.hpp"
+#include "opencv2/oclnet/detector.hpp"
 #include "opencv2/oclnet/pipeline.hpp"
 #include "opencv2/oclnet/upscaler.hpp"
 

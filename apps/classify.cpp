@@ -1,0 +1,74 @@
+#include "base/error.hpp"
+#include "media/media.hpp"
+#include "printing.hpp"
+#include "setup.hpp"
+
+#include <opencv2/oclnet/tasks.hpp>
+
+namespace cv::oclnet::app {
+namespace {
+
+using Classes = std::vector<Classification>;
+
+std::string asJson(const Classes& classes)
+{
+    std::string list;
+    for (const Classification& found : classes)
+        list += text(list.empty() ? "" : ", ", "{\"class\": ", found.classId, ", \"label\": ", jsonString(found.label),
+                     ", \"score\": ", jsonNumber(found.score), "}");
+    return "\"classes\": [" + list + "]";
+}
+
+std::string asLines(const std::string& frame, const Classes& classes)
+{
+    std::string lines;
+    for (const Classification& found : classes)
+        lines += text(frame, ": ", printable(found.label), " (", found.classId, ") ", fixed(found.score, 4), "\n");
+    return lines;
+}
+
+/// A list in the top left corner, each line on a bar as long as its score.
+void drawClasses(Mat& frame, const Classes& classes)
+{
+    const double zoom = std::max(0.8, std::min(frame.cols, frame.rows) / 600.0);
+    Rect line(0, 0, std::min(frame.cols, cvRound(200 * zoom)), cvRound(20 * zoom));
+    for (const Classification& found : classes)
+    {
+        const std::string caption = text(cvRound(100 * found.score), "% ", found.label);
+        const int stroke = cvRound(zoom), margin = line.height / 4;
+        const int width = getTextSize(caption, FONT_HERSHEY_SIMPLEX, zoom / 2, stroke, nullptr).width + 2 * margin;
+        rectangle(frame, Rect(0, line.y, std::max(width, line.width), line.height), Scalar::all(32), FILLED);
+        rectangle(frame, Rect(0, line.y, cvRound(found.score * line.width), line.height), Scalar(40, 120, 40), FILLED);
+        putText(frame, caption, {margin, line.br().y - margin}, FONT_HERSHEY_SIMPLEX, zoom / 2, Scalar::all(255),
+                stroke, LINE_AA);
+        line.y += line.height;
+    }
+}
+
+} // namespace
+
+void classify(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
+              const ClassifyOptions& options)
+{
+    Media media(files, Pixels::Bgr8);
+    const Ptr<Classifier> classifier = Classifier::create(loadForFrames(model, input), options.tensor);
+    classifier->setTopK(options.top);
+    if (!options.labels.empty())
+        classifier->setLabels(readLabels(options.labels));
+
+    // The first call builds the kernels, which should not count for the frame rate or make a camera's frames stale.
+    if (media.isVideo())
+        classifier->classify(media.firstFrame());
+    const ClassificationSink report = [&](int64 index, Mat& frame, const Classes& classes) {
+        if (files.json)
+            media.printJson(index, asJson(classes));
+        else
+            media.print(asLines(media.nameOf(index), classes));
+        if (media.wantsPictures())
+            drawClasses(frame, classes);
+        return media.deliver(index, frame);
+    };
+    media.finish(classifier->run(media.source(), report, media.pipelineParams()));
+}
+
+} // namespace cv::oclnet::app

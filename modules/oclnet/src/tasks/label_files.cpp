@@ -1,0 +1,182 @@
+// The files that name a model's classes.
+#include "base/error.hpp"
+#include "import/common/model_file.hpp"
+#include "import/common/text.hpp"
+
+#include <nlohmann/json.hpp>
+#include <opencv2/oclnet/classifier.hpp>
+
+namespace cv::oclnet {
+namespace {
+
+using namespace importers;
+using Labels = std::vector<String>;
+using Lines = std::vector<Line>;
+
+constexpr int mostClasses = 1 << 20;
+constexpr std::string_view digits = "0123456789";
+
+void setLabel(Labels& labels, int classId, std::string_view name)
+{
+    if (classId < 0 || classId >= mostClasses)
+        fail("class ", classId, " is not between 0 and ", mostClasses - 1);
+    labels.resize(std::max<size_t>(labels.size(), classId + 1));
+    if (!labels[classId].empty())
+        fail("class ", classId, " is both ", quote(labels[classId]), " and ", quote(name));
+    labels[classId] = name;
+}
+
+/// What is between the quotes that the text starts with, or all of it if it starts with none.
+std::string_view unquoted(std::string_view text)
+{
+    const size_t end = !text.empty() && (text[0] == '\'' || text[0] == '"') ? text.rfind(text[0]) : 0;
+    return end > 0 ? text.substr(1, end - 1) : text;
+}
+
+std::string_view firstSynonym(std::string_view names)
+{
+    return trimmed(names.substr(0, names.find(',')));
+}
+
+/// "n01440764 tench, Tinca tinca"
+bool isWordNetLine(const Line& line)
+{
+    constexpr size_t idLength = 9;
+    return line.text[0] == 'n' && line.text.find_first_not_of(digits, 1) == idLength &&
+           std::string_view(" \t,:").find(line.text[idLength]) != std::string_view::npos;
+}
+
+struct NumberedLine
+{
+    int number = 0;
+    bool punctuated = false; ///< more than spaces part the number from the name
+    std::string_view name;
+};
+
+/// `0 person`, `0,tench`, `"0";"tench"` or `{0: 'tench',`
+std::optional<NumberedLine> parseNumbered(std::string_view text)
+{
+    const size_t start = std::min(text.find_first_not_of("{\" "), text.size());
+    const size_t end = std::min(text.find_first_not_of(digits, start), text.size());
+    const size_t gap = end + (text.substr(end, 1) == "\""), name = text.find_first_not_of(" \t,:;", gap);
+    const std::optional<int> number = parseInteger(text.substr(start, end - start));
+    if (!number || name == gap || name == std::string_view::npos)
+        return std::nullopt;
+    return NumberedLine{*number, text.find_first_not_of(' ', gap) != name, firstSynonym(unquoted(text.substr(name)))};
+}
+
+std::optional<Labels> fromNumberedLines(const Lines& lines)
+{
+    std::vector<NumberedLine> entries;
+    const Line* stray = nullptr;
+    for (const Line& line : lines)
+        if (const std::optional<NumberedLine> entry = parseNumbered(line.text))
+            entries.push_back(*entry);
+        else if (!stray && !entries.empty() && line.text.find_first_not_of("},;\t") != std::string_view::npos)
+            stray = &line; // those before the first number are a heading
+
+    // "20 km/h" and "1 euro" are names.
+    if (entries.empty() || 2 * entries.size() < lines.size() || (entries[0].number != 0 && !entries[0].punctuated))
+        return std::nullopt;
+    if (stray)
+        fail("line ", stray->number, ": expected a number and a name, as on the other lines, not ", quote(stray->text));
+    Labels labels;
+    for (const NumberedLine& entry : entries)
+        setLabel(labels, entry.number, entry.name);
+    return labels;
+}
+
+Labels fromLines(const Lines& lines)
+{
+    if (std::optional<Labels> numbered = fromNumberedLines(lines))
+        return *numbered;
+    const bool wordNet = std::all_of(lines.begin(), lines.end(), isWordNetLine);
+    Labels labels;
+    for (const Line& line : lines)
+        if (wordNet)
+            labels.emplace_back(firstSynonym(line.text.substr(std::strlen("n01440764 "))));
+        else // a blank line is a class without a name, as it is for Darknet
+            setLabel(labels, line.number - 1, line.text);
+    return labels;
+}
+
+/// The value of `names:` in a data set's description, if there is one.
+std::optional<Labels> fromYaml(std::string_view content)
+{
+    constexpr std::string_view key = "names:";
+    const Lines lines = contentLines(content, "#");
+    auto line = std::find_if(lines.begin(), lines.end(), [&](const Line& any) { return startsWith(any.text, key); });
+    if (line == lines.end())
+        return std::nullopt;
+
+    std::string list(line->text.substr(key.size()));
+    Lines block;
+    while (++line != lines.end() &&
+           (line->text[0] == '-' || parseNumbered(line->text) || line->text.find(':') == std::string_view::npos))
+    {
+        block.push_back(*line);
+        list.append(" ").append(line->text);
+    }
+    Labels labels;
+    if (startsWith(trimmed(list), "["))
+        for (const std::string_view name : split(list, "[],"))
+            labels.emplace_back(unquoted(name));
+    else if (!block.empty() && block[0].text[0] == '-')
+        for (const Line& item : block)
+            labels.emplace_back(unquoted(trimmed(item.text.substr(1))));
+    else
+        labels = fromNumberedLines(block).value_or(Labels());
+    return labels;
+}
+
+Labels fromJson(const nlohmann::json& root)
+{
+    Labels labels;
+    for (const auto& [key, value] : (root.contains("id2label") ? root["id2label"] : root).items())
+    {
+        const std::optional<int> classId = parseInteger(key);
+        const nlohmann::json& name = value.is_array() && !value.empty() ? value.back() : value;
+        if (!classId || !name.is_string())
+            fail("at ", quote(key), ": expected a list of names, or an object from numbers to names");
+        setLabel(labels, *classId, name.get_ref<const std::string&>());
+    }
+    return labels;
+}
+
+Labels parseLabels(std::string_view content)
+{
+    refuseStandIn(content);
+    refuseWideText(content);
+    if (content.find('\0') != std::string_view::npos)
+        fail("is no text file");
+    content = withoutByteOrderMark(content);
+    const Lines lines = contentLines(content, "");
+    if (lines.empty())
+        return {};
+
+    const nlohmann::json json = nlohmann::json::parse(content, nullptr, false);
+    if (json.is_structured())
+        return fromJson(json);
+    if (startsWith(lines[0].text, "{") && !fromNumberedLines(lines))
+        fail("starts with a brace, but is neither JSON nor a dictionary with a class on each line");
+    if (lines[0].text == "[" || startsWith(lines[0].text, "[\"") || startsWith(lines[0].text, "['"))
+        fail("starts like a list, but is not valid JSON");
+    if (lines[0].text == "item {")
+        fail("is a TensorFlow label map; write its classes as lines such as \"1: person\"");
+    const std::optional<Labels> listed = fromYaml(content);
+    return listed ? *listed : fromLines(lines);
+}
+
+} // namespace
+
+std::vector<String> readLabels(const String& path)
+{
+    return withPlace(path, [&] {
+        Labels labels = parseLabels(readModelFile(std::filesystem::u8path(path)));
+        if (labels.empty())
+            fail("has no labels");
+        return labels;
+    });
+}
+
+} // namespace cv::oclnet
