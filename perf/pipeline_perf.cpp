@@ -1,0 +1,109 @@
+// The frame pipeline's throughput in half precision, from decoded frames in ordinary host memory to results on the
+// host.
+#include "harness.hpp"
+
+#include <filesystem>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/oclnet.hpp>
+
+namespace cv::oclnet::perf {
+namespace {
+
+constexpr double warmUpSeconds = 0.3, timedSeconds = 1.5;
+
+std::string modelPath(const std::string& relative)
+{
+    const char* folder = std::getenv("OCLNET_TEST_DATA");
+    return std::string(folder ? folder : OCLNET_DEFAULT_TEST_DATA) + "/models/" + relative;
+}
+
+const std::string photo = modelPath("images/dog.jpg");
+const std::string yolo = modelPath("yolo-fastest-1.1/yolo-fastest-1.1.cfg");
+const std::string vgg7 = modelPath("waifu2x-vgg7/scale2.0x_model.json.gz");
+
+#define SKIP_WITHOUT(path)                                                                                             \
+    if (!std::filesystem::exists(path))                                                                                \
+    GTEST_SKIP() << (path) << " is missing; see OCLNET_TEST_DATA in the README"
+
+/// Frames of a photo, or else of noise, in which a patch of a twentieth moves. More than a cache holds, at 1080p.
+std::vector<Mat> clipOf(Size size)
+{
+    Mat still(size, CV_8UC3);
+    RNG(1).fill(still, RNG::UNIFORM, 0, 256);
+    if (std::filesystem::exists(photo))
+        resize(imread(photo), still, size);
+    const Rect patch(Point(size / 3), Size(size.width * 9 / 40, size.height * 2 / 9));
+    std::vector<Mat> frames(24);
+    for (int index = 0; index < static_cast<int>(frames.size()); ++index)
+    {
+        frames[index] = still.clone();
+        still(patch + Point(index, index)).copyTo(frames[index](patch));
+    }
+    return frames;
+}
+
+FrameSource looping(const std::vector<Mat>& clip)
+{
+    return [&clip, index = size_t{0}](Mat& frame) mutable {
+        frame = clip[index++ % clip.size()];
+        return true;
+    };
+}
+
+/// Times the frames that reach a sink, once the pipeline is full and its memory is allocated.
+class Meter
+{
+public:
+    explicit Meter(int batchSize = 1, std::string name = "") : batchSize_(batchSize), name_(std::move(name)) {}
+
+    /// Whether to go on. When not, the time of a frame has been recorded.
+    bool next()
+    {
+        constexpr int warmUpBatches = 6;
+        // The frames of a batch come out together, so the time is taken at the last of each.
+        if (++frames_ % batchSize_ != 0)
+            return true;
+        const double now = static_cast<double>(getTickCount()) / getTickFrequency();
+        if (frames_ == batchSize_)
+            start_ = now;
+        if (untimed_ == 0 && frames_ >= warmUpBatches * batchSize_ && now - start_ >= warmUpSeconds)
+        {
+            untimed_ = frames_;
+            start_ = now;
+        }
+        if (untimed_ == 0 || now - start_ < timedSeconds)
+            return true;
+        const double seconds = (now - start_) / (frames_ - untimed_);
+        recordSeconds(name_, seconds);
+        std::cout << format("[ PERFSTAT ] %-18s %10.1f frames a second\n", "", 1 / seconds);
+        return false;
+    }
+
+private:
+    int batchSize_, frames_ = 0, untimed_ = 0;
+    std::string name_;
+    double start_ = 0;
+};
+
+using BatchSize = testing::TestWithParam<int>;
+
+PERF_TEST_P(BatchSize, pipelineYoloFastest1080p, testing::Values(1, 4, 8))
+{
+    SKIP_WITHOUT(yolo);
+    SKIP_WITHOUT(photo);
+    const Ptr<Net> net = readNet(yolo);
+    net->setPrecision(PRECISION_FP16);
+    PipelineParams params;
+    params.batchSize = GetParam();
+    Meter meter(params.batchSize);
+    const DetectionSink sink = [&](int64, Mat&, const std::vector<Detection>& detections) {
+        EXPECT_FALSE(detections.empty());
+        return meter.next();
+    };
+    Detector::create(net)->run(looping(clipOf(sz1080p)), sink, params);
+}
+
+// UPSCALING
+
+} // namespace
+} // namespace cv::oclnet::perf
