@@ -103,7 +103,46 @@ PERF_TEST_P(BatchSize, pipelineYoloFastest1080p, testing::Values(1, 4, 8))
     Detector::create(net)->run(looping(clipOf(sz1080p)), sink, params);
 }
 
-// UPSCALING
+Ptr<Net> readGzipped(const std::string& path)
+{
+    const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(("gzip -dc '" + path + "'").c_str(), "r"), pclose);
+    std::vector<uchar> bytes;
+    for (int byte = 0; pipe && (byte = std::getc(pipe.get())) != EOF;)
+        bytes.push_back(static_cast<uchar>(byte));
+    return readNet(bytes);
+}
+
+void timeUpscaling(Upscaler& upscaler, Size size, const std::string& name = "")
+{
+    upscaler.getNet()->setPrecision(PRECISION_FP16);
+    upscaler.setScale(2);
+    Meter meter(1, name);
+    const FrameWork work = [&](const UMat& frame, UMat& result) { upscaler.upscale(frame, result); };
+    runPipeline(looping(clipOf(size)), work, [&](int64, Mat&, Mat& result) {
+        EXPECT_EQ(result.size(), size * 2);
+        return meter.next();
+    });
+}
+
+TEST(Upscaling, pipelineBuiltIn1080p)
+{
+    timeUpscaling(*Upscaler::create(), sz1080p);
+}
+
+TEST(Upscaling, pipelineVgg7At360p)
+{
+    SKIP_WITHOUT(vgg7);
+    timeUpscaling(*Upscaler::create(readGzipped(vgg7)), sz720p / 2);
+}
+
+TEST(Upscaling, pipelineVgg7SkippingUnchanged1080p)
+{
+    SKIP_WITHOUT(vgg7);
+    const Ptr<Upscaler> upscaler = Upscaler::create(readGzipped(vgg7));
+    timeUpscaling(*upscaler, sz1080p, "all_tiles");
+    upscaler->setSkipUnchanged(true);
+    timeUpscaling(*upscaler, sz1080p);
+}
 
 } // namespace
 } // namespace cv::oclnet::perf

@@ -1,7 +1,8 @@
 // The parts of the command whose corners are easier to reach by a call.
 #include "base/files.hpp"
-#include "detection/detection.hpp"
 #include "deviation.hpp"
+#include "media/audio.hpp"
+#include "media/terminal.hpp"
 #include "npy.hpp"
 #include "printing.hpp"
 #include "support/environment.hpp"
@@ -83,29 +84,28 @@ TEST(Deviation, SeesOneWrongValueAndWhatIsNotFinite)
     EXPECT_EQ(app::deviation(result, reference).difference, INFINITY);
 }
 
-TEST(Detection, ABoxIsReportedForEveryClassOverTheThreshold)
+TEST(Progress, ShowsTheRateAndTheTimeLeft)
 {
-    const Mat head = Mat_<float>({0.5f, 0.5f, 0.2f, 0.4f, 0.9f, 0.3f, 0.1f, 0.8f, //
-                                  0.1f, 0.1f, 0.1f, 0.1f, 0.2f, 0.2f, 0.2f, 0.2f})
-                         .reshape(1, {1, 2, 8});
-    InputParams input;
-    input.size = {10, 10};
-    const auto found = detection::decodeYoloHead(head, 0.25f, input, {200, 100});
-    ASSERT_EQ(found.size(), 2u);
-    EXPECT_EQ(found[0].classId, 0);
-    EXPECT_EQ(found[1].classId, 2);
-    EXPECT_EQ(Rect(found[1].box), Rect(80, 30, 40, 40));
+    EXPECT_EQ(app::progressLine(200, 800, 8), "[#####---------------] 200/800 frames, 25.0 a second, 0:24 left");
+    EXPECT_EQ(app::progressLine(1, 3726, 1), "[--------------------] 1/3726 frames, 1.0 a second, 1:02:05 left");
+    EXPECT_EQ(app::progressLine(30, 0, 2), "30 frames, 15.0 a second");
 }
 
-TEST(Detection, OnlyAKeptBoxOfTheSameClassSuppresses)
+TEST(Audio, IsFoundInTheTracksOfEachContainer)
 {
-    const auto kept = detection::suppress(
-        {{0, 0.7f, {6, 0, 10, 10}}, {0, 0.8f, {3, 0, 10, 10}}, {0, 0.9f, {0, 0, 10, 10}}, {1, 0.6f, {0, 0, 10, 10}}},
-        0.45f);
-    ASSERT_EQ(kept.size(), 3u);
-    EXPECT_EQ(kept[0].score, 0.9f);
-    EXPECT_EQ(kept[1].score, 0.7f);
-    EXPECT_EQ(kept[2].classId, 1);
+    using namespace std::string_literals;
+    const ScratchFolder folder;
+    const auto hasAudio = [&](const std::string& bytes) { return app::hasAudio(folder.write("clip", bytes)); };
+    EXPECT_EQ(hasAudio("RIFF....AVI strh....vidsstrh....auds"), true);
+    EXPECT_EQ(hasAudio("RIFF....AVI strh....vidsstrh"), false);
+    const std::string mp4 = "\0\0\0\x18mdathdlr........soun\0\0\0\x18moovhdlr........"s;
+    EXPECT_EQ(hasAudio(mp4 + "soun"), true);
+    EXPECT_EQ(hasAudio(mp4 + "vide"), false);
+    EXPECT_EQ(hasAudio(mp4), std::nullopt);
+    const std::string matroska = "\x1a\x45\xdf\xa3\x86\x85V_VP9", opus = "\x86\x86"
+                                                                         "A_OPUS";
+    EXPECT_EQ(hasAudio(matroska + opus), true);
+    EXPECT_EQ(hasAudio(matroska + "\x1f\x43\xb6\x75" + opus), false);
 }
 
 } // namespace

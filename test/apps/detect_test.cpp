@@ -1,0 +1,322 @@
+// The detect and classify subcommands, their samples, and the inputs and outputs that they share.
+#include "apps/command.hpp"
+
+#include <arpa/inet.h>
+#include <thread>
+#include <unistd.h>
+
+namespace cv::oclnet::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::string detectRed = "detect --backend cpu --model red.cfg ";
+
+bool says(const Outcome& outcome, const std::string& words)
+{
+    return outcome.err.find(words) != std::string::npos;
+}
+
+/// Serves Motion JPEG without a length to one client on this host, as a network camera does.
+class LoopbackCamera
+{
+public:
+    LoopbackCamera(const Mat& picture, int frames) : listener_(socket(AF_INET, SOCK_STREAM, 0))
+    {
+        sockaddr_in address{};
+        address.sin_family = AF_INET;
+        address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+        socklen_t length = sizeof(address);
+        auto* generic = reinterpret_cast<sockaddr*>(&address);
+        CV_Assert(bind(listener_, generic, length) == 0 && listen(listener_, 1) == 0 &&
+                  getsockname(listener_, generic, &length) == 0);
+        url = text("http://127.0.0.1:", ntohs(address.sin_port), "/video");
+
+        std::vector<uchar> jpeg;
+        imencode(".jpg", picture, jpeg);
+        std::string reply = "HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=cut\r\n\r\n";
+        for (int count = 0; count < frames; ++count)
+            reply += text("--cut\r\nContent-Type: image/jpeg\r\nContent-Length: ", jpeg.size(), "\r\n\r\n",
+                          std::string(jpeg.begin(), jpeg.end()), "\r\n");
+        server_ = std::thread([this, reply] { serve(reply); });
+    }
+
+    ~LoopbackCamera()
+    {
+        shutdown(listener_, SHUT_RDWR);
+        server_.join();
+        close(listener_);
+    }
+
+    std::string url;
+
+private:
+    void serve(const std::string& reply) const
+    {
+        const int client = accept(listener_, nullptr, nullptr);
+        if (client < 0)
+            return;
+        std::array<char, 4096> request{};
+        if (recv(client, request.data(), request.size(), 0) > 0)
+            send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
+        close(client);
+    }
+
+    int listener_;
+    std::thread server_;
+};
+
+TEST_F(Command, DetectPrintsALineForEachFrameAndWritesTheVideo)
+{
+    saveRedDetector();
+    saveVideo({red, blue, red});
+    folder.write("names.txt", "\xef\xbb\xbfred thing\r\n\r\n");
+    const Outcome outcome = oclnet("detect in.avi --model red.cfg --labels names.txt --json -o out.avi");
+    ASSERT_TRUE(outcome.ended(0, {"{\"frame\": 1, \"detections\": []}"}));
+    const std::vector<FileStorage> lines = outcome.jsonLines();
+    ASSERT_EQ(lines.size(), 3u);
+    ASSERT_EQ(lines[2]["detections"].size(), 1u);
+    EXPECT_EQ(lines[2]["detections"][0]["label"].string(), "red thing");
+    EXPECT_EQ(boxOf(lines[2]["detections"][0]), Rect2f(32, 24, 64, 48));
+
+    const std::vector<Mat> frames = readVideo("out.avi");
+    ASSERT_EQ(frames.size(), 3u);
+    EXPECT_EQ(VideoCapture(path("out.avi")).get(CAP_PROP_FPS), 10);
+    const Point onTheBox(64, 72);
+    EXPECT_GT(frames[0].at<Vec3b>(onTheBox)[1], 100);
+    EXPECT_LT(frames[1].at<Vec3b>(onTheBox)[1], 30);
+}
+
+TEST_F(Command, DetectRefusesWhatItCannotReadOrWriteAndSparesItsInput)
+{
+    saveRedDetector();
+    saveNet(1);
+    imwrite(path("in.png"), red);
+    folder.write("cut.avi", "RIFF");
+    const auto detect = [&](const std::string& rest) { return oclnet("detect --backend cpu --model " + rest); };
+    EXPECT_TRUE(detect("red.cfg none.png").ended(1, {"none.png"}));
+    EXPECT_TRUE(detect("red.cfg cut.avi").ended(1, {"cut.avi", "no picture or video"}));
+    EXPECT_TRUE(detect("net.yml in.png").ended(1, {"cannot tell", "layout"}));
+    EXPECT_TRUE(detect("red.cfg in.png -o no/out.png").ended(1, {"no/out.png"}));
+    EXPECT_TRUE(detect("red.cfg in.png -o out.avi").ended(1, {"out.avi", ".png"}));
+    EXPECT_TRUE(detect("red.cfg in.png -o ./in.png").ended(1, {"is the input"}));
+    EXPECT_EQ(norm(imread(path("in.png")), red), 0);
+}
+
+TEST_F(Command, DetectFindsWhatOtherRuntimesFindInTheDogPicture)
+{
+    const std::string dog = dataPath("models/images/dog.jpg");
+    SKIP_WITHOUT(yolo);
+    SKIP_WITHOUT(dog);
+    const std::tuple<std::string, float, Point, Point> expected[] = {
+        {"car", 0.897f, {454, 76}, {685, 180}},  {"dog", 0.654f, {123, 221}, {365, 515}},
+        {"cat", 0.567f, {113, 212}, {370, 517}}, {"bicycle", 0.529f, {243, 187}, {589, 422}},
+        {"car", 0.444f, {690, 117}, {729, 155}}, {"bicycle", 0.313f, {81, 176}, {447, 490}},
+        {"person", 0.312f, {64, 73}, {114, 118}}};
+    const Outcome outcome =
+        oclnet(text("detect '", dog, "' --model '", yolo, "' --labels '", cocoNames, "' --threshold 0.3 --json"));
+    ASSERT_TRUE(outcome.ended(0));
+    const std::vector<FileStorage> lines = outcome.jsonLines();
+    const FileNode found = lines.at(0)["detections"];
+    ASSERT_EQ(found.size(), std::size(expected)) << outcome.out;
+    for (const auto& [label, score, topLeft, bottomRight] : expected)
+    {
+        const Rect2f box = Rect(topLeft, bottomRight);
+        bool isFound = false;
+        for (const FileNode& detection : found)
+            isFound =
+                isFound || (detection["label"].string() == label && jaccardDistance(boxOf(detection), box) < 0.2 &&
+                            std::abs(detection["score"].real() - score) < 0.02);
+        EXPECT_TRUE(isFound) << label << " " << box << " is not in " << outcome.out;
+    }
+}
+
+TEST_F(Command, DetectRefusesAMissingCameraADisplayAndBadFlagsBeforeItLoadsTheModel)
+{
+    saveVideo({red});
+    EXPECT_TRUE(oclnet(detectRed + "97").ended(1, {"camera 97"}));
+    EXPECT_TRUE(oclnet(detectRed + "in.avi -o out.png").ended(1, {"out.png", ".mp4"}));
+    EXPECT_TRUE(oclnet(detectRed + "in.avi -o no/frames/").ended(1, {"no/frames", "cannot be written"}));
+    EXPECT_TRUE(oclnet(detectRed + "file://in.avi -o in.avi").ended(1, {"is the input"}));
+    EXPECT_TRUE(call("oclnet " + detectRed + "in.avi --show", "DISPLAY= WAYLAND_DISPLAY= QT_QPA_PLATFORM=")
+                    .ended(1, {"--show needs"}));
+    for (const char* flags :
+         {"--mean 1,2", "--mean 1,2,x", "--mean 1,2,3,", "--std 0", "--fit zoom", "--layout yolo", "--frames 0"})
+        EXPECT_TRUE(oclnet(detectRed + "in.avi " + flags).ended(2)) << flags;
+}
+
+TEST_F(Command, DetectHonoursEachInputFlag)
+{
+    saveRedDetector();
+    imwrite(path("red.png"), red);
+    imwrite(path("blue.png"), blue);
+    const auto boxIn = [&](const std::string& rest) {
+        const std::vector<FileStorage> lines = oclnet(detectRed + "--json " + rest).jsonLines();
+        return lines.at(0)["detections"].size() == 0 ? Rect2f() : boxOf(lines[0]["detections"][0]);
+    };
+    const Rect2f middle(32, 24, 64, 48), none;
+    EXPECT_EQ(boxIn("blue.png"), none);
+    EXPECT_EQ(boxIn("blue.png --order bgr"), middle);
+    EXPECT_EQ(boxIn("blue.png --mean=-255,0,0"), middle);
+    EXPECT_EQ(boxIn("red.png --std 1000 --interpolation area"), none);
+    EXPECT_EQ(boxIn("red.png --fit crop"), Rect2f(40, 24, 48, 48));
+    EXPECT_EQ(boxIn("blue.png --fit letterbox --pad 255"), Rect2f(32, 16, 64, 64));
+    EXPECT_EQ(boxIn("red.png --size 16x8"), Rect2f(16, 24, 32, 48));
+    EXPECT_EQ(boxIn("red.png --size 16x8 --transpose"), Rect2f(32, 12, 64, 24));
+}
+
+TEST_F(Command, DetectTakesAFolderInTheOrderOfItsNumbers)
+{
+    saveRedDetector();
+    fs::create_directory(path("in"));
+    imwrite(path("in/10.png"), red(Rect(0, 0, 64, 64)));
+    imwrite(path("in/9.jpg"), blue);
+    folder.write("in/notes.txt", "no picture");
+    EXPECT_TRUE(oclnet(detectRed + "in --json -o out")
+                    .ended(0, {R"({"frame": 0, "file": "9.jpg", "detections": []})",
+                               R"({"frame": 1, "file": "10.png", "detections": [{)"}));
+    EXPECT_EQ(imread(path("out/9.jpg")).size(), blue.size());
+    EXPECT_EQ(imread(path("out/10.png")).size(), Size(64, 64));
+    EXPECT_TRUE(oclnet(detectRed + "in -o out.avi").ended(1, {"64x64", "128x96"}));
+
+    EXPECT_TRUE(oclnet(detectRed + "in -o in/.").ended(1, {"is the input"}));
+    EXPECT_TRUE(oclnet(detectRed + "in/9.jpg -o in").ended(1, {"is the input"}));
+    fs::remove(path("out/9.jpg"));
+    fs::create_symlink(path("in/10.png"), path("out/9.jpg"));
+    EXPECT_TRUE(oclnet(detectRed + "in -o out").ended(1, {"out/9.jpg", "is the input"}));
+}
+
+TEST_F(Command, DetectKeepsAFilmsFrameRateAndSaysThatItsAudioIsLeftBehind)
+{
+    const std::string film = "/usr/share/doc/opencv-doc/examples/data/Megamind.avi";
+    SKIP_WITHOUT(film);
+    saveRedDetector();
+    const Outcome outcome = oclnet(detectRed + film + " --frames 12 -o out.mp4");
+    ASSERT_TRUE(outcome.ended(0));
+    EXPECT_TRUE(says(outcome, "its audio is left behind")) << outcome.err;
+    EXPECT_EQ(readVideo("out.mp4").size(), 12u);
+    EXPECT_NEAR(VideoCapture(path("out.mp4")).get(CAP_PROP_FPS), 23.976, 1e-3);
+
+    const Outcome silent = oclnet(detectRed + "out.mp4 -o frames/");
+    EXPECT_FALSE(says(silent, "audio")) << silent.err;
+    EXPECT_EQ(imread(path("frames/000011.png")).size(), Size(720, 528));
+}
+
+TEST_F(Command, DetectTakesALiveStreamAndCountsWhatItDrops)
+{
+    saveRedDetector();
+    const LoopbackCamera camera(red, 20);
+    const Outcome outcome = call("oclnet " + detectRed + camera.url + " --json -o out.avi", "http_proxy=");
+    ASSERT_TRUE(outcome.ended(0, {R"({"frame": 19, "detections": [{)"}));
+    EXPECT_TRUE(says(outcome, text("; ", 20 - outcome.jsonLines().size(), " stale ones dropped"))) << outcome.err;
+    EXPECT_EQ(readVideo("out.avi").size(), 20u - static_cast<int>(outcome.jsonLines().front()["frame"]));
+}
+
+TEST_F(Command, CtrlCLeavesAVideoThatPlays)
+{
+    SKIP_WITHOUT(streetVideo);
+    saveRedDetector();
+    // The pipe holds too few of the lines for the command to finish before its first one has been answered.
+    const std::string line = text("oclnet ", detectRed, streetVideo, " --size 80x80 --threshold 0 --json -o out.mp4");
+    const std::string script =
+        text("cd '", folder.path().string(), "' && sh -c \"echo \\$\\$; exec '", OCLNET_PROGRAMS, "'/", line,
+             "\" 2>err.txt | { read pid; read first; kill -INT $pid; wc -l >count.txt; }");
+    ASSERT_EQ(std::system(script.c_str()), 0);
+    const size_t reported = 1 + std::stoi(tryReadFile(path("count.txt")).value_or(""));
+    EXPECT_LT(reported, 100u);
+    EXPECT_EQ(readVideo("out.mp4").size(), reported);
+    EXPECT_NE(tryReadFile(path("err.txt")).value_or("").find("interrupted"), std::string::npos);
+}
+
+TEST_F(Command, DetectAndItsSampleFindThePeopleInAStreetScene)
+{
+    SKIP_WITHOUT(streetVideo);
+    SKIP_WITHOUT(yolo);
+    EXPECT_TRUE(oclnet(text("detect ", streetVideo, " --frames 3 --model '", yolo, "' --labels '", cocoNames, "'"))
+                    .ended(0, {"frame 0: person", "frame 2: person"}));
+    const std::vector<Mat> frames = readVideo(streetVideo, 3);
+    saveVideo(frames);
+    ASSERT_TRUE(call(text("sample_detect '", yolo, "' '", cocoNames, "' in.avi out.avi"))
+                    .ended(0, {"frame 2: person", "3 frames"}));
+    EXPECT_GT(norm(readVideo("out.avi").at(2), frames[2], NORM_INF), 150);
+}
+
+TEST_F(Command, DetectFindsTheAstronautsFace)
+{
+    const std::string model = dataPath("models/ultraface-rfb-320/version-RFB-320.onnx");
+    const std::string picture = dataPath("models/images/astronaut.jpg");
+    SKIP_WITHOUT(model);
+    SKIP_WITHOUT(picture);
+    const std::vector<FileStorage> lines =
+        oclnet(text("detect '", picture, "' --model '", model,
+                    "' --order rgb --mean 127 --std 128 --threshold 0.7 --json --backend cpu"))
+            .jsonLines();
+    const FileNode found = lines.at(0)["detections"];
+    ASSERT_EQ(found.size(), 1u);
+    EXPECT_EQ(static_cast<int>(found[0]["class"]), 0);
+    EXPECT_GT(found[0]["score"].real(), 0.999);
+    EXPECT_LT(jaccardDistance(boxOf(found[0]), Rect2f(Point2f(179, 63), Point2f(270, 173))), 0.03);
+}
+
+TEST_F(Command, ClassifyAndItsSampleKnowATabby)
+{
+    const std::string model = dataPath("models/squeezenet1.1/SqueezeNet_fp16.onnx");
+    const std::string labels = dataPath("models/squeezenet1.1/Labels.txt"),
+                      kitten = dataPath("models/images/kitten_224.png");
+    SKIP_WITHOUT(model);
+    SKIP_WITHOUT(kitten);
+    EXPECT_TRUE(oclnet(text("classify '", kitten, "' --model '", model, "' --labels '", labels,
+                            "' --mean 104,117,123 -o out.png"))
+                    .ended(0, {"tabby (281) 0.938", "Egyptian cat (285) 0.03", "tiger cat (282) 0.027"}));
+    EXPECT_GT(norm(imread(path("out.png")), imread(kitten), NORM_INF), 150);
+    saveVideo({imread(kitten), imread(kitten)});
+    EXPECT_TRUE(call(text("sample_classify '", model, "' '", labels, "' in.avi")).ended(0, {"frame 1:  tabby"}));
+}
+
+/// A DeepSense folder that takes the largest of each channel, and gives `bias` with that of red added at `redAt`.
+void saveDeepSense(const ScratchFolder& folder, int side, const std::vector<float>& bias, int redAt, bool softmax)
+{
+    const auto bytesOf = [](const std::vector<float>& values) {
+        return std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
+    };
+    std::vector<float> weights(3 * bias.size());
+    weights[redAt] = 1;
+    fs::create_directory(folder.path() / "net");
+    folder.write("net/model", text("NUMLAYERS: ", 2 + softmax, "\nW: ", side, "\nH: ", side, "\nC: 3\n"));
+    folder.write("net/l_1", text("MAXPOOL\nSIZE: ", side, "\nSTRIDE: 1 1\nPAD: 0 0 0 0\n"));
+    folder.write("net/l_2", text("FULLY_CONNECTED\nINPUTSIZE: 3\nOUTPUTSIZE: ", bias.size(), "\n"));
+    folder.write("net/l_2_weight", bytesOf(weights));
+    folder.write("net/l_2_bias", bytesOf(bias));
+    if (softmax)
+        folder.write("net/l_3", "SOFTMAX\n");
+}
+
+TEST_F(Command, ClassifyGivesDeepSensesVggItsMeanAndItsLabels)
+{
+    // Red less its mean is 255 - 122.803, which is as much as the bias of class 1.
+    std::vector<float> bias(1000);
+    bias[1] = 132.197f;
+    saveDeepSense(folder, 224, bias, 0, true);
+    folder.write("net/description", "rose\nother\n");
+    saveVideo({blue});
+    imwrite(path("red.png"), red);
+    const std::string rest = " --model net --top 2 --backend cpu";
+    EXPECT_TRUE(oclnet("classify red.png" + rest).ended(0, {"rose (0) 0.5000", "other (1) 0.5000"}));
+    EXPECT_TRUE(oclnet("classify in.avi --json" + rest)
+                    .ended(0, {R"({"frame": 0, "classes": [{"class": 1, "label": "other", "score": 1}, )"}));
+}
+
+TEST_F(Command, DetectKnowsDeepSensesTinyYolo)
+{
+    constexpr int middle = 24, dog = 11;
+    std::vector<float> bias(1470);
+    bias[20 * middle + dog] = 0.5f;
+    std::fill_n(bias.begin() + 22 * 49 + 8 * middle, 4, 0.5f);
+    saveDeepSense(folder, 448, bias, 20 * 49 + 2 * middle, false);
+    imwrite(path("red.png"), red);
+    EXPECT_TRUE(
+        oclnet("detect red.png --model net --backend cpu").ended(0, {"frame 0: dog 0.500 [48.0, 36.0, 32.0, 24.0]\n"}));
+}
+
+} // namespace
+} // namespace cv::oclnet::test
