@@ -42,8 +42,10 @@ public:
 
     Passes(Pixels pixels, net::NetImpl& net, const Geometry& geometry, Job job, const TileLimits& limits)
         : pixels_(std::move(pixels)), net_(net), geometry_(geometry), job_(std::move(job)),
-          passes_(job_.passCount()), outputNames_{net.graph().outputs.front().name}
+          passes_(job_.passCount())
     {
+        if (net.graph().outputs.size() > 1)
+            outputNames_ = {net.graph().outputs.front().name};
         for (size_t index = 0; index < passes_.size(); ++index)
             passes_[index].tiles = cutIntoTiles(net, geometry, job_.sizes[index] * job_.coding.enlargement, limits);
         for (size_t index = 0; index < passes_.size(); ++index)
@@ -117,7 +119,7 @@ private:
     Geometry geometry_;
     Job job_;
     std::vector<Pass> passes_;
-    std::vector<String> outputNames_;
+    std::vector<String> outputNames_; ///< empty if there is only one, as in the plan that was made to size the tiles
 };
 
 } // namespace cv::oclnet::upscaler
