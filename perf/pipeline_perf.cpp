@@ -74,8 +74,8 @@ public:
         if (untimed_ == 0 || now - start_ < timedSeconds)
             return true;
         const double seconds = (now - start_) / (frames_ - untimed_);
-        recordSeconds(name_, seconds);
-        std::cout << format("[ PERFSTAT ] %-18s %10.1f frames a second\n", "", 1 / seconds);
+        recordSamples(name_, {seconds});
+        std::cout << format("[ PERFSTAT ] %-12s %10.1f frames a second\n", "", 1 / seconds);
         return false;
     }
 
