@@ -61,7 +61,7 @@ enum class PoolKind
     Average
 };
 
-/// x. Padding never wins a maximum.
+/// x. Padding never wins a maximum. A maximum may have a second output: its row-major position in x.
 struct Pool
 {
     PoolKind kind = PoolKind::Max;
