@@ -103,11 +103,11 @@ Tensor Tensor::reshaped(Shape shape) const
     return result;
 }
 
-Tensor Tensor::converted(DataType to) const
+Tensor Tensor::converted(DataType type) const
 {
-    if (to == type())
+    if (type == this->type())
         return *this;
-    if (to == DataType::Float)
+    if (type == DataType::Float)
         return ofFloats(shape_, std::vector<float>(ints().begin(), ints().end()));
     std::vector<int64_t> values(floats().size());
     std::transform(floats().begin(), floats().end(), values.begin(), [](float value) {
