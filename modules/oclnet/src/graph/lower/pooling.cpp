@@ -72,14 +72,17 @@ Results lower(const Pool& op, Builder& builder, const Operands& in)
     in.expect(1);
     if (op.global)
         return {poolGlobally(builder, in.real(0), op.kind)};
-    const ValueId x = builder.reshape(in.real(0), asMap(builder.shape(in[0])));
+    // A maximum of integers is one of them, so it can be taken in floats.
+    const ValueId real = op.kind == PoolKind::Max ? builder.cast(in[0], DataType::Float) : in.real(0);
+    const ValueId x = builder.reshape(real, asMap(builder.shape(in[0])));
     Window window = op.window;
     const Shape result = placeWindows(window, builder.shape(x), op.autoPad, op.ceil && op.autoPad == AutoPad::None);
     const Pads& pads = window.pads;
     const bool oneCell = window.kernel.y == 1 && window.kernel.x == 1 && window.stride.y == 1 && window.stride.x == 1;
     const bool changesNothing = oneCell && pads.top + pads.left + pads.bottom + pads.right == 0;
     const prim::Pool pool{op.kind, window, op.countPadding};
-    Results results = {withRankOf(builder, in[0], changesNothing ? x : builder.step(pool, {x}, result))};
+    const ValueId pooled = changesNothing ? x : builder.step(pool, {x}, result);
+    Results results = {builder.cast(withRankOf(builder, in[0], pooled), builder.type(in[0]))};
     if (op.kind == PoolKind::Max && in.outputCount() > 1)
         results.push_back(withRankOf(builder, in[0], positionsOfMaxima(builder, x, window, result)));
     return results;
