@@ -28,12 +28,12 @@ kernel void convolve(TENSOR(const element, src), global const floatv* weights, P
 
         Part sums = {};
 #if WINDOW
-        UNROLL for (int y = 0; y < WINDOW; ++y)
+        UNROLLED_FOR (int y = 0; y < WINDOW; ++y)
         {
-            UNROLL for (int x = 0; x < WINDOW + (PART_ROWS - 1) * STRIDE; ++x)
+            UNROLLED_FOR (int x = 0; x < WINDOW + (PART_ROWS - 1) * STRIDE; ++x)
             {
                 const floatv value = loadOrZero(src, input, top + y, left + x);
-                UNROLL for (int row = 0; row < PART_ROWS; ++row)
+                UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
                     if (x >= row * STRIDE && x < row * STRIDE + WINDOW)
                         sums[row][0] += value * weights[(y * WINDOW + x - row * STRIDE) * vectors.value + vector];
             }
@@ -47,7 +47,7 @@ kernel void convolve(TENSOR(const element, src), global const floatv* weights, P
 
         const int lineStart = (run.n * runs.height.value + run.y) * width;
         int rows[PART_ROWS];
-        UNROLL for (int row = 0; row < PART_ROWS; ++row)
+        UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
             rows[row] = lineStart + run.x * PART_ROWS + row;
         addBiasAndResidual(sums, &out, rows, &channel, lineStart + width);
         finishPart(sums, &out, rows, &channel, lineStart + width, 0);

@@ -8,9 +8,10 @@
 
 #define IN_FLIGHT 8
 
-kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
-convolve(TENSOR(const element, src), global const element* weights, int rowStride, int depth, int depthPerSplit,
-         EPILOGUE_ARGUMENTS)
+kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void convolve(TENSOR(const element, src),
+                                                                        global const element* weights, int rowStride,
+                                                                        int depth, int depthPerSplit,
+                                                                        EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     const int lane = get_local_id(0), channel = get_group_id(0) * VEC, row = get_group_id(1), split = get_group_id(2);
@@ -22,7 +23,7 @@ convolve(TENSOR(const element, src), global const element* weights, int rowStrid
     int at = split * depthPerSplit + lane;
     for (; at + (IN_FLIGHT - 1) * LANES < end; at += IN_FLIGHT * LANES)
     {
-        UNROLL for (int i = 0; i < IN_FLIGHT * LANES; i += 2 * LANES)
+        UNROLLED_FOR (int i = 0; i < IN_FLIGHT * LANES; i += 2 * LANES)
         {
             even += loadElement(src + at + i) * loadVector(weights + at * VEC + i * VEC);
             odd += loadElement(src + at + i + LANES) * loadVector(weights + at * VEC + (i + LANES) * VEC);
@@ -34,7 +35,7 @@ convolve(TENSOR(const element, src), global const element* weights, int rowStrid
 
 #if LANES > 1
     local floatv shared[LANES];
-    UNROLL for (int active = LANES; active > 1; active /= 2)
+    UNROLLED_FOR (int active = LANES; active > 1; active /= 2)
     {
         if (lane >= active / 2 && lane < active)
             shared[lane] = sums[0][0];

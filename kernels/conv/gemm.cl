@@ -1,13 +1,13 @@
 // Convolution as an implicit matrix product, for any GPU.
-// A work-group computes a tile of pixels by output channels. It goes through the depth in steps: while it multiplies one
-// step out of local memory, the next is on its way into registers. A work-item keeps blocks of 4x4 sums.
-// On small maps there are too few tiles to fill a GPU, so a work-group may be several slices, which take the steps in
-// turn and add their sums up at the end.
+// A work-group computes a tile of pixels by output channels. It goes through the depth in steps: while it multiplies
+// one step out of local memory, the next is on its way into registers. A work-item keeps blocks of 4x4 sums. On small
+// maps there are too few tiles to fill a GPU, so a work-group may be several slices, which take the steps in turn and
+// add their sums up at the end.
 //   TILE_ROWS, TILE_COLUMNS, TILE_DEPTH  a step of a tile; the depth is 8 or 16
 //   PART_ROWS, PART_COLUMNS              what a work-item computes, each 4 or 8
 //   SLICES
 // Weights are [group][depth][output channel].
-#include "include/product.cl"
+#include "include/depthwise_first.cl"
 
 #define ITEMS_DOWN (TILE_ROWS / PART_ROWS)
 #define ITEMS_ACROSS (TILE_COLUMNS / PART_COLUMNS)
@@ -47,16 +47,18 @@ INLINE int inputRow(int item, int load)
 }
 
 INLINE void fetch(Share* share, const Product* product, const Tile* tile, int step, const Origin* origins,
-                  global const element* src, global const element* weights)
+                  global const element* src, global const float* depthwise, global const element* weights)
 {
     const int item = get_local_id(0);
     Chunk chunk = chunkAt(product, tile->group, step * CHUNKS + item % CHUNKS);
     share->channels = chunk.channels = step < tile->endStep ? chunk.channels : 0;
-    UNROLL for (int load = 0; load < INPUT_LOADS; ++load)
-        share->inputs[load] =
-            exists(product, origins[load], chunk) ? loadVector(src + (origins[load].offset + chunk.offset)) : 0.f;
+    UNROLLED_FOR (int load = 0; load < INPUT_LOADS; ++load)
+        share->inputs[load] = DEPTHWISE ? depthwiseAt(product, src, depthwise, origins[load], chunk)
+                              : exists(product, origins[load], chunk)
+                                  ? loadVector(src + (origins[load].offset + chunk.offset))
+                                  : 0.f;
 
-    UNROLL for (int load = 0; load < WEIGHT_LOADS; ++load)
+    UNROLLED_FOR (int load = 0; load < WEIGHT_LOADS; ++load)
     {
         const int vector = item + load * ITEMS;
         const int depth = step * TILE_DEPTH + vector / (TILE_COLUMNS / 4);
@@ -69,7 +71,7 @@ INLINE void fetch(Share* share, const Product* product, const Tile* tile, int st
 INLINE void deposit(const Share* share, local Step* step)
 {
     const int item = get_local_id(0), chunk = item % CHUNKS;
-    UNROLL for (int load = 0; load < INPUT_LOADS; ++load)
+    UNROLLED_FOR (int load = 0; load < INPUT_LOADS; ++load)
     {
         const int row = inputRow(item, load);
         local float* to = (local float*)step + (chunk * TILE_ROWS + shuffled(row / 4, chunk)) * 4 + row % 4;
@@ -78,19 +80,20 @@ INLINE void deposit(const Share* share, local Step* step)
         to[2 * TILE_ROWS] = share->channels > 2 ? share->inputs[load].z : 0.f;
         to[3 * TILE_ROWS] = share->channels > 3 ? share->inputs[load].w : 0.f;
     }
-    UNROLL for (int load = 0; load < WEIGHT_LOADS; ++load)
+    UNROLLED_FOR (int load = 0; load < WEIGHT_LOADS; ++load)
         if (WEIGHT_VECTORS % ITEMS == 0 || item + load * ITEMS < WEIGHT_VECTORS)
             step->weights[item + load * ITEMS] = share->weights[load];
 }
 
 INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* step, int down, int across)
 {
-    UNROLL for (int depth = 0; depth < TILE_DEPTH; ++depth)
+    UNROLLED_FOR (int depth = 0; depth < TILE_DEPTH; ++depth)
     {
-        UNROLL for (int row = 0; row < PART_ROWS; row += 4)
+        UNROLLED_FOR (int row = 0; row < PART_ROWS; row += 4)
         {
-            const float4 inputs = step->inputs[depth * (TILE_ROWS / 4) + shuffled(down, depth / 4) + row / 4 * ITEMS_DOWN];
-            UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+            const float4 inputs =
+                step->inputs[depth * (TILE_ROWS / 4) + shuffled(down, depth / 4) + row / 4 * ITEMS_DOWN];
+            UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
             {
                 const float4 weights = step->weights[depth * (TILE_COLUMNS / 4) + across + vector * ITEMS_ACROSS];
                 sums[row][vector] += inputs.x * weights;
@@ -102,8 +105,10 @@ INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* ste
     }
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void
-convolve(TENSOR(const element, src), global const element* weights, Product product, EPILOGUE_ARGUMENTS)
+kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TENSOR(const element, src),
+                                                                             global const element* weights,
+                                                                             global const float* depthwise,
+                                                                             Product product, EPILOGUE_ARGUMENTS)
 {
     local Step steps[SLICES][2];
     const Output out = OUTPUT;
@@ -114,26 +119,26 @@ convolve(TENSOR(const element, src), global const element* weights, Product prod
     weights += tile.group * product.steps * TILE_DEPTH * product.packedOut;
 
     Origin origins[INPUT_LOADS];
-    UNROLL for (int load = 0; load < INPUT_LOADS; ++load)
+    UNROLLED_FOR (int load = 0; load < INPUT_LOADS; ++load)
         origins[load] = originOf(&product, min(tile.row + inputRow(item, load), product.pixels.count - 1));
 
     float4 sums[PART_ROWS][PART_VECTORS] = {};
     Share share;
-    fetch(&share, &product, &tile, tile.firstStep + slice, origins, START(src), weights);
+    fetch(&share, &product, &tile, tile.firstStep + slice, origins, START(src), depthwise, weights);
     for (int step = tile.firstStep, side = 0; step < tile.endStep; step += SLICES, side ^= 1)
     {
         deposit(&share, &steps[slice][side]);
         barrier(CLK_LOCAL_MEM_FENCE);
-        fetch(&share, &product, &tile, step + SLICES + slice, origins, START(src), weights);
+        fetch(&share, &product, &tile, step + SLICES + slice, origins, START(src), depthwise, weights);
         multiply(sums, &steps[slice][side], down, across);
     }
 
     if (!gatherSlices(sums, (local float4*)steps))
         return;
     int rows[PART_ROWS], channels[PART_VECTORS];
-    UNROLL for (int row = 0; row < PART_ROWS; ++row)
+    UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
         rows[row] = tile.row + (down + row / 4 * ITEMS_DOWN) * 4 + row % 4;
-    UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+    UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         channels[vector] = channelOf(&product, &out, tile.group, tile.column + (across + vector * ITEMS_ACROSS) * 4);
     if (!out.is.raw)
         addBiasAndResidual(sums, &out, rows, channels, product.pixels.count);

@@ -4,7 +4,8 @@
 #define PART_VECTORS 1
 #include "include/part.cl"
 
-kernel void joinSplits(TENSOR(const float, sums), int pitch, int rowCount, int splits, Divisor vectors, EPILOGUE_ARGUMENTS)
+kernel void joinSplits(TENSOR(const float, src), int pitch, int rowCount, int splits, Divisor vectors,
+                       EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     FOR_EACH_ITEM (item, rowCount / PART_ROWS * vectors.value)
@@ -12,14 +13,16 @@ kernel void joinSplits(TENSOR(const float, sums), int pitch, int rowCount, int s
         int pixel = item;
         const int channel = takeDigit(&pixel, vectors) * VEC;
         int rows[PART_ROWS];
-        UNROLL for (int row = 0; row < PART_ROWS; ++row)
+        UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
             rows[row] = pixel * PART_ROWS + row;
 
         Part sums = {};
         addBiasAndResidual(sums, &out, rows, &channel, rowCount);
-        _Pragma("unroll 4") for (int split = 0; split < splits; ++split)
-            UNROLL for (int row = 0; row < PART_ROWS; ++row)
-                sums[row][0] += *(global const floatv*)(START(sums) + ((split * rowCount + rows[row]) * pitch + channel));
+#pragma unroll 4
+        for (int split = 0; split < splits; ++split)
+            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
+                sums[row][0] +=
+                    *(global const floatv*)(START(src) + ((split * rowCount + rows[row]) * pitch + channel));
         finishPart(sums, &out, rows, &channel, rowCount, 0);
     }
 }

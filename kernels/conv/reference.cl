@@ -39,8 +39,9 @@ kernel void convolve(TENSOR(const element, src), global const float* weights, Pr
             rows[row] = pixel * PART_ROWS + row;
             float values[VEC] = {};
             for (int c = channel; c < min(channel + VEC, out.is.channels); ++c)
-                values[c - channel] = sumWindow(&product, originOf(&product, rows[row]),
-                                                START(src) + c / product.groupOut * product.groupIn, weights + c * depth);
+                values[c - channel] =
+                    sumWindow(&product, originOf(&product, rows[row]),
+                              START(src) + c / product.groupOut * product.groupIn, weights + c * depth);
             sums[row][0] = vloadv(0, values);
         }
         addBiasAndResidual(sums, &out, rows, &channel, product.pixels.count);

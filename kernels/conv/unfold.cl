@@ -17,7 +17,7 @@ kernel void unfold(TENSOR(const char, src), Planes input, Sliding window, Diviso
 
         // Every lane loads, from a safe place if need be, so that the loads are in flight together.
         int places[VEC], real[VEC];
-        UNROLL for (int lane = 0; lane < VEC; ++lane)
+        UNROLLED_FOR (int lane = 0; lane < VEC; ++lane)
         {
             int column = first + lane;
             const int channel = takeDigit(&column, channels);

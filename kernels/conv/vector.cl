@@ -17,12 +17,12 @@ INLINE void addTap(Part sums, global const element** inputs, const int* steps, g
     for (long channel = 0; channel < count; ++channel, weights += BLOCK)
     {
         floatv weight[PART_VECTORS];
-        UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+        UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
             weight[vector] = loadVector(weights + vector * VEC);
-        UNROLL for (int row = 0; row < PART_ROWS; ++row)
+        UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
         {
             const float input = loadElement(inputs[row] + (PLANAR ? channel * steps[row] : channel));
-            UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+            UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
                 sums[row][vector] += input * weight[vector];
         }
     }
@@ -32,7 +32,7 @@ INLINE void addWindows(Part sums, const Product* product, const int* rows, globa
                        global const element* weights, global const element* zeros, int count)
 {
     Origin origins[PART_ROWS];
-    UNROLL for (int row = 0; row < PART_ROWS; ++row)
+    UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
         origins[row] = originOf(product, min(rows[row], product->pixels.count - 1));
 
     const Sliding window = product->window;
@@ -42,7 +42,7 @@ INLINE void addWindows(Part sums, const Product* product, const int* rows, globa
         {
             global const element* inputs[PART_ROWS];
             int steps[PART_ROWS];
-            UNROLL for (int row = 0; row < PART_ROWS; ++row)
+            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
             {
                 const bool inside = isInside(product->input, origins[row].y + y, origins[row].x + x);
                 inputs[row] = inside ? src + (origins[row].offset + offsetAt(product->input, 0, y, x)) : zeros;
@@ -67,20 +67,20 @@ kernel void convolve(TENSOR(const element, src), global const element* weights, 
     weights += (tile.group * product.packedOut + tile.column) * depth;
 
     int channels[PART_VECTORS];
-    UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+    UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         channels[vector] = channelOf(&product, &out, tile.group, tile.column + vector * VEC);
 
     for (int first = tile.row; first < min(tile.row + TILE_ROWS, product.pixels.count); first += PART_ROWS)
     {
         int rows[PART_ROWS];
-        UNROLL for (int row = 0; row < PART_ROWS; ++row)
+        UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
             rows[row] = first + row;
 
         Part sums = {};
         if (!PLANAR && pointwisePitch)
         {
             global const element* inputs[PART_ROWS];
-            UNROLL for (int row = 0; row < PART_ROWS; ++row)
+            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
                 inputs[row] = src + min(rows[row], product.pixels.count - 1) * pointwisePitch;
             addTap(sums, inputs, 0, weights, count);
         }

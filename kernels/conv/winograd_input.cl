@@ -18,7 +18,7 @@ INLINE void transform(floatv* d, int step)
 }
 
 kernel void winogradInput(TENSOR(const float, src), Planes input, Sliding window, Pixels patches, int first, int count,
-                           Divisor vectors, TENSOR(float, dst))
+                          Divisor vectors, TENSOR(float, dst))
 {
     FOR_EACH_ITEM (item, count * vectors.value)
     {
@@ -27,16 +27,17 @@ kernel void winogradInput(TENSOR(const float, src), Planes input, Sliding window
         const Pixel patch = pixelAt(patches, first + index);
 
         floatv values[36];
-        UNROLL for (int i = 0; i < 36; ++i)
+        UNROLLED_FOR (int i = 0; i < 36; ++i)
         {
             const int y = patch.y * 4 - window.padTop + i / 6, x = patch.x * 4 - window.padLeft + i % 6;
-            values[i] = isInside(input, y, x) ? loadVector(START(src) + (offsetAt(input, patch.n, y, x) + vector * VEC)) : 0.f;
+            values[i] =
+                isInside(input, y, x) ? loadVector(START(src) + (offsetAt(input, patch.n, y, x) + vector * VEC)) : 0.f;
         }
-        UNROLL for (int row = 0; row < 6; ++row)
+        UNROLLED_FOR (int row = 0; row < 6; ++row)
             transform(values + row * 6, 1);
-        UNROLL for (int column = 0; column < 6; ++column)
+        UNROLLED_FOR (int column = 0; column < 6; ++column)
             transform(values + column, 6);
-        UNROLL for (int i = 0; i < 36; ++i)
+        UNROLLED_FOR (int i = 0; i < 36; ++i)
             storeVector(values[i], START(dst) + ((index * 36 + i) * vectors.value + vector) * VEC);
     }
 }

@@ -16,8 +16,8 @@ INLINE void transform(floatv* m, int step)
 }
 
 /// `pixels` is the output, as pooled if POOLED. `pitch` is the channels of each of the 36 products.
-kernel void winogradOutput(TENSOR(const float, products), int pitch, Pixels patches, int first, int count,
-                            Divisor vectors, Pixels pixels, EPILOGUE_ARGUMENTS)
+kernel void winogradOutput(TENSOR(const float, src), int pitch, Pixels patches, int first, int count, Divisor vectors,
+                           Pixels pixels, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     FOR_EACH_ITEM (item, count * vectors.value)
@@ -27,17 +27,17 @@ kernel void winogradOutput(TENSOR(const float, products), int pitch, Pixels patc
         const Pixel patch = pixelAt(patches, first + index);
 
         floatv values[36];
-        UNROLL for (int i = 0; i < 36; ++i)
-            values[i] = loadVector(START(products) + ((index * 36 + i) * pitch + channel));
-        UNROLL for (int row = 0; row < 6; ++row)
+        UNROLLED_FOR (int i = 0; i < 36; ++i)
+            values[i] = loadVector(START(src) + ((index * 36 + i) * pitch + channel));
+        UNROLLED_FOR (int row = 0; row < 6; ++row)
             transform(values + row * 6, 1);
-        UNROLL for (int column = 0; column < 4; ++column)
+        UNROLLED_FOR (int column = 0; column < 4; ++column)
             transform(values + column, 6);
 
         // The part goes through the patch by 2x2 blocks, as pooling needs it.
         Part sums;
         int rows[PART_ROWS];
-        UNROLL for (int row = 0; row < PART_ROWS; ++row)
+        UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
         {
             const int patchY = row / 8 * 2 + row / 2 % 2, patchX = row / 4 % 2 * 2 + row % 2;
             const int y = (patch.y * 4 + patchY) >> POOLED, x = (patch.x * 4 + patchX) >> POOLED;

@@ -22,10 +22,10 @@ INLINE floatv loadEach(global const char* buffer, int type, const int* indices)
 {
     float values[VEC];
     if (type == TYPE_HALF)
-        UNROLL for (int lane = 0; lane < VEC; ++lane)
+        UNROLLED_FOR (int lane = 0; lane < VEC; ++lane)
             values[lane] = loadAny(buffer, TYPE_HALF, indices[lane]);
     else
-        UNROLL for (int lane = 0; lane < VEC; ++lane)
+        UNROLLED_FOR (int lane = 0; lane < VEC; ++lane)
             values[lane] = loadAny(buffer, TYPE_FLOAT, indices[lane]);
     return vloadv(0, values);
 }
@@ -47,7 +47,7 @@ INLINE floatv loadSome(global const char* buffer, int type, int index, int step,
     if (step == 0)
         return loadAny(buffer, type, index);
     int indices[VEC];
-    UNROLL for (int lane = 0; lane < VEC; ++lane)
+    UNROLLED_FOR (int lane = 0; lane < VEC; ++lane)
         indices[lane] = index + (lane < count ? lane : count - 1) * step;
     return loadEach(buffer, type, indices);
 }
@@ -64,7 +64,7 @@ INLINE void storeSome(floatv value, global char* buffer, int type, int index, in
     }
     float values[VEC];
     vstorev(value, 0, values);
-    UNROLL for (int lane = 0; lane < VEC; ++lane)
+    UNROLLED_FOR (int lane = 0; lane < VEC; ++lane)
         if (lane < count)
             storeAny(values[lane], buffer, type, index + lane * step);
 }
@@ -77,7 +77,7 @@ typedef struct
 INLINE Position positionAt(const Nest* nest, int index)
 {
     Position position;
-    UNROLL for (int axis = 0; axis < MAX_AXES; ++axis)
+    UNROLLED_FOR (int axis = 0; axis < MAX_AXES; ++axis)
         position.along[axis] = axis < nest->rank ? takeDigit(&index, nest->sizes[axis]) : 0;
     return position;
 }
@@ -85,7 +85,7 @@ INLINE Position positionAt(const Nest* nest, int index)
 INLINE int offsetOf(const Layout* layout, const Position* position)
 {
     int offset = 0;
-    UNROLL for (int axis = 0; axis < MAX_AXES; ++axis)
+    UNROLLED_FOR (int axis = 0; axis < MAX_AXES; ++axis)
         offset += position->along[axis] * layout->strides[axis];
     return offset;
 }

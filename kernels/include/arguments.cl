@@ -151,11 +151,14 @@ typedef struct
     Planes input;
     Sliding window;
     Pixels pixels;
+    int outputRows;        ///< Pixels::count, less the pixels that a kernel computes only to drop them
     int groupIn, groupOut; ///< channels a group; the last group may have fewer
-    Divisor chunksPerTap, windowWidth;
+    Divisor chunksPerTap, tapsAcross;
+    int tapsDown;
     Divisor columnTiles; ///< work-groups across a group's output channels
     int packedOut;       ///< groupOut as the weights are padded
     int steps;           ///< of the depth, in the kernel's own unit
     Divisor splits;      ///< parts of the depth that are summed by different work-groups
     int stepsPerSplit;
+    float firstSlope, firstLow, firstHigh; ///< the activation in depthwise_first.cl: a leaky ReLU, then a clip
 } Product;

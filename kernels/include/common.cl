@@ -4,7 +4,8 @@
 #include "include/arguments.cl"
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
+#define UNROLLED_FOR(header) _Pragma("unroll") for (header)
+#define ROLLED_FOR(header) _Pragma("unroll 1") for (header)
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
@@ -23,8 +24,7 @@ typedef PASTE(int, VEC) intv;
 #define START(name) (name##Buffer + name##Offset)
 
 #if GRAIN == 1
-#define FOR_EACH_ITEM(item, count)                                                                                     \
-    for (int item = get_global_id(0), once = get_global_id(0) < (count); once; once = 0)
+#define FOR_EACH_ITEM(item, count) for (int item = get_global_id(0), once = get_global_id(0) < (count); once; once = 0)
 #else
 #define FOR_EACH_ITEM(item, count)                                                                                     \
     for (int item = get_global_id(0) * GRAIN, end = item + min(GRAIN, (count)-item); item < end; ++item)
@@ -73,30 +73,31 @@ INLINE int offsetAt(Planes planes, int n, int y, int x)
     return n * planes.batchStride + y * planes.rowStride + x * planes.columnStride;
 }
 
-// Half is only stored, which needs no extension. These two move it in one aligned access: GPU compilers do not know
+// Half is only stored, which needs no extension. These move it in one aligned access: GPU compilers do not know
 // how a half pointer is aligned, and would fetch value by value.
+
+#if VEC == 8
+typedef uint4 Halves;
+#else
+typedef uint2 Halves;
+#endif
+
+INLINE Halves toHalves(floatv value)
+{
+    Halves bits;
+    PASTE(vstore_half, VEC)(value, 0, (half*)&bits);
+    return bits;
+}
 
 INLINE floatv loadHalves(global const half* from)
 {
-#if VEC == 8
-    const uint4 bits = *(global const uint4*)from;
-#else
-    const uint2 bits = *(global const uint2*)from;
-#endif
+    const Halves bits = *(global const Halves*)from;
     return PASTE(vload_half, VEC)(0, (const half*)&bits);
 }
 
 INLINE void storeHalves(floatv value, global half* to)
 {
-#if VEC == 8
-    uint4 bits;
-    vstore_half8(value, 0, (half*)&bits);
-    *(global uint4*)to = bits;
-#else
-    uint2 bits;
-    vstore_half4(value, 0, (half*)&bits);
-    *(global uint2*)to = bits;
-#endif
+    *(global Halves*)to = toHalves(value);
 }
 
 /// The larger of the two, or NaN if either is.

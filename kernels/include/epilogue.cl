@@ -6,7 +6,8 @@
 #include "include/element.cl"
 #include "include/functions.cl"
 
-#define EPILOGUE_ARGUMENTS TENSOR(element, dst), TENSOR(const element, residual), global const float *biases, Epilogue epilogue
+#define EPILOGUE_ARGUMENTS                                                                                             \
+    TENSOR(element, dst), TENSOR(const element, residual), global const float *biases, Epilogue epilogue
 
 typedef struct
 {
@@ -17,7 +18,13 @@ typedef struct
     Epilogue is;
 } Output;
 
-#define OUTPUT {START(dst), (global float*)dstBuffer + dstOffset, START(residual), biases, epilogue}
+/// Each buffer among its arguments makes a launch slower, so the host passes null for one that is also the source's.
+#define BUFFER_OF(name) (name##Buffer ? (global element*)name##Buffer : (global element*)srcBuffer)
+#define OUTPUT                                                                                                         \
+    {                                                                                                                  \
+        BUFFER_OF(dst) + dstOffset, (global float*)BUFFER_OF(dst) + dstOffset, BUFFER_OF(residual) + residualOffset,   \
+            biases, epilogue                                                                                           \
+    }
 
 INLINE floatv loadBias(const Output* out, int channel)
 {

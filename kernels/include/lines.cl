@@ -3,7 +3,7 @@
 #include "include/any_layout.cl"
 
 #if LANES == 1
-#define FOR_EACH_LINE(line, count) FOR_EACH_ITEM(line, count)
+#define FOR_EACH_LINE(line, count) FOR_EACH_ITEM (line, count)
 #define LANE 0
 #else
 #define FOR_EACH_LINE(line, count) const int line = get_group_id(0);

@@ -6,7 +6,8 @@
 typedef floatv Part[PART_ROWS][PART_VECTORS];
 
 #define FOR_PART(row, vector)                                                                                          \
-    UNROLL for (int row = 0; row < PART_ROWS; ++row) UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+    UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)                                                                 \
+        UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
 
 /// Adds the sums of all the SLICES of a work-group to those of the first, and returns whether this is the first.
 /// `scratch` is local memory that is no longer needed, with room for the other slices' sums.
@@ -19,13 +20,13 @@ INLINE bool gatherSlices(Part sums, local float4* scratch)
     scratch += get_local_id(0);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (slice > 0)
-        UNROLL for (int i = 0; i < QUARTERS; ++i)
+        UNROLLED_FOR (int i = 0; i < QUARTERS; ++i)
             scratch[((slice - 1) * QUARTERS + i) * ITEMS] = quarters[i];
     barrier(CLK_LOCAL_MEM_FENCE);
     if (slice > 0)
         return false;
     for (int other = 0; other < SLICES - 1; ++other)
-        UNROLL for (int i = 0; i < QUARTERS; ++i)
+        UNROLLED_FOR (int i = 0; i < QUARTERS; ++i)
             quarters[i] += scratch[(other * QUARTERS + i) * ITEMS];
 #endif
     return true;
@@ -65,11 +66,11 @@ INLINE void activatePart(Part sums, const Output* out, const int* channels)
     }
     else if (out->is.activation == UNARY_LEAKY_RELU)
     {
-        UNROLL for (int vector = 0; vector < PART_VECTORS; ++vector)
+        UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         {
             const int slopes = out->is.slopesOffset;
             const floatv slope = slopes ? loadBias(out, slopes + max(channels[vector], 0)) : out->is.alpha;
-            UNROLL for (int row = 0; row < PART_ROWS; ++row)
+            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
                 sums[row][vector] = binary(BINARY_PRELU, sums[row][vector], slope);
         }
     }
@@ -97,7 +98,7 @@ INLINE void finishPart(Part sums, const Output* out, const int* rows, const int*
 #if POOLED
         if (row % 4 != 0)
             continue;
-        UNROLL for (int other = row + 1; other < row + 4; ++other)
+        UNROLLED_FOR (int other = row + 1; other < row + 4; ++other)
             value = MAX_OR_NAN(value, sums[other][vector]);
 #endif
         if ((rows[row] < rowCount) & (channels[vector] >= 0))

@@ -36,10 +36,10 @@ INLINE Chunk chunkAt(const Product* product, int group, int index)
 {
     const int channel = group * product->groupIn + takeDigit(&index, product->chunksPerTap) * VEC;
     Chunk chunk;
-    chunk.x = takeDigit(&index, product->windowWidth) * product->window.dilationX;
+    chunk.x = takeDigit(&index, product->tapsAcross) * product->window.dilationX;
     chunk.y = index * product->window.dilationY;
     chunk.offset = offsetAt(product->input, 0, chunk.y, chunk.x) + channel;
-    chunk.channels = index < product->window.height ? product->input.channels - channel : 0;
+    chunk.channels = index < product->tapsDown ? product->input.channels - channel : 0;
     return chunk;
 }
 

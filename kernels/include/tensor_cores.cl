@@ -15,9 +15,9 @@ INLINE local uint4* chunkOf(local Row* rows, int row, int chunk)
 
 // A fragment load reads four 8x8 matrices; lane l gives the address of row l % 8 of matrix l / 8.
 // Inputs: rows 0-7 and 8-15 of the first chunk, then of the second.
-INLINE local uint4* inputChunk(local Row* rows, int chunk, int lane)
+INLINE local uint4* inputChunk(local Row* rows, int shift, int chunk, int lane)
 {
-    return chunkOf(rows, lane & 15, chunk + (lane >> 4));
+    return chunkOf(rows, shift + (lane & 15), chunk + (lane >> 4));
 }
 
 // Weights: both chunks of rows 0-7, then both of rows 8-15. That is the operands of two multiplications.
@@ -31,14 +31,8 @@ INLINE local uint4* weightChunk(local Row* rows, int chunk, int lane)
 typedef uint4 InputFragment;
 typedef uint4 WeightFragments;
 
-/// Starts a copy of the first `bytes` of a chunk; the rest become zero. For data that neighbours will ask for again.
-INLINE void copyInputs(local uint4* to, global const half* from, int bytes)
-{
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"((uint)to), "l"(from), "r"(bytes) : "memory");
-}
-
-/// The same, past the first-level cache.
-INLINE void copyWeights(local uint4* to, global const half* from, int bytes)
+/// Starts a copy of the first `bytes` of a chunk; the rest become zero.
+INLINE void copyChunk(local uint4* to, global const half* from, int bytes)
 {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((uint)to), "l"(from), "r"(bytes) : "memory");
 }
@@ -62,9 +56,9 @@ INLINE uint4 loadMatrices(local const uint4* row)
     return (uint4)(a, b, c, d);
 }
 
-INLINE InputFragment loadInputs(local Row* rows, int chunk, int lane)
+INLINE InputFragment loadInputs(local Row* rows, int shift, int chunk, int lane)
 {
-    return loadMatrices(inputChunk(rows, chunk, lane));
+    return loadMatrices(inputChunk(rows, shift, chunk, lane));
 }
 
 INLINE WeightFragments loadWeights(local Row* rows, int chunk, int lane)
@@ -91,10 +85,10 @@ INLINE float4 multiplyAdd(InputFragment inputs, WeightFragments both, int second
 typedef struct
 {
     local Row* rows;
-    int chunk, lane;
+    int shift, chunk, lane;
 } InputFragment, WeightFragments;
 
-static void copyInputs(local uint4* to, global const half* from, int bytes)
+static void copyChunk(local uint4* to, global const half* from, int bytes)
 {
     ushort8 values = 0;
     if (bytes > 0)
@@ -102,17 +96,22 @@ static void copyInputs(local uint4* to, global const half* from, int bytes)
     *to = as_uint4((short8)(0, 2, 4, 6, 8, 10, 12, 14) < (short)bytes ? values : (ushort8)0);
 }
 
-#define copyWeights copyInputs
 #define commitCopies()
 #define waitForCopies(pending)
 
-INLINE InputFragment loadInputs(local Row* rows, int chunk, int lane)
+INLINE InputFragment loadInputs(local Row* rows, int shift, int chunk, int lane)
 {
-    const InputFragment fragment = {rows, chunk, lane};
+    const InputFragment fragment = {rows, shift, chunk, lane};
     return fragment;
 }
 
-#define loadWeights loadInputs
+#define loadWeights(rows, chunk, lane) loadInputs(rows, 0, chunk, lane)
+
+INLINE float dotOfChunks(local const uint4* a, local const uint4* b)
+{
+    const float8 products = vload_half8(0, (local const half*)a) * vload_half8(0, (local const half*)b);
+    return dot(products.lo + products.hi, (float4)1.f);
+}
 
 __attribute__((noinline)) static float4 multiplyAdd(InputFragment inputs, WeightFragments both, int second, float4 sums)
 {
@@ -122,9 +121,8 @@ __attribute__((noinline)) static float4 multiplyAdd(InputFragment inputs, Weight
         const int lower = i >> 1 & 1, next = i & 1, deeper = i >> 2;
         const int inputLane = (lower + 2 * deeper) * 8 + inputs.lane / 4;
         const int weightLane = (2 * second + deeper) * 8 + both.lane % 4 * 2 + next;
-        const float8 products = vload_half8(0, (local const half*)inputChunk(inputs.rows, inputs.chunk, inputLane)) *
-                                vload_half8(0, (local const half*)weightChunk(both.rows, both.chunk, weightLane));
-        result[i & 3] += dot(products.lo + products.hi, (float4)1.f);
+        result[i & 3] += dotOfChunks(inputChunk(inputs.rows, inputs.shift, inputs.chunk, inputLane),
+                                     weightChunk(both.rows, both.chunk, weightLane));
     }
     return vload4(0, result);
 }

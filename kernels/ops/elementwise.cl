@@ -27,7 +27,10 @@ kernel void elementwise(Nest nest, int length, TENSOR(char, dst), Layout dst, TE
                 value = unary(stage.kind, value, stage.alpha, stage.beta);
                 continue;
             }
-            const floatv operand = stage.operand == 0 ? first : stage.operand == 1 ? second : stage.operand == 2 ? third : fourth;
+            const floatv operand = stage.operand == 0   ? first
+                                   : stage.operand == 1 ? second
+                                   : stage.operand == 2 ? third
+                                                        : fourth;
             value = binary(stage.kind, stage.swapped ? operand : value, stage.swapped ? value : operand);
         }
         storeSome(value, dstBuffer, dst.type, LINE_START(dst, position), dst.step, count);

@@ -11,7 +11,8 @@ kernel void gather(Pixels elements, TENSOR(char, dst), Planes dst, TENSOR(const 
         if (index < 0)
             index += src.height;
         const bool valid = index >= 0 && index < src.height;
-        const float value = valid ? loadAny(srcBuffer, src.type, srcOffset + offsetAt(src, at.n, (int)index, at.x)) : NAN;
+        const float value =
+            valid ? loadAny(srcBuffer, src.type, srcOffset + offsetAt(src, at.n, (int)index, at.x)) : NAN;
         storeAny(value, dstBuffer, dst.type, dstOffset + offsetAt(dst, at.n, at.y, at.x));
     }
 }

@@ -29,7 +29,7 @@ kernel void lrn(Pixels pixels, Divisor vectors, TENSOR(char, dst), Planes dst, T
         {
             for (int c = -min(before, channel + VEC - 1); c < min(after + 1, count); ++c)
             {
-                const intv wanted = LANE_NUMBERS + c, real = clamp(wanted, -channel, count - 1);
+                const intv wanted = LANE_NUMBERS + c, real = clamp(wanted, (intv)-channel, (intv)(count - 1));
                 int indices[VEC];
                 vstorev(centre + real * src.channelStride, 0, indices);
                 const floatv value = loadEach(srcBuffer, src.type, indices);

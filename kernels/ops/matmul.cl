@@ -16,11 +16,13 @@ kernel void matmul(Pixels blocks, TENSOR(char, dst), Planes dst, TENSOR(const ch
         floatv sums[ROWS] = {};
         for (int k = 0; k < a.width; ++k)
         {
-            const floatv right = loadSome(bBuffer, b.type, bOffset + offsetAt(b, block.n, k, left), b.columnStride, columns);
-            UNROLL for (int row = 0; row < ROWS; ++row)
-                sums[row] += right * loadAny(aBuffer, a.type, aOffset + offsetAt(a, block.n, min(top + row, a.height - 1), k));
+            const floatv right =
+                loadSome(bBuffer, b.type, bOffset + offsetAt(b, block.n, k, left), b.columnStride, columns);
+            UNROLLED_FOR (int row = 0; row < ROWS; ++row)
+                sums[row] +=
+                    right * loadAny(aBuffer, a.type, aOffset + offsetAt(a, block.n, min(top + row, a.height - 1), k));
         }
-        UNROLL for (int row = 0; row < ROWS; ++row)
+        UNROLLED_FOR (int row = 0; row < ROWS; ++row)
             if (top + row < dst.height)
                 storeSome(sums[row], dstBuffer, dst.type, dstOffset + offsetAt(dst, block.n, top + row, left),
                           dst.columnStride, columns);

@@ -30,7 +30,7 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
 #if LANES > 1
     local floatv shared[LANES][ITEMS_A_GROUP];
 #endif
-    FOR_MY_ITEM(item, pixels.count * vectors.value)
+    FOR_MY_ITEM (item, pixels.count * vectors.value)
     {
         int index = item;
         const int channel = takeDigit(&index, vectors) * VEC, lane = get_local_id(1);
@@ -41,7 +41,7 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
         const floatv nothing = AVERAGE ? 0.f : -INFINITY;
         floatv result = nothing;
 #if WINDOW
-        UNROLL for (int tap = 0; tap < WINDOW * WINDOW; ++tap)
+        UNROLLED_FOR (int tap = 0; tap < WINDOW * WINDOW; ++tap)
         {
             const int y = top + tap / WINDOW * window.dilationY, x = left + tap % WINDOW * window.dilationX;
             result = combine(result, isInside(input, y, x) ? loadVector(src + offsetAt(input, 0, y, x)) : nothing);
@@ -56,7 +56,8 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
             {
                 const int tapY = divide(tap, windowWidth), tapX = tap - tapY * window.width;
                 const int y = top + tapY * window.dilationY, x = left + tapX * window.dilationX;
-                partial = combine(partial, isInside(input, y, x) ? loadVector(src + offsetAt(input, 0, y, x)) : nothing);
+                partial =
+                    combine(partial, isInside(input, y, x) ? loadVector(src + offsetAt(input, 0, y, x)) : nothing);
             }
             result = combine(result, partial);
         }

@@ -21,7 +21,9 @@ kernel void reduce(Nest nest, int length, TENSOR(char, dst), Layout dst, TENSOR(
         const float mine = kind == REDUCE_MAX ? largest : kind == REDUCE_MIN ? smallest : sum.total;
         const float all = acrossLanes(kind, mine, shared);
         if (LANE == 0)
-            storeAny(kind == REDUCE_MEAN ? all / length : kind == REDUCE_L2 ? sqrt(all) : all, dstBuffer, dst.type,
-                     LINE_START(dst, position));
+            storeAny(kind == REDUCE_MEAN ? all / length
+                     : kind == REDUCE_L2 ? sqrt(all)
+                                         : all,
+                     dstBuffer, dst.type, LINE_START(dst, position));
     }
 }

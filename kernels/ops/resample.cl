@@ -22,7 +22,8 @@ kernel void resample(Pixels pixels, Divisor vectors, TENSOR(char, dst), Planes d
                     continue;
                 const int y = positions[row], x = positions[column];
                 const int from = srcOffset + offsetAt(src, pixel.n, y, x) + channel * src.channelStride;
-                const floatv value = y < 0 || x < 0 ? fill : loadSome(srcBuffer, src.type, from, src.channelStride, count);
+                const floatv value =
+                    y < 0 || x < 0 ? fill : loadSome(srcBuffer, src.type, from, src.channelStride, count);
                 sum += weights[row] * weights[column] * value;
             }
         }

@@ -6,7 +6,7 @@
 #define FIRST_CLASS 5
 
 kernel void yoloHead(Pixels cells, Divisor anchorCount, Divisor vectors, TENSOR(float, dst), TENSOR(const char, src),
-                   Planes src, global const float2* anchors, int rowLength, int softmax, int activated, float scaleXY)
+                     Planes src, global const float2* anchors, int rowLength, int softmax, int activated, float scaleXY)
 {
     FOR_EACH_ITEM (item, cells.count * anchorCount.value * vectors.value)
     {
@@ -41,6 +41,7 @@ kernel void yoloHead(Pixels cells, Divisor anchorCount, Divisor vectors, TENSOR(
             result.s01 = centre / (float2)(src.width, src.height);
             result.s23 = anchors[anchor] * (activated ? 4.f * raw.s23 * raw.s23 : exp(raw.s23));
         }
-        storeSome(result, (global char*)dstBuffer, TYPE_FLOAT, dstOffset + row * rowLength + first, 1, rowLength - first);
+        storeSome(result, (global char*)dstBuffer, TYPE_FLOAT, dstOffset + row * rowLength + first, 1,
+                  rowLength - first);
     }
 }

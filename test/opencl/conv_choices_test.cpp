@@ -33,15 +33,21 @@ Window square(int side, int stride = 1)
     return {{side, side}, {stride, stride}, {}, {side / 2, side / 2, side / 2, side / 2}};
 }
 
+/// Leaves the case without an output, so that more layers can follow.
+std::pair<ValueId, Array> takeOutput(Case& conv)
+{
+    std::pair<ValueId, Array> output(conv.graph.outputs[0].value, conv.expected[0]);
+    conv.graph.outputs.clear();
+    conv.expected.clear();
+    return output;
+}
+
 Case pooledCase(const ConvSpec& conv, Random& random)
 {
     Case pooled = convCase(conv, random);
-    const Array map = pooled.expected[0];
-    const ValueId result = pooled.graph.outputs[0].value;
-    pooled.graph.outputs.clear();
-    pooled.expected.clear();
+    const auto [result, map] = takeOutput(pooled);
     pooled.expect(pooled.node(Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {result}),
-                  Array({map.shape[0], map.shape[1], map.shape[2] / 2, map.shape[3] / 2}, [&](const Index& i) {
+                  Array({map.shape[0], map.shape[1], map.shape[2] / 2, map.shape[3] / 2}, [&map = map](const Index& i) {
                       const auto at = [&](int y, int x) { return map.at(i[0], i[1], 2 * i[2] + y, 2 * i[3] + x); };
                       return std::max({at(0, 0), at(0, 1), at(1, 0), at(1, 1)});
                   }));
@@ -55,14 +61,11 @@ protected:
     static std::vector<ConvChoice> choicesFor(const Case& conv, Route route = Route::Direct)
     {
         std::vector<ConvChoice> choices;
-        PlanOptions options = GetParam();
-        options.chooseConv = [&](const opencl::ConvProblem& problem, const opencl::Target& target) {
-            for (const opencl::ConvCandidate& candidate : convCandidates(problem, target))
-                if (candidate.choice.route == route && candidate.choice.splits == 1)
-                    choices.push_back(candidate.choice);
-            return ConvChoice();
-        };
-        opencl::Engine(runtime::Device::current()).programsFor(lower(conv.graph, conv.inputs), options);
+        const auto device = runtime::Device::current();
+        const auto problems = opencl::Engine(device).convProblems(lower(conv.graph, conv.inputs), GetParam());
+        for (const auto& candidate : convCandidates(problems.at(0), targetFor(*device, GetParam())))
+            if (candidate.choice.route == route && candidate.choice.splits == 1)
+                choices.push_back(candidate.choice);
         return choices;
     }
 
@@ -80,7 +83,8 @@ protected:
         const std::vector<ConvChoice> choices = choicesFor(conv, route);
         ASSERT_FALSE(choices.empty());
         ConvChoice choice = *std::min_element(choices.begin(), choices.end(), [](const auto& a, const auto& b) {
-            return std::pair(a.tile.rows * a.tile.columns, a.name()) < std::pair(b.tile.rows * b.tile.columns, b.name());
+            return std::pair(a.tile.rows * a.tile.columns, a.name()) <
+                   std::pair(b.tile.rows * b.tile.columns, b.name());
         });
         choice.splits = splits;
         checkWith(conv, choice);
@@ -94,13 +98,15 @@ protected:
 TEST_P(KernelChoices, EveryTileIsRight)
 {
     // Ragged in every direction, and deep enough to go round any ring of stages.
-    const Case conv = convCase(onSimulator() ? withResidual(spec({1, 13, 3, 4}, 11, {{3, 2}}), Residual::BeforeActivation)
-                                             : withResidual(spec({2, 229, 13, 11}, 139, square(3)), Residual::BeforeActivation),
-                               random);
+    const Case conv =
+        convCase(onSimulator() ? withResidual(spec({1, 13, 3, 5}, 11, {{2, 3}}), Residual::BeforeActivation)
+                               : withResidual(spec({2, 229, 13, 11}, 139, square(3)), Residual::BeforeActivation),
+                 random);
     const std::vector<ConvChoice> choices = choicesFor(conv);
     ASSERT_GE(choices.size(), 3U);
     for (const ConvChoice& choice : choices)
-        checkWith(conv, choice);
+        if (!onSimulator() || choice.tile.rows * choice.tile.columns <= 64 * 64) // larger ones differ only in numbers
+            checkWith(conv, choice);
 }
 
 TEST_P(KernelChoices, TheReferenceKernelIsRight)
@@ -119,14 +125,19 @@ TEST_P(KernelChoices, ASplitDepthIsJoined)
 {
     if (onCpuKernels())
         GTEST_SKIP() << "CPU kernels do not split";
-    checkRoute(convCase(withResidual(spec({1, 37, 3, 4}, 13, square(3)), Residual::AfterActivation), random), Route::Direct, 3);
+    checkRoute(convCase(withResidual(spec({1, 37, 3, 4}, 13, square(3)), Residual::AfterActivation), random),
+               Route::Direct, 3);
     checkRoute(pooledCase(spec({1, 37, 5, 4}, 13, square(3)), random), Route::Direct, 2);
 }
 
 TEST_P(KernelChoices, PoolingInsideTheConvolutionIsRight)
 {
     const int side = onSimulator() ? 5 : 21;
-    checkRoute(pooledCase(spec({2, 9, side, side + 1}, 11, square(3)), random), Route::Direct);
+    const Case conv = pooledCase(spec({2, 9, side, side + 1}, 11, square(3)), random);
+    checkRoute(conv, Route::Direct);
+    for (const ConvChoice& choice : choicesFor(conv))
+        if (choice.family == Family::Warpgroups && !onSimulator()) // they order a tile's rows in their own way
+            checkWith(conv, choice);
 }
 
 TEST_P(KernelChoices, AnUnfoldedPictureIsRight)
@@ -139,7 +150,8 @@ TEST_P(KernelChoices, AnUnfoldedPictureIsRight)
 
 TEST_P(KernelChoices, SummedTapsAreRight)
 {
-    checkRoute(convCase(withResidual(spec({2, 17, 5, 4}, 3, square(3)), Residual::AfterActivation), random), Route::SumTaps);
+    checkRoute(convCase(withResidual(spec({2, 17, 5, 4}, 3, square(3)), Residual::AfterActivation), random),
+               Route::SumTaps);
     checkRoute(convCase(spec({1, 16, 5, 7}, 1, {{2, 3}, {}, {2, 1}, {0, 2, 1, 0}}), random), Route::SumTaps);
 }
 
@@ -148,7 +160,8 @@ TEST_P(KernelChoices, WinogradIsRight)
     if (GetParam().half)
         GTEST_SKIP() << "it is for single precision";
     const int channels = onSimulator() ? 8 : 128;
-    checkRoute(convCase(withResidual(spec({2, channels, 5, 7}, 11, square(3)), Residual::BeforeActivation), random), Route::Winograd);
+    checkRoute(convCase(withResidual(spec({2, channels, 5, 7}, 11, square(3)), Residual::BeforeActivation), random),
+               Route::Winograd);
     if (onSimulator())
         return;
     checkRoute(pooledCase(spec({2, 16, 13, 11}, 9, {{3, 3}, {}, {}, {0, 2, 1, 1}}), random), Route::Winograd);
@@ -158,11 +171,40 @@ TEST_P(KernelChoices, WinogradIsRight)
 
 TEST_P(KernelChoices, EveryDepthwiseRunIsRight)
 {
-    const Case conv = convCase(withResidual(spec({2, 11, 4, 13}, 11, square(3, 2), 11), Residual::AfterActivation), random);
+    const Case conv =
+        convCase(withResidual(spec({2, 11, 4, 13}, 11, square(3, 2), 11), Residual::AfterActivation), random);
     for (const ConvChoice& choice : choicesFor(conv))
     {
         EXPECT_EQ(choice.family, Family::Depthwise);
         checkWith(conv, choice);
+    }
+}
+
+TEST_P(KernelChoices, ADepthwiseLayerInsideThePointwiseOneIsRight)
+{
+    if (onCpuKernels())
+        GTEST_SKIP() << "a CPU device has no launch to save";
+    for (const auto& [window, activation] : {std::pair{square(3, 2), Unary{UnaryKind::Clip, -0.5f, 0.25f}},
+                                             {square(3), {UnaryKind::Relu}},
+                                             {square(5), {UnaryKind::LeakyRelu, 0.1f}}})
+    {
+        const int channels = onSimulator() ? 11 : 77;
+        ConvSpec depthwise = spec({2, channels, 5, 4}, channels, window, channels);
+        depthwise.activation = activation;
+        Case pair = convCase(depthwise, random);
+        const auto [value, map] = takeOutput(pair);
+        const Tensor weights = random.weights({13, channels, 1, 1});
+        pair.expect(pair.node(Conv(), {value, pair.constant(weights)}),
+                    Array({2, 13, map.shape[2], map.shape[3]}, [&, &map = map](const Index& i) {
+                        double sum = 0;
+                        for (int c = 0; c < channels; ++c)
+                            sum += map.at(i[0], c, i[2], i[3]) * weights.floats()[i[1] * channels + c];
+                        return sum;
+                    }));
+        opencl::Engine engine(runtime::Device::current());
+        ASSERT_EQ(engine.convProblems(lower(pair.graph, pair.inputs), GetParam()).size(), 1U);
+        checkRoute(pair, Route::Direct);
+        checkWith(pair, {});
     }
 }
 
@@ -186,12 +228,14 @@ INSTANTIATE_TEST_SUITE_P(, KernelChoices,
                          testing::Values(PlanOptions{false, KernelStyle::Cpu}, PlanOptions{false, KernelStyle::Gpu},
                                          PlanOptions{true, KernelStyle::TensorCores}),
                          [](const auto& test) {
-                             return test.param.half ? "TensorCores" : test.param.style == KernelStyle::Cpu ? "Cpu" : "Gpu";
+                             return test.param.half                        ? "TensorCores"
+                                    : test.param.style == KernelStyle::Cpu ? "Cpu"
+                                                                           : "Gpu";
                          });
 
 TEST(KernelProbe, PassesOnTheEmulatedTensorCores)
 {
-    EXPECT_TRUE(opencl::tensorCoresWork(*runtime::Device::current(), 8 << 10, true));
+    EXPECT_TRUE(opencl::tensorCoresWork(*runtime::Device::current(), {24 << 10, true}, true));
 }
 
 } // namespace

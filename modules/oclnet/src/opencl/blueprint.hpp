@@ -32,8 +32,9 @@ struct Storage
 /// A storage as a kernel's argument: its buffer and, unless it is a whole constant, an offset as a second argument.
 struct MemoryArgument
 {
-    StorageId storage = -1;
+    StorageId storage = -1; ///< -1 for a null buffer
     std::optional<int> offset;
+    StorageId nullIfWith = -1; ///< the buffer is passed as null if it also holds this storage
 };
 
 /// Any other argument, as its bytes.

@@ -130,7 +130,8 @@ StorageId Builder::addStorage(Storage storage)
 
 View Builder::external(Storage::Kind kind, ValueId value)
 {
-    const ElementType type = schedule_.values[value].type == graph::DataType::Int ? ElementType::Int : ElementType::Float;
+    const ElementType type =
+        schedule_.values[value].type == graph::DataType::Int ? ElementType::Int : ElementType::Float;
     const StorageId storage = addStorage({kind, type, elementCount(shape(value)) * bytesOf(type)});
     return {storage, type, 0, shape(value), graph::denseStrides(shape(value))};
 }
@@ -138,7 +139,8 @@ View Builder::external(Storage::Kind kind, ValueId value)
 View Builder::dense(const Shape& shape, ElementType type)
 {
     const size_t elements = padTo<size_t>(elementCount(shape), channelAlignment);
-    return {addStorage({Storage::Kind::Arena, type, elements * bytesOf(type)}), type, 0, shape, graph::denseStrides(shape)};
+    return {addStorage({Storage::Kind::Arena, type, elements * bytesOf(type)}), type, 0, shape,
+            graph::denseStrides(shape)};
 }
 
 View Builder::channelsLast(const Shape& shape, ElementType type)
@@ -158,7 +160,8 @@ MemoryArgument Builder::constant(std::string key, std::function<Mat()> content)
 Launch& Builder::begin(runtime::ProgramSpec program, std::string kernel, runtime::WorkSize size)
 {
     graph::StepProfile profile{layer_, kernel};
-    return blueprint_.launches.emplace_back(Launch{std::move(program), std::move(kernel), size, {}, std::move(profile)});
+    return blueprint_.launches.emplace_back(
+        Launch{std::move(program), std::move(kernel), size, {}, std::move(profile)});
 }
 
 void Builder::use(Launch& launch, const View& view)
@@ -166,7 +169,8 @@ void Builder::use(Launch& launch, const View& view)
     Storage& storage = blueprint_.storages[view.storage];
     const int now = static_cast<int>(blueprint_.launches.size()) - 1;
     if (storage.lastUse != now && storage.kind != Storage::Kind::Constant)
-        launch.profile.bytes += static_cast<double>(std::min(storage.bytes, elementCount(view.shape) * bytesOf(view.type)));
+        launch.profile.bytes +=
+            static_cast<double>(std::min(storage.bytes, elementCount(view.shape) * bytesOf(view.type)));
     storage.lastUse = now;
     if (storage.firstUse < 0)
         storage.firstUse = now;
@@ -178,9 +182,16 @@ void Builder::pass(Launch& launch, const View& view)
     launch.arguments.emplace_back(MemoryArgument{view.storage, view.offset});
 }
 
+void Builder::pass(Launch& launch, const Beside& beside)
+{
+    use(launch, beside.view);
+    launch.arguments.emplace_back(MemoryArgument{beside.view.storage, beside.view.offset, beside.other.storage});
+}
+
 void Builder::pass(Launch& launch, const MemoryArgument& argument)
 {
-    use(launch, View{argument.storage});
+    if (argument.storage >= 0)
+        use(launch, View{argument.storage});
     launch.arguments.emplace_back(argument);
 }
 

@@ -14,6 +14,7 @@ class Builder
 public:
     Builder(const graph::Schedule& schedule, const Target& target, std::vector<ValuePlan> values);
 
+    const graph::Schedule& schedule() const { return schedule_; }
     const Target& target() const { return target_; }
     const Shape& shape(graph::ValueId value) const { return schedule_.shape(value); }
     ElementType type(graph::ValueId value) const { return plans_[value].type; }
@@ -57,6 +58,12 @@ public:
 
     // Launching
 
+    /// A view whose buffer is passed as null if it is also that of `other`.
+    struct Beside
+    {
+        const View &view, &other;
+    };
+
     /// A View becomes a buffer and an offset. The result is valid until the next launch.
     template <class... Arguments>
     Launch& launch(runtime::ProgramSpec program, std::string kernel, runtime::WorkSize size, const Arguments&... all)
@@ -86,6 +93,7 @@ private:
     Launch& begin(runtime::ProgramSpec program, std::string kernel, runtime::WorkSize size);
     void use(Launch& launch, const View& view);
     void pass(Launch& launch, const View& view);
+    void pass(Launch& launch, const Beside& beside);
     void pass(Launch& launch, const MemoryArgument& argument);
     template <class T>
     static void pass(Launch& launch, const T& value)

@@ -37,6 +37,7 @@ private:
     void bind(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs);
     void start(size_t launch, cl_command_queue queue, runtime::Owned<cl_event>* event = nullptr);
     void runOnHost(const Launch& launch, cl_command_queue queue);
+    void giveHeadStart(cl_command_queue queue);
     void runProfiled(std::vector<graph::StepProfile>& profile);
 
     std::shared_ptr<runtime::Device> device_;
@@ -120,7 +121,8 @@ void DevicePlan::makeKernels()
         for (const Argument& argument : launch.arguments)
         {
             const auto* memory = std::get_if<MemoryArgument>(&argument);
-            const Storage::Kind kind = memory ? blueprint_.storages[memory->storage].kind : Storage::Kind::Arena;
+            const Storage::Kind kind =
+                memory && memory->storage >= 0 ? blueprint_.storages[memory->storage].kind : Storage::Kind::Arena;
             if (kind == Storage::Kind::Constant)
                 profile.bytes += static_cast<double>(places_[memory->storage].constant->bytes());
             else if (kind != Storage::Kind::Arena)
@@ -141,11 +143,12 @@ void DevicePlan::setArguments(size_t launch)
             continue;
         }
         const auto& memory = std::get<MemoryArgument>(argument);
-        const Place& place = places_[memory.storage];
-        kernel.setArgument(index++, &place.buffer, sizeof(void*));
+        const auto bufferOf = [&](StorageId storage) { return storage < 0 ? nullptr : places_[storage].buffer; };
+        cl_mem buffer = bufferOf(memory.storage) == bufferOf(memory.nullIfWith) ? nullptr : bufferOf(memory.storage);
+        kernel.setArgument(index++, &buffer, sizeof(void*));
         if (memory.offset)
         {
-            const size_t start = place.byteOffset / bytesOf(blueprint_.storages[memory.storage].type);
+            const size_t start = places_[memory.storage].byteOffset / bytesOf(blueprint_.storages[memory.storage].type);
             const int offset = static_cast<int>(start) + *memory.offset;
             kernel.setArgument(index++, &offset, sizeof(offset));
         }
@@ -161,7 +164,8 @@ void DevicePlan::bind(const std::vector<UMat>& inputs, const std::vector<UMat>& 
     for (size_t i = 0; i < inputs.size(); ++i)
         places_[blueprint_.inputs[i].storage].buffer = inputs_[i].read(*device_, inputs[i], sharers(inputs[i]) > 0);
     for (size_t i = 0; i < outputs.size(); ++i)
-        places_[blueprint_.outputs[i].storage].buffer = outputs_[i].write(*device_, outputs[i], sharers(outputs[i]) > 1);
+        places_[blueprint_.outputs[i].storage].buffer =
+            outputs_[i].write(*device_, outputs[i], sharers(outputs[i]) > 1);
 
     arena_->reserve(*device_, arenaBytes_);
     if (boundGeneration_ == arena_->generation())
@@ -180,17 +184,21 @@ void DevicePlan::bind(const std::vector<UMat>& inputs, const std::vector<UMat>& 
 
 void DevicePlan::runOnHost(const Launch& launch, cl_command_queue queue)
 {
-    const auto byteOffset = [&](const View& view) { return places_[view.storage].byteOffset + view.offset * sizeof(float); };
+    const auto byteOffset = [&](const View& view) {
+        return places_[view.storage].byteOffset + view.offset * sizeof(float);
+    };
     std::vector<std::vector<float>> inputs;
     for (auto view = launch.hostViews.begin(); view + 1 != launch.hostViews.end(); ++view)
     {
         std::vector<float>& values = inputs.emplace_back(graph::elementCount(view->shape));
-        runtime::readBuffer(queue, places_[view->storage].buffer, byteOffset(*view), values.size() * sizeof(float), values.data());
+        runtime::readBuffer(queue, places_[view->storage].buffer, byteOffset(*view), values.size() * sizeof(float),
+                            values.data());
     }
     const View& view = launch.hostViews.back();
     std::vector<float> output(graph::elementCount(view.shape));
     launch.onHost(inputs, output);
-    runtime::writeBuffer(queue, places_[view.storage].buffer, byteOffset(view), output.size() * sizeof(float), output.data());
+    runtime::writeBuffer(queue, places_[view.storage].buffer, byteOffset(view), output.size() * sizeof(float),
+                         output.data());
 }
 
 void DevicePlan::start(size_t launch, cl_command_queue queue, runtime::Owned<cl_event>* event)
@@ -201,10 +209,24 @@ void DevicePlan::start(size_t launch, cl_command_queue queue, runtime::Owned<cl_
         runOnHost(blueprint_.launches[launch], queue);
 }
 
+/// A GPU that waits for the host counts part of that wait as a launch's time, so it is kept busy while they are
+/// enqueued.
+void DevicePlan::giveHeadStart(cl_command_queue queue)
+{
+    if (device_->facts().isCpu)
+        return;
+    constexpr int turnsALaunch = 10000; // some 20 microseconds
+    cl_mem unused = nullptr;
+    runtime::Kernel::shared(*device_, runtime::ProgramSpec("ops/idle.cl"), "idle")
+        .set(unused, turnsALaunch * std::min(static_cast<int>(kernels_.size()) + 1, 1000))
+        .enqueue(queue, {});
+}
+
 void DevicePlan::runProfiled(std::vector<graph::StepProfile>& profile)
 {
     cl_command_queue queue = arena_->profilingQueue(*device_);
     arena_->moveTo(queue);
+    giveHeadStart(queue);
     std::vector<graph::StepProfile> measured = summary_.launches;
     std::vector<runtime::Owned<cl_event>> events(kernels_.size());
     for (size_t launch = 0; launch < kernels_.size(); ++launch)
@@ -213,7 +235,8 @@ void DevicePlan::runProfiled(std::vector<graph::StepProfile>& profile)
             runtime::check(clFinish(queue), "clFinish");
         const auto before = std::chrono::steady_clock::now();
         start(launch, queue, &events[launch]);
-        measured[launch].milliseconds = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - before).count();
+        measured[launch].milliseconds =
+            std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - before).count();
     }
     arena_->moveTo(device_->queue());
     for (size_t launch = 0; launch < events.size(); ++launch)
@@ -229,7 +252,8 @@ void DevicePlan::run(const std::vector<UMat>& inputs, const std::vector<UMat>& o
         return array.total() * array.elemSize() == blueprint_.storages[view.storage].bytes;
     };
     CV_Assert(std::equal(inputs.begin(), inputs.end(), blueprint_.inputs.begin(), blueprint_.inputs.end(), holdsAll));
-    CV_Assert(std::equal(outputs.begin(), outputs.end(), blueprint_.outputs.begin(), blueprint_.outputs.end(), holdsAll));
+    CV_Assert(
+        std::equal(outputs.begin(), outputs.end(), blueprint_.outputs.begin(), blueprint_.outputs.end(), holdsAll));
 
     cl_command_queue queue = device_->queue();
     arena_->moveTo(queue);
@@ -253,8 +277,8 @@ void DevicePlan::poison()
     arena_->moveTo(device_->queue());
     arena_->reserve(*device_, arenaBytes_);
     for (size_t index = 0; index < arenaBytes_.size(); ++index)
-        runtime::check(clEnqueueFillBuffer(device_->queue(), arena_->buffer(index), &nanInBothPrecisions, sizeof(cl_uint),
-                                           0, arenaBytes_[index], 0, nullptr, nullptr),
+        runtime::check(clEnqueueFillBuffer(device_->queue(), arena_->buffer(index), &nanInBothPrecisions,
+                                           sizeof(cl_uint), 0, arenaBytes_[index], 0, nullptr, nullptr),
                        "clEnqueueFillBuffer");
 }
 

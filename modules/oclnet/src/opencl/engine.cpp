@@ -12,26 +12,39 @@
 namespace cv::oclnet::opencl {
 namespace {
 
-Blueprint draw(const graph::Schedule& schedule, const Target& target, HalfRanges* halfRanges, const ConvChooser& choose)
+std::vector<ConvProblem> problemsOf(const std::vector<FusedConv>& convs)
 {
-    Builder builder(schedule, target, planValues(schedule, halfRanges));
-    const std::vector<const Step*> pools = findFusablePools(schedule);
-    const std::set<const Step*> fused(pools.begin(), pools.end());
-    for (size_t index = 0; index < schedule.steps.size(); ++index)
+    std::vector<ConvProblem> problems(convs.size());
+    std::transform(convs.begin(), convs.end(), problems.begin(), [](const FusedConv& conv) { return conv.problem; });
+    return problems;
+}
+
+/// Plans the steps in order, each convolution together with what is fused into it.
+Blueprint draw(Builder builder, const std::vector<FusedConv>& convs, const std::vector<ConvChoice>& choices)
+{
+    std::set<const Step*> absorbed;
+    for (const FusedConv& conv : convs)
+        absorbed.insert({conv.depthwise, conv.pool});
+
+    size_t nextConv = 0;
+    for (const Step& step : builder.schedule().steps)
     {
-        const Step& step = schedule.steps[index];
-        if (fused.count(&step))
+        if (absorbed.count(&step))
             continue;
         const auto planStep = [&](const auto& op) {
             if constexpr (std::is_same_v<decltype(op), const prim::Conv&>)
-                planConv(builder, step, pools[index], choose);
+            {
+                planConv(builder, convs[nextConv], choices[nextConv]);
+                ++nextConv;
+            }
             else
+            {
                 plan(builder, step, op);
+                builder.creditFlops(graph::flopCount(builder.schedule(), step));
+            }
         };
         builder.setLayer(step.name);
         withPlace(text("layer \"", step.name, '"'), [&] { std::visit(planStep, step.op); });
-        if (!std::holds_alternative<prim::Conv>(step.op))
-            builder.creditFlops(graph::flopCount(schedule, step));
     }
     return builder.finish();
 }
@@ -45,10 +58,22 @@ struct Engine::Impl
     std::shared_ptr<Arena> arena = std::make_shared<Arena>();
     HalfRanges halfRanges;
 
+    std::vector<ValuePlan> valuesFor(const graph::Schedule& schedule, const PlanOptions& options)
+    {
+        return planValues(schedule, options.half ? &halfRanges : nullptr);
+    }
+
     Blueprint blueprintFor(const graph::Schedule& schedule, const PlanOptions& options, const Target& target)
     {
-        const ConvChooser choose = options.chooseConv ? options.chooseConv : tunedChooser(device->facts());
-        return draw(schedule, target, options.half ? &halfRanges : nullptr, choose);
+        const std::vector<ValuePlan> values = valuesFor(schedule, options);
+        const std::vector<FusedConv> convs = fuseConvs(schedule, values, target);
+        std::vector<ConvChoice> choices;
+        if (options.chooseConv)
+            for (const FusedConv& conv : convs)
+                choices.push_back(options.chooseConv(conv.problem, target));
+        else
+            choices = selectConvs(problemsOf(convs), target, loadTuning(device->facts()));
+        return draw(Builder(schedule, target, values), convs, choices);
     }
 };
 
@@ -69,7 +94,13 @@ runtime::Device& Engine::device() const
 std::unique_ptr<Plan> Engine::compile(const graph::Schedule& schedule, const PlanOptions& options)
 {
     const Target target = targetFor(device(), options);
-    return realize(impl_->blueprintFor(schedule, options, target), target, impl_->device, *impl_->constants, impl_->arena);
+    return realize(impl_->blueprintFor(schedule, options, target), target, impl_->device, *impl_->constants,
+                   impl_->arena);
+}
+
+std::vector<ConvProblem> Engine::convProblems(const graph::Schedule& schedule, const PlanOptions& options)
+{
+    return problemsOf(fuseConvs(schedule, impl_->valuesFor(schedule, options), targetFor(device(), options)));
 }
 
 std::vector<runtime::ProgramSpec> Engine::programsFor(const graph::Schedule& schedule, const PlanOptions& options)

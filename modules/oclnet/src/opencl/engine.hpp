@@ -68,6 +68,8 @@ public:
 
     runtime::Device& device() const;
     std::unique_ptr<Plan> compile(const graph::Schedule& schedule, const PlanOptions& options);
+    /// The convolutions that compile() would choose kernels for, in order.
+    std::vector<ConvProblem> convProblems(const graph::Schedule& schedule, const PlanOptions& options);
     /// The programs that compile() would need. It builds none, and takes no device memory.
     std::vector<runtime::ProgramSpec> programsFor(const graph::Schedule& schedule, const PlanOptions& options);
 

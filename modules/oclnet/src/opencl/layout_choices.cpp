@@ -67,14 +67,6 @@ void planConcatenation(const Schedule& schedule, const Step& step, std::vector<V
     }
 }
 
-bool isMaxOfBlocks(const prim::Pool& pool, const Shape& input, const Shape& output)
-{
-    const Window& window = pool.window;
-    const auto is = [](Extent extent, int value) { return extent.y == value && extent.x == value; };
-    return pool.kind == PoolKind::Max && is(window.kernel, 2) && is(window.stride, 2) && is(window.dilation, 1) &&
-           window.pads.top == 0 && window.pads.left == 0 && output[2] == input[2] / 2 && output[3] == input[3] / 2;
-}
-
 } // namespace
 
 bool HalfRanges::fits(const Tensor& weights)
@@ -110,36 +102,6 @@ std::vector<ValuePlan> planValues(const Schedule& schedule, HalfRanges* halfRang
         if (std::holds_alternative<prim::Reshape>(step->op) && plans[step->inputs[0]].output < 0)
             plans[step->inputs[0]].output = plans[step->outputs[0]].output;
     return plans;
-}
-
-std::vector<const Step*> findFusablePools(const Schedule& schedule)
-{
-    std::vector<int> readers(schedule.values.size(), 0);
-    std::vector<const Step*> lastReader(schedule.values.size(), nullptr);
-    for (const ValueId output : schedule.outputs)
-        readers[output] += 2;
-    for (const Step& step : schedule.steps)
-    {
-        for (const ValueId input : step.inputs)
-        {
-            ++readers[input];
-            lastReader[input] = &step;
-        }
-    }
-
-    std::vector<const Step*> pools;
-    for (const Step& step : schedule.steps)
-    {
-        const auto* conv = std::get_if<prim::Conv>(&step.op);
-        const ValueId result = step.outputs[0];
-        const Step* reader = conv && readers[result] == 1 ? lastReader[result] : nullptr;
-        const auto* pool = reader ? std::get_if<prim::Pool>(&reader->op) : nullptr;
-        const bool fusable = pool && conv->residual == prim::Residual::None && conv->groups == 1 &&
-                             reader->precision == step.precision &&
-                             isMaxOfBlocks(*pool, schedule.shape(result), schedule.shape(reader->outputs[0]));
-        pools.push_back(fusable ? reader : nullptr);
-    }
-    return pools;
 }
 
 } // namespace cv::oclnet::opencl

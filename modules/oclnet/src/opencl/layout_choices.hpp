@@ -31,7 +31,4 @@ private:
 /// `halfRanges` is null for single precision.
 std::vector<ValuePlan> planValues(const graph::Schedule& schedule, HalfRanges* halfRanges);
 
-/// For each step that is a convolution whose result goes only into a 2x2 max pooling: that step. Otherwise null.
-std::vector<const graph::Step*> findFusablePools(const graph::Schedule& schedule);
-
 } // namespace cv::oclnet::opencl

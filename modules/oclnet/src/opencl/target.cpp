@@ -1,7 +1,6 @@
 #include "opencl/target.hpp"
 
 #include "base/arithmetic.hpp"
-#include "opencl/tensor_core_probe.hpp"
 
 namespace cv::oclnet::opencl {
 namespace {
@@ -44,10 +43,10 @@ Target targetFor(runtime::Device& device, const PlanOptions& options)
 
     if (options.half && !target.cpu && options.style != KernelStyle::Gpu)
     {
-        target.tensorCoreLocalBytes = probeTensorCores(device);
-        target.emulatedTensorCores = !native && target.tensorCoreLocalBytes == 0;
+        target.tensorCores = probeTensorCores(device);
+        target.emulatedTensorCores = !native && target.tensorCores.localBytes == 0;
         if (target.emulatedTensorCores)
-            target.tensorCoreLocalBytes = target.localBytes;
+            target.tensorCores = {target.localBytes, true};
     }
     return target;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "opencl/engine.hpp"
+#include "opencl/tensor_core_probe.hpp"
 #include "runtime/kernel.hpp"
 
 namespace cv::oclnet::opencl {
@@ -16,10 +17,11 @@ struct Target
     int maxGroupSize = 1;
     size_t localBytes = 0;
     size_t maxBufferBytes = 0;
-    size_t tensorCoreLocalBytes = 0; ///< what the tensor-core kernels may use; 0 without them
+    TensorCores tensorCores;
     bool emulatedTensorCores = false;
 
-    /// Floats a vector, for a kernel on tensors of that precision: 32 bytes of registers on a CPU, 16 of memory on a GPU.
+    /// Floats a vector, for a kernel on tensors of that precision: 32 bytes of registers on a CPU, 16 of memory on a
+    /// GPU.
     int vectorWidth(bool half = false) const { return cpu || half ? 8 : 4; }
 
     /// A program with the macros of include/common.cl.

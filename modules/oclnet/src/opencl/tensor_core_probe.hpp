@@ -4,11 +4,16 @@
 
 namespace cv::oclnet::opencl {
 
-/// The local memory with which a small tensor-core kernel built, ran and was right on the device; 0 if it never did.
-/// The answer is kept, in memory and in the disk cache.
-size_t probeTensorCores(runtime::Device& device);
+struct TensorCores
+{
+    size_t localBytes = 0;   ///< what their kernels may use; 0 if there are none
+    bool warpgroups = false; ///< Hopper's instructions work too
+};
 
-/// Whether that kernel gives the right product.
-bool tensorCoresWork(runtime::Device& device, size_t localBytes, bool emulated);
+/// What small kernels that build, run and are right show of the device. The answer is kept, also in the disk cache.
+TensorCores probeTensorCores(runtime::Device& device);
+
+/// Whether the probe for exactly these features gives the right product.
+bool tensorCoresWork(runtime::Device& device, const TensorCores& features, bool emulated);
 
 } // namespace cv::oclnet::opencl

@@ -39,6 +39,15 @@ std::string binaryOf(cl_program program)
     return binary;
 }
 
+std::string uncommentedForHopper(std::string ptx)
+{
+    const std::string marker = "//hopper ", target = ".target sm_90";
+    for (size_t at = 0; (at = ptx.find(marker, at)) != std::string::npos;)
+        ptx.replace(at, marker.size(), marker.size(), ' ');
+    const size_t at = ptx.find(target);
+    return at == std::string::npos ? "" : ptx.insert(at + target.size(), "a");
+}
+
 } // namespace
 
 ProgramSpec& ProgramSpec::define(const std::string& name, int value)
@@ -91,8 +100,18 @@ Owned<cl_program> ProgramCache::loadOrBuild(const ProgramSpec& spec) const
         }
     }
     auto program = buildProgram(context_, device_.id, spec.file(), source, options);
-    if (!cacheDirectory().empty())
-        storeCachedProgram(key, binaryOf(program.get()));
+    std::string binary;
+    if (spec.hasHopperInstructions())
+    {
+        binary = uncommentedForHopper(binaryOf(program.get()));
+        program = programFromBinary(context_, device_.id, binary, options);
+        if (!program)
+            raise(Error::OpenCLApiCallError,
+                  text("building ", spec.file(), ": the driver takes no Hopper instructions"));
+    }
+    else if (!cacheDirectory().empty())
+        binary = binaryOf(program.get());
+    storeCachedProgram(key, binary);
     return program;
 }
 

@@ -19,6 +19,11 @@ public:
     /// `value` has no spaces: a type or a function's name.
     ProgramSpec& define(const std::string& name, const std::string& value);
 
+    /// NVIDIA's compiler refuses instructions that only Hopper has, but a built program's binary is PTX text. So a
+    /// kernel writes them as comments that start with "//hopper ", and this has the binary edited and built once more.
+    ProgramSpec& withHopperInstructions(bool enabled) { return enabled ? define("HOPPER", 1) : *this; }
+    bool hasHopperInstructions() const { return options_.find(" -DHOPPER=1") != std::string::npos; }
+
     const std::string& file() const { return file_; }
     const std::string& options() const { return options_; }
 

@@ -15,6 +15,7 @@ struct Conv
     ConvChoice choice;
     Filter filter; ///< of `inner`
     ConvOutput output;
+    const graph::prim::Conv* depthwise;
 
     const Target& target() const { return builder.target(); }
     View readInput() const { return builder.readChannelsLast(input, output.dst.type); }
@@ -36,7 +37,7 @@ void planDirect(const Conv& conv)
         conv.builder.copy(src, tight);
         src = tight;
     }
-    launchFamily(conv.builder, conv.inner, conv.choice, conv.filter, src, conv.output);
+    launchFamily(conv.builder, conv.inner, conv.choice, conv.filter, src, conv.output, conv.depthwise);
 }
 
 void planUnfold(const Conv& conv)
@@ -61,9 +62,9 @@ void planSumTaps(const Conv& conv)
     launchFamily(conv.builder, inner, conv.choice, conv.filter, conv.readInput(), {products});
 
     const kernel::Pixels pixels = pixelsOf(conv.output.dst.shape);
-    launchWithEpilogue(conv.builder, conv.output, conv.target().program("conv/sum_taps.cl", 4).define("HALF", inner.half),
-                       "sumTaps", conv.target().items(pixels.count), products, planesOf(products),
-                       slidingOf(conv.problem.window), pixels);
+    launchWithEpilogue(
+        conv.builder, conv.output, conv.target().program("conv/sum_taps.cl", 4).define("HALF", inner.half), "sumTaps",
+        conv.target().items(pixels.count), products, planesOf(products), slidingOf(conv.problem.window), pixels);
 }
 
 void planWinograd(const Conv& conv)
@@ -96,25 +97,30 @@ void planWinograd(const Conv& conv)
 
 } // namespace
 
-void planConv(Builder& builder, const graph::Step& step, const graph::Step* pool, const ConvChooser& choose)
+void planConv(Builder& builder, const FusedConv& fused, const ConvChoice& choice)
 {
-    const auto& op = std::get<graph::prim::Conv>(step.op);
-    const Shape &in = builder.shape(step.inputs[0]), &out = builder.shape(step.outputs[0]);
+    const graph::Step& step = *fused.conv;
     const ElementType type = builder.type(step.outputs[0]);
-    ConvProblem problem{in[0], in[1], out[1], in[1] / op.groups, out[1] / op.groups, {in[2], in[3]}, {out[2], out[3]}, op.window};
-    problem.half = type == ElementType::Half;
-    problem.residual = op.residual != graph::prim::Residual::None;
-    problem.pooled = pool != nullptr;
+    if (fused.depthwise && choice.family == Family::Reference)
+    {
+        for (const graph::Step* part : {fused.depthwise, fused.conv})
+            planConv(builder, {nullptr, part, nullptr, problemOf(builder.schedule(), *part, type)}, choice);
+        return;
+    }
 
-    const ConvChoice choice = choose(problem, builder.target());
+    const auto& op = std::get<graph::prim::Conv>(step.op);
+    const ConvProblem& problem = fused.problem;
     const bool asItIs = choice.family == Family::Reference || choice.family == Family::Depthwise;
     const ConvProblem inner = asItIs ? problem : innerProblem(problem, choice.route, builder.target().cpu);
-    ConvOutput output{builder.createChannelsLast((pool ? *pool : step).outputs[0]), &op, std::nullopt, problem.pooled};
+    ConvOutput output{builder.createChannelsLast((fused.pool ? *fused.pool : step).outputs[0]), &op, std::nullopt,
+                      problem.pooled};
     if (problem.residual)
         output.residual = builder.readChannelsLast(step.inputs[1], type);
 
     const Filter filter = innerFilter(filterOf(op.weights), problem, choice.route, inner);
-    const Conv conv{builder, step.inputs[0], problem, inner, choice, filter, output};
+    const graph::ValueId input = (fused.depthwise ? *fused.depthwise : step).inputs[0];
+    const auto* depthwise = fused.depthwise ? &std::get<graph::prim::Conv>(fused.depthwise->op) : nullptr;
+    const Conv conv{builder, input, problem, inner, choice, filter, output, depthwise};
     switch (choice.route)
     {
     case Route::Direct: return planDirect(conv);

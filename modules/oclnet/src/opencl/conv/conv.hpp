@@ -1,11 +1,10 @@
 #pragma once
 
 #include "opencl/builder.hpp"
-#include "opencl/conv/problem.hpp"
+#include "opencl/conv/fusion.hpp"
 
 namespace cv::oclnet::opencl {
 
-/// `pool` is a step from findFusablePools, which is then done as well; or null.
-void planConv(Builder& builder, const graph::Step& step, const graph::Step* pool, const ConvChooser& choose);
+void planConv(Builder& builder, const FusedConv& fused, const ConvChoice& choice);
 
 } // namespace cv::oclnet::opencl

@@ -23,8 +23,12 @@ void evaluate(const double* g, int step, double* values, int valueStep)
     constexpr double inner = INNER, outer = OUTER, spread = inner * inner - outer * outer;
     constexpr double innerScale = 1 / (2 * inner * inner * spread), outerScale = -1 / (2 * outer * outer * spread);
     const auto at = [&](double x) { return g[0] + x * (g[step] + x * g[2 * step]); };
-    const double result[] = {g[0] * (1 / (inner * inner * outer * outer)), at(inner) * innerScale, at(-inner) * innerScale,
-                             at(outer) * outerScale, at(-outer) * outerScale, g[2 * step]};
+    const double result[] = {g[0] * (1 / (inner * inner * outer * outer)),
+                             at(inner) * innerScale,
+                             at(-inner) * innerScale,
+                             at(outer) * outerScale,
+                             at(-outer) * outerScale,
+                             g[2 * step]};
     for (int point = 0; point < 6; ++point)
         values[point * valueStep] = result[point];
 }
@@ -66,7 +70,7 @@ Tensor rearrange(const Tensor& weights, const ConvProblem& problem, Route route,
         if (route == Route::Unfold)
             return plainIndex(inner, out, tap % width * problem.inChannels + in, tap / width);
         if (route == Route::SumTaps)
-            return plainIndex(inner, tap * problem.outChannels + out, in, 0);
+            return plainIndex(inner, tap * 4 + out, in, 0);
         return plainIndex(inner, out, out % inner.groupOut / problem.groupOut * problem.groupIn + in, tap);
     };
     std::vector<float> result(graph::elementCount(shape));
@@ -90,7 +94,7 @@ PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice)
 {
     const size_t columns = packedOutOf(inner, choice), groupIn = inner.groupIn, block = choice.tile.columns;
     const size_t depth = static_cast<size_t>(stepsOf(inner, choice)) * choice.tile.depth;
-    const size_t groupSize = depth * columns, size = inner.groups() * groupSize;
+    const size_t shifts = choice.tile.shifts, groupSize = depth * shifts * columns, size = inner.groups() * groupSize;
     switch (choice.family)
     {
     case Family::Depthwise:
@@ -103,18 +107,22 @@ PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice)
         return {size, [=](size_t group, size_t column) { return group * groupSize + column; },
                 [=](size_t tap, size_t in) { return (tap * padTo(groupIn, 4) + in) * columns; }};
     case Family::TensorCores:
+    case Family::Warpgroups:
         // A lane gets two neighbouring rows of each 8, and should end up with 8 neighbouring channels.
         return {size,
                 [=](size_t group, size_t column) {
-                    return group * groupSize + (column / 32 * 32 + column % 8 / 2 * 8 + column % 32 / 8 * 2 + column % 2) * 64;
+                    return group * groupSize +
+                           (column / 32 * 32 + column % 8 / 2 * 8 + column % 32 / 8 * 2 + column % 2) * 64;
                 },
                 [=](size_t tap, size_t in) {
-                    const size_t at = tap * padTo(groupIn, 8) + in;
-                    return at / 64 * 64 * columns + at % 64;
+                    const size_t at = tap / shifts * padTo(groupIn, 8) + in;
+                    return (at / 64 * shifts + tap % shifts) * 64 * columns + at % 64;
                 }};
     default:
         return {size + groupIn,
-                [=](size_t group, size_t column) { return group * groupSize + column / block * block * depth + column % block; },
+                [=](size_t group, size_t column) {
+                    return group * groupSize + column / block * block * depth + column % block;
+                },
                 [=](size_t tap, size_t in) { return (tap * groupIn + in) * block; }};
     }
 }
@@ -168,18 +176,31 @@ Filter innerFilter(const Filter& filter, const ConvProblem& problem, Route route
 
 int packedOutOf(const ConvProblem& inner, const ConvChoice& choice)
 {
-    const int block = choice.family == Family::TensorCores ? 32 : choice.family == Family::Gemm ? 4 : choice.tile.columns;
+    const int block = choice.onTensorCores() ? 32 : choice.family == Family::Gemm ? 4 : choice.tile.columns;
     return padTo(inner.groupOut, block);
 }
 
 MemoryArgument packFilter(Builder& builder, const Filter& filter, const ConvProblem& inner, const ConvChoice& choice)
 {
     // The tiles of a matrix family differ only in how far the depth is padded.
-    const bool tiled = choice.family == Family::Gemm || choice.family == Family::TensorCores;
-    const std::string key = text(filter.key, " in ", inner.groups(), " groups for ", static_cast<int>(choice.family), ' ',
-                                 tiled ? stepsOf(inner, choice) * choice.tile.depth : choice.tile.columns,
-                                 inner.half ? " as half" : "");
+    const bool tiled = choice.family == Family::Gemm || choice.onTensorCores();
+    const std::string key = text(
+        filter.key, " in ", inner.groups(), " groups for ",
+        static_cast<int>(choice.onTensorCores() ? Family::TensorCores : choice.family), ' ', choice.tile.shifts, ' ',
+        tiled ? stepsOf(inner, choice) * choice.tile.depth : choice.tile.columns, inner.half ? " as half" : "");
     return builder.constant(key, [=] { return pack(filter.values(), inner, choice); });
+}
+
+MemoryArgument packDepthwiseFirst(Builder& builder, const graph::prim::Conv& depthwise)
+{
+    const Tensor &weights = depthwise.weights, &bias = depthwise.bias;
+    return builder.constant(text(filterOf(weights).key, " in front, with ", bias.id()), [weights, bias] {
+        const int channels = bias.size();
+        Mat packed;
+        vconcat(Mat(weights.floats()).reshape(1, channels).t(), Mat(bias.floats()).t(), packed);
+        copyMakeBorder(packed, packed, 0, 0, 0, padTo(channels, channelAlignment) - channels, BORDER_CONSTANT);
+        return packed;
+    });
 }
 
 } // namespace cv::oclnet::opencl

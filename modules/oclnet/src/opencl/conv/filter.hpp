@@ -24,4 +24,7 @@ int packedOutOf(const ConvProblem& inner, const ConvChoice& choice);
 /// The weights in the layout and type that the family's kernel reads.
 MemoryArgument packFilter(Builder& builder, const Filter& filter, const ConvProblem& inner, const ConvChoice& choice);
 
+/// The weights and biases of a depthwise layer, as include/depthwise_first.cl reads them.
+MemoryArgument packDepthwiseFirst(Builder& builder, const graph::prim::Conv& depthwise);
+
 } // namespace cv::oclnet::opencl

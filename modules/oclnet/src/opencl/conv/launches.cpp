@@ -16,6 +16,7 @@ struct Job
     const View& src;
     MemoryArgument weights;
     ConvOutput output;
+    const graph::prim::Conv* depthwise;
 
     runtime::ProgramSpec program(const char* file, int vectorWidth) const
     {
@@ -32,15 +33,18 @@ struct Job
 kernel::Product productOf(const Job& job, int chunk)
 {
     const ConvProblem& problem = job.problem;
-    const int shrink = problem.pooled ? 2 : 1;
+    const int shrink = problem.pooled ? 2 : 1, shifts = job.choice.tile.shifts;
     kernel::Product product{};
     product.input = planesOf(job.src);
     product.window = slidingOf(problem.window);
-    product.pixels = {problem.rows(), divisor(problem.output.y / shrink), divisor(problem.output.x / shrink)};
+    product.pixels = {computedRowsOf(problem, job.choice.tile), divisor(problem.output.y / shrink),
+                      divisor(problem.output.x / shrink + shifts - 1)};
+    product.outputRows = problem.rows();
     product.groupIn = problem.groupIn;
     product.groupOut = problem.groupOut;
     product.chunksPerTap = divisor(blocksOf(problem.groupIn, chunk));
-    product.windowWidth = divisor(problem.window.kernel.x);
+    product.tapsAcross = divisor(problem.filterSize().x / shifts);
+    product.tapsDown = problem.filterSize().y;
     product.columnTiles = divisor(blocksOf(problem.groupOut, job.choice.tile.columns));
     product.packedOut = packedOutOf(problem, job.choice);
     product.steps = stepsOf(problem, job.choice);
@@ -50,11 +54,11 @@ kernel::Product productOf(const Job& job, int chunk)
 }
 
 /// A work-group for each tile, as include/product.cl expects.
-runtime::WorkSize tilesOf(const Job& job, const kernel::Product& product)
+runtime::WorkSize tilesOf(const Job& job)
 {
     const int items = sliceItemsOf(job.choice), slices = job.choice.tile.slices;
-    const int64_t tiles = int64_t{blocksOf(job.problem.rows(), job.choice.tile.rows)} * product.columnTiles.value;
-    return {{tiles * items, slices, job.problem.groups() * job.choice.splits}, {items, slices}};
+    return {{tileCountOf(job.problem, job.choice.tile) * items, slices, job.problem.groups() * job.choice.splits},
+            {items, slices}};
 }
 
 Launch& launchReference(const Job& job)
@@ -73,7 +77,8 @@ Launch& launchDepthwise(const Job& job)
     const kernel::Pixels runs = pixelsOf(problem.batch, problem.output.y, blocksOf(problem.output.x, tile.partRows));
     const int vectors = blocksOf(problem.outChannels, tile.columns);
     auto program = job.program("conv/depthwise.cl", tile.columns).define("PART_ROWS", tile.partRows);
-    program.define("WINDOW", unrolled ? problem.window.kernel.x : 0).define("STRIDE", unrolled ? problem.window.stride.x : 0);
+    program.define("WINDOW", unrolled ? problem.window.kernel.x : 0)
+        .define("STRIDE", unrolled ? problem.window.stride.x : 0);
     return job.launch(program, job.builder.target().items(runs.count * vectors), planesOf(job.src),
                       slidingOf(problem.window), runs, problem.output.x, divisor(vectors));
 }
@@ -95,26 +100,43 @@ Launch& launchVector(const Job& job)
     auto program = job.program("conv/vector.cl", 8).define("TILE_ROWS", tile.rows).define("PLANAR", !pitch);
     program.define("PART_ROWS", tile.partRows).define("PART_VECTORS", tile.columns / 8);
     const kernel::Product product = productOf(job, 1);
-    return job.launch(program, tilesOf(job, product), product, job.problem.isPointwise() ? pitch.value_or(0) : 0);
+    return job.launch(program, tilesOf(job), product, job.problem.isPointwise() ? pitch.value_or(0) : 0);
+}
+
+/// For the families that can have a depthwise layer in front.
+Launch& launchTiles(const Job& job, runtime::ProgramSpec program, int chunk)
+{
+    const Tile& tile = job.choice.tile;
+    program.define("TILE_ROWS", tile.rows).define("TILE_COLUMNS", tile.columns).define("SLICES", tile.slices);
+    program.define("DEPTHWISE", job.depthwise ? job.problem.window.kernel.x : 0);
+    kernel::Product product = productOf(job, chunk);
+    if (!job.depthwise)
+        return job.launch(program, tilesOf(job), MemoryArgument(), product);
+
+    const auto [kind, alpha, beta] = job.depthwise->activation;
+    product.firstSlope = kind == UnaryKind::LeakyRelu ? alpha : 1;
+    product.firstLow = kind == UnaryKind::Clip ? alpha : kind == UnaryKind::Relu ? 0 : -INFINITY;
+    product.firstHigh = kind == UnaryKind::Clip ? beta : INFINITY;
+    return job.launch(program, tilesOf(job), packDepthwiseFirst(job.builder, *job.depthwise), product);
 }
 
 Launch& launchGemm(const Job& job)
 {
     const Tile& tile = job.choice.tile;
-    auto program = job.program("conv/gemm.cl", 4).define("TILE_ROWS", tile.rows).define("TILE_COLUMNS", tile.columns);
-    program.define("TILE_DEPTH", tile.depth).define("PART_ROWS", tile.partRows).define("PART_COLUMNS", tile.partColumns);
-    const kernel::Product product = productOf(job, 4);
-    return job.launch(program.define("SLICES", tile.slices), tilesOf(job, product), product);
+    auto program = job.program("conv/gemm.cl", 4).define("TILE_DEPTH", tile.depth);
+    return launchTiles(job, program.define("PART_ROWS", tile.partRows).define("PART_COLUMNS", tile.partColumns), 4);
 }
 
 Launch& launchTensorCores(const Job& job)
 {
     const Tile& tile = job.choice.tile;
-    auto program = job.program("conv/tensor_cores.cl", 8).define("EMULATED", job.builder.target().emulatedTensorCores);
-    program.define("TILE_ROWS", tile.rows).define("TILE_COLUMNS", tile.columns).define("WARP_ROWS", tile.partRows);
-    program.define("WARP_COLUMNS", tile.partColumns).define("SLICES", tile.slices).define("STAGES", tile.stages);
-    const kernel::Product product = productOf(job, 8);
-    return job.launch(program, tilesOf(job, product), product);
+    const bool warpgroups = job.choice.family == Family::Warpgroups,
+               emulated = job.builder.target().emulatedTensorCores;
+    auto program =
+        job.program(warpgroups ? "conv/warpgroups.cl" : "conv/tensor_cores.cl", 8).define("EMULATED", emulated);
+    program.withHopperInstructions(warpgroups && !emulated).define("SHIFTS", tile.shifts);
+    program.define("WARP_ROWS", tile.partRows).define("WARP_COLUMNS", tile.partColumns).define("STAGES", tile.stages);
+    return launchTiles(job, program, 8);
 }
 
 Launch& launchKernel(const Job& job)
@@ -125,7 +147,8 @@ Launch& launchKernel(const Job& job)
     case Family::FullyConnected: return launchFullyConnected(job);
     case Family::Vector: return launchVector(job);
     case Family::Gemm: return launchGemm(job);
-    case Family::TensorCores: return launchTensorCores(job);
+    case Family::TensorCores:
+    case Family::Warpgroups: return launchTensorCores(job);
     case Family::Reference: break;
     }
     return launchReference(job);
@@ -145,21 +168,21 @@ void joinSplits(const Job& job, const ConvOutput& output)
 /// The biases, padded to whole vectors, and then the slopes if there are any.
 MemoryArgument packBiases(Builder& builder, const graph::prim::Conv& op, int padded)
 {
-    return builder.constant(text("biases ", op.bias.id(), ' ', op.slopes.id()), [bias = op.bias, slopes = op.slopes, padded] {
-        Mat packed = Mat::zeros(slopes ? 2 : 1, padded, CV_32F);
-        std::copy(bias.floats().begin(), bias.floats().end(), packed.ptr<float>(0));
-        if (slopes)
-            std::copy(slopes.floats().begin(), slopes.floats().end(), packed.ptr<float>(1));
-        return packed;
-    });
+    return builder.constant(text("biases ", op.bias.id(), ' ', op.slopes.id()),
+                            [bias = op.bias, slopes = op.slopes, padded] {
+                                Mat packed = Mat::zeros(slopes ? 2 : 1, padded, CV_32F);
+                                std::copy(bias.floats().begin(), bias.floats().end(), packed.ptr<float>(0));
+                                if (slopes)
+                                    std::copy(slopes.floats().begin(), slopes.floats().end(), packed.ptr<float>(1));
+                                return packed;
+                            });
 }
 
 } // namespace
 
 EpilogueArguments prepareEpilogue(Builder& builder, const ConvOutput& output, runtime::ProgramSpec& program)
 {
-    // An argument that the kernel will not read still needs a buffer, and gets the output's.
-    EpilogueArguments arguments{output.residual.value_or(output.dst), {output.dst.storage, std::nullopt}, {}};
+    EpilogueArguments arguments{output.residual.value_or(output.dst)};
     kernel::Epilogue& epilogue = arguments.epilogue;
     epilogue.channels = output.dst.shape[1];
     epilogue.pitch = *output.dst.pixelPitch();
@@ -185,15 +208,15 @@ EpilogueArguments prepareEpilogue(Builder& builder, const ConvOutput& output, ru
 }
 
 void launchFamily(Builder& builder, const ConvProblem& inner, const ConvChoice& choice, const Filter& filter,
-                  const View& src, const ConvOutput& output)
+                  const View& src, const ConvOutput& output, const graph::prim::Conv* depthwise)
 {
-    Job job{builder, inner, choice, src, packFilter(builder, filter, inner, choice), output};
+    Job job{builder, inner, choice, src, packFilter(builder, filter, inner, choice), output, depthwise};
     if (choice.splits > 1)
         job.output = {builder.channelsLast({choice.splits, inner.outChannels, 1, inner.rows()}, ElementType::Float),
                       nullptr, std::nullopt, output.pooled};
 
     graph::StepProfile& profile = launchKernel(job).profile;
-    profile.kernel = choice.name();
+    profile.kernel = (depthwise ? "depthwise + " : "") + choice.name() + (output.pooled ? " + pool" : "");
     profile.flops = inner.flops();
     if (choice.splits > 1)
         joinSplits(job, output);

@@ -27,16 +27,17 @@ EpilogueArguments prepareEpilogue(Builder& builder, const ConvOutput& output, ru
 
 template <class... Arguments>
 Launch& launchWithEpilogue(Builder& builder, const ConvOutput& output, runtime::ProgramSpec program, std::string kernel,
-                           runtime::WorkSize size, const Arguments&... arguments)
+                           runtime::WorkSize size, const View& src, const Arguments&... arguments)
 {
     const EpilogueArguments last = prepareEpilogue(builder, output, program);
-    return builder.launch(std::move(program), std::move(kernel), size, arguments..., output.dst, last.residual,
-                          last.biases, last.epilogue);
+    return builder.launch(std::move(program), std::move(kernel), size, src, arguments...,
+                          Builder::Beside{output.dst, src}, Builder::Beside{last.residual, src}, last.biases,
+                          last.epilogue);
 }
 
 /// Computes `inner`, which is what the choice's route leaves to its family. `src` has the family's type, and a pixel
-/// pitch unless the family is Vector.
+/// pitch unless the family is Vector. `depthwise` is the layer in front, for ConvProblem::afterDepthwise.
 void launchFamily(Builder& builder, const ConvProblem& inner, const ConvChoice& choice, const Filter& filter,
-                  const View& src, const ConvOutput& output);
+                  const View& src, const ConvOutput& output, const graph::prim::Conv* depthwise = nullptr);
 
 } // namespace cv::oclnet::opencl

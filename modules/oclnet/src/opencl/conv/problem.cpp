@@ -46,14 +46,14 @@ int ConvProblem::rows() const
 bool ConvProblem::isPointwise() const
 {
     return taps() == 1 && window.stride.y == 1 && window.stride.x == 1 && window.pads.top == 0 &&
-           window.pads.left == 0 && input.y == output.y && input.x == output.x && !pooled;
+           window.pads.left == 0 && input.y == output.y && input.x == output.x && !pooled && !afterDepthwise;
 }
 
 bool ConvProblem::isFullyConnected() const
 {
     const bool undilated = (input.y == 1 || window.dilation.y == 1) && (input.x == 1 || window.dilation.x == 1);
     return groups() == 1 && output.y == 1 && output.x == 1 && window.kernel.y == input.y &&
-           window.kernel.x == input.x && window.pads.top == 0 && window.pads.left == 0 && undilated;
+           window.kernel.x == input.x && window.pads.top == 0 && window.pads.left == 0 && undilated && !afterDepthwise;
 }
 
 std::string ConvProblem::key() const
@@ -61,17 +61,19 @@ std::string ConvProblem::key() const
     return text(half ? "fp16 " : "fp32 ", batch, 'x', inChannels, 'x', toString(input), " to ", outChannels, 'x',
                 toString(output), " groups ", groups(), " window ", toString(window.kernel), " stride ",
                 toString(window.stride), " dilation ", toString(window.dilation), " pad ",
-                toString({window.pads.top, window.pads.left}), residual ? " residual" : "", pooled ? " pooled" : "");
+                toString({window.pads.top, window.pads.left}), residual ? " residual" : "", pooled ? " pooled" : "",
+                afterDepthwise ? " after depthwise" : "");
 }
 
 std::string ConvChoice::name() const
 {
     constexpr const char* routes[] = {"", "unfold ", "sum-taps ", "winograd "};
-    constexpr const char* families[] = {"reference", "depthwise", "fully-connected", "vector", "gemm", "tensor-cores"};
+    constexpr const char* families[] = {"reference", "depthwise",    "fully-connected", "vector",
+                                        "gemm",      "tensor-cores", "warpgroups"};
     const auto unlessOne = [](const char* what, int count) { return count == 1 ? "" : text(' ', what, ' ', count); };
     return text(routes[static_cast<int>(route)], families[static_cast<int>(family)], ' ', tile.rows, 'x', tile.columns,
                 'x', tile.depth, ' ', tile.partRows, 'x', tile.partColumns, unlessOne("slices", tile.slices),
-                unlessOne("stages", tile.stages), unlessOne("split", splits));
+                unlessOne("stages", tile.stages), unlessOne("shifts", tile.shifts), unlessOne("split", splits));
 }
 
 ConvProblem withAlignedGroups(ConvProblem problem)
@@ -103,8 +105,7 @@ ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu)
         inner.window.kernel.x = inner.window.stride.x = inner.window.dilation.x = 1;
         inner.window.pads.left = inner.window.pads.right = 0;
         break;
-    case Route::SumTaps:
-        return pointwise(problem, problem.input, 1, problem.inChannels, problem.taps() * problem.outChannels);
+    case Route::SumTaps: return pointwise(problem, problem.input, 1, problem.inChannels, problem.taps() * 4);
     case Route::Winograd:
         inner = pointwise(problem, {1, patchesABand(problem, onCpu)}, 36, problem.inChannels,
                           padTo(problem.outChannels, channelAlignment));
@@ -116,24 +117,36 @@ ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu)
 
 int stepsOf(const ConvProblem& inner, const ConvChoice& choice)
 {
-    const int chunk = choice.family == Family::TensorCores ? 8 : choice.family == Family::Gemm ? 4 : 1;
-    return blocksOf(inner.taps() * padTo(inner.groupIn, chunk), choice.tile.depth);
+    const int chunk = choice.onTensorCores() ? 8 : choice.family == Family::Gemm ? 4 : 1;
+    return blocksOf(inner.taps() / choice.tile.shifts * padTo(inner.groupIn, chunk), choice.tile.depth);
+}
+
+int computedRowsOf(const ConvProblem& inner, const Tile& tile)
+{
+    return inner.rows() + (tile.shifts - 1) * inner.batch * inner.output.y;
+}
+
+int64_t tileCountOf(const ConvProblem& inner, const Tile& tile)
+{
+    return int64_t{blocksOf(computedRowsOf(inner, tile), tile.rows - tile.shifts + 1)} *
+           blocksOf(inner.groupOut, tile.columns);
 }
 
 int sliceItemsOf(const ConvChoice& choice)
 {
     const Tile& tile = choice.tile;
     const int parts = tile.rows / tile.partRows * (tile.columns / tile.partColumns);
-    return choice.family == Family::TensorCores ? 32 * parts : choice.family == Family::Gemm ? parts : 1;
+    return choice.onTensorCores() ? 32 * parts : choice.family == Family::Gemm ? parts : 1;
 }
 
 size_t localBytesOf(const ConvChoice& choice)
 {
     const Tile& tile = choice.tile;
-    const size_t stepElements = static_cast<size_t>(tile.rows + tile.columns) * tile.depth * tile.slices;
+    const size_t stepElements = static_cast<size_t>(tile.rows + tile.columns * tile.shifts) * tile.depth * tile.slices;
     switch (choice.family)
     {
-    case Family::TensorCores: return stepElements * tile.stages * bytesOf(ElementType::Half);
+    case Family::TensorCores:
+    case Family::Warpgroups: return stepElements * tile.stages * bytesOf(ElementType::Half);
     case Family::Gemm: return stepElements * 2 * sizeof(float);
     case Family::FullyConnected: return static_cast<size_t>(tile.slices) * tile.columns * sizeof(float);
     default: return 0;

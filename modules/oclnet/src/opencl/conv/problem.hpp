@@ -15,10 +15,12 @@ struct ConvProblem
     graph::Window window;
     bool half = false;
     bool residual = false;
-    bool pooled = false; ///< followed by a 2x2 max pooling
+    bool pooled = false;         ///< followed by a 2x2 max pooling
+    bool afterDepthwise = false; ///< pointwise, and `window` and `input` are those of a depthwise layer in front of it
 
     int groups() const;
-    int taps() const { return window.kernel.y * window.kernel.x; }
+    graph::Extent filterSize() const { return afterDepthwise ? graph::Extent() : window.kernel; }
+    int taps() const { return filterSize().y * filterSize().x; }
     /// The pixels that are computed: when pooled, only those of whole blocks.
     int rows() const;
     double flops() const { return 2.0 * rows() * outChannels * groupIn * taps(); }
@@ -49,7 +51,8 @@ enum class Family
     FullyConnected,
     Vector,
     Gemm,
-    TensorCores
+    TensorCores,
+    Warpgroups
 };
 
 /// The build parameters of a family. Each kernel's file says what they mean to it.
@@ -58,7 +61,7 @@ struct Tile
     int rows = 1, columns = 1;         ///< pixels and channels of a work-group
     int partRows = 1, partColumns = 1; ///< of a work-item, or of a warp on tensor cores
     int depth = 1;                     ///< of a step
-    int slices = 1, stages = 1;
+    int slices = 1, stages = 1, shifts = 1;
 };
 
 struct ConvChoice
@@ -68,12 +71,14 @@ struct ConvChoice
     Tile tile;
     int splits = 1; ///< parts of the depth that different work-groups sum, for a second launch to join
 
+    bool onTensorCores() const { return family == Family::TensorCores || family == Family::Warpgroups; }
+
     /// "gemm 64x64x16 8x4 slices 2 split 4". Tuning files hold it, so it must not change.
     std::string name() const;
 };
 
-/// Vector kernels need each group to start on a vector of channels. This joins as few neighbouring groups as make it so;
-/// their weights become block-diagonal.
+/// Vector kernels need each group to start on a vector of channels. This joins as few neighbouring groups as make it
+/// so; their weights become block-diagonal.
 ConvProblem withAlignedGroups(ConvProblem problem);
 
 /// Winograd's 4x4 patches of the output, down and across.
@@ -84,6 +89,11 @@ ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu);
 
 /// The steps in which a tile goes through the depth.
 int stepsOf(const ConvProblem& inner, const ConvChoice& choice);
+
+/// With the pixels that a tile with shifts computes only to drop them.
+int computedRowsOf(const ConvProblem& inner, const Tile& tile);
+/// For one group and one split.
+int64_t tileCountOf(const ConvProblem& inner, const Tile& tile);
 
 /// Work-items of one slice of a work-group.
 int sliceItemsOf(const ConvChoice& choice);

@@ -1,192 +1,149 @@
 #include "opencl/conv/selection.hpp"
 
-#include "base/arithmetic.hpp"
-#include "opencl/view.hpp"
+#include "base/error.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace cv::oclnet::opencl {
 namespace {
 
-struct Offer
+/// The share of a network's time that one more program must save.
+constexpr double programPrice = 0.025;
+
+struct Option
 {
-    Family family;
-    Tile tile;
-    bool standard = true;
+    ConvChoice choice;
+    double cost = 0;
+    std::vector<int> programs;
 };
 
-// clang-format off
-const Offer cpuOffers[] = {
-    //                rows columns   part
-    {Family::Vector, {  96,     16,  6, 16}},
-    {Family::Vector, {  96,     24,  4, 24}},
-    {Family::Vector, {  96,      8,  8,  8}},
-};
-
-const Offer gpuOffers[] = {
-    //                     rows columns   part    depth slices stages
-    {Family::Gemm,        { 128,    128,  8,  8,      8}},
-    {Family::Gemm,        { 128,    128,  8,  8,     16}},
-    {Family::Gemm,        { 128,     64,  8,  8,      8}},
-    {Family::Gemm,        { 128,     64,  8,  8,     16}},
-    {Family::Gemm,        {  64,    128,  8,  8,     16}},
-    {Family::Gemm,        { 128,     32,  8,  4,     16}},
-    {Family::Gemm,        { 256,     32,  8,  8,      8}},
-    {Family::Gemm,        {  64,     64,  8,  8,      8}},
-    {Family::Gemm,        {  64,     64,  8,  4,     16}},
-    {Family::Gemm,        {  64,     64,  8,  4,     16,     2}},
-    {Family::Gemm,        {  64,     64,  4,  4,     16}},
-    {Family::Gemm,        {  32,     64,  4,  4,     16,     2}},
-    {Family::Gemm,        {  64,     32,  4,  4,     16}},
-    {Family::Gemm,        {  64,     32,  8,  4,     16,     4}},
-    {Family::Gemm,        {  32,     32,  4,  4,     16}},
-    {Family::Gemm,        {  32,     32,  4,  4,     16,     4}},
-    {Family::Gemm,        {  64,     16,  4,  4,     16}},
-
-    {Family::TensorCores, { 128,    128, 64, 64,     64,     1,     3}},
-    {Family::TensorCores, { 128,    128, 64, 64,     64,     1,     2}},
-    {Family::TensorCores, { 128,    128, 64, 32,     64,     1,     3}},
-    {Family::TensorCores, { 256,    128, 64, 64,     64,     1,     3}},
-    {Family::TensorCores, { 256,     64, 64, 64,     64,     1,     2}},
-    {Family::TensorCores, { 128,     64, 64, 32,     64,     1,     3}},
-    {Family::TensorCores, { 128,     64, 32, 64,     64,     1,     2}},
-    {Family::TensorCores, { 128,     64, 32, 32,     64,     1,     4}},
-    {Family::TensorCores, {  64,    128, 32, 64,     64,     1,     3}},
-    {Family::TensorCores, {  64,     64, 32, 32,     64,     1,     2}},
-    {Family::TensorCores, {  64,     64, 32, 32,     64,     1,     4}},
-    {Family::TensorCores, {  64,     64, 32, 32,     64,     2,     4}},
-    {Family::TensorCores, { 128,     32, 32, 32,     64,     1,     2}},
-    {Family::TensorCores, {  64,     32, 16, 32,     64,     1,     3}},
-    {Family::TensorCores, {  64,     32, 32, 32,     64,     4,     3}},
-    {Family::TensorCores, {  64,     32, 16, 32,     64,     2,     4}},
-    {Family::TensorCores, {  32,     64, 16, 32,     64,     2,     4}},
-    {Family::TensorCores, {  32,     32, 16, 32,     64,     4,     4}},
-    {Family::TensorCores, {  32,     32, 16, 32,     64,     2,     3}},
-    {Family::TensorCores, {  16,     32, 16, 32,     64,     8,     3}},
-};
-// clang-format on
-
-bool fits(const ConvChoice& choice, const ConvProblem& inner, const Target& target)
+/// The options of the layers that have one problem, the cheapest first.
+struct Layers
 {
-    const bool tensorCores = choice.family == Family::TensorCores;
-    const int rowsAnItem = choice.tile.partRows / (tensorCores ? 8 : 1);
-    return sliceItemsOf(choice) * choice.tile.slices <= target.maxGroupSize &&
-           localBytesOf(choice) <= (tensorCores ? target.tensorCoreLocalBytes : target.localBytes) &&
-           (!inner.pooled || rowsAnItem % 4 == 0);
-}
+    std::vector<Option> options;
+    int count = 0;
 
-std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
-{
-    std::vector<Route> routes = {Route::Direct};
-    if (problem.groups() > 1)
-        return routes;
-    const graph::Window& window = problem.window;
-    const bool unstrided = window.stride.y == 1 && window.stride.x == 1;
-    const auto fitsABuffer = [&](Route route) {
-        const ConvProblem inner = innerProblem(problem, route, target.cpu);
-        const double channels = channelAlignment + (route == Route::Unfold ? inner.inChannels : inner.outChannels);
-        return 4 * channels * inner.batch * inner.input.y * inner.input.x <= static_cast<double>(target.maxBufferBytes);
-    };
-    if (!target.cpu && problem.inChannels <= 4 && window.kernel.x > 1 && fitsABuffer(Route::Unfold))
-        routes.push_back(Route::Unfold);
-    if (problem.outChannels <= 4 && problem.taps() > 1 && problem.inChannels >= 2 * channelAlignment && unstrided &&
-        !problem.pooled && fitsABuffer(Route::SumTaps))
-        routes.push_back(Route::SumTaps);
-    // In half, the transforms would lose too much.
-    if (!problem.half && window.kernel.y == 3 && window.kernel.x == 3 && unstrided && window.dilation.y == 1 &&
-        window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 && problem.outChannels >= channelAlignment)
-        routes.push_back(Route::Winograd);
-    return routes;
-}
-
-std::vector<Offer> depthwiseOffers(const ConvProblem& problem, const Target& target)
-{
-    const graph::Window& window = problem.window;
-    const int side = window.kernel.x, width = target.vectorWidth(problem.half);
-    const bool common = window.kernel.y == side && (side == 3 || side == 5 || side == 7) && window.stride.x <= 2 &&
-                        window.dilation.y == 1 && window.dilation.x == 1;
-    if (!common)
-        return {{Family::Depthwise, {1, width, 1, width}}};
-    std::vector<Offer> offers;
-    for (const int pixels : {1, 2, 4})
-        offers.push_back({Family::Depthwise, {pixels, width, pixels, width, side * side}, pixels != 2});
-    return offers;
-}
-
-std::vector<Offer> offersFor(const ConvProblem& inner, Route route, const Target& target)
-{
-    std::vector<Offer> offers;
-    if (target.cpu)
-        offers.assign(std::begin(cpuOffers), std::end(cpuOffers));
-    else
+    const Option* best(const std::set<int>& banned) const
     {
-        const Family family = inner.half && target.tensorCoreLocalBytes ? Family::TensorCores : Family::Gemm;
-        std::copy_if(std::begin(gpuOffers), std::end(gpuOffers), std::back_inserter(offers),
-                     [&](const Offer& offer) { return offer.family == family; });
+        const auto isBanned = [&](int program) { return banned.count(program) > 0; };
+        const auto found = std::find_if(options.begin(), options.end(), [&](const Option& option) {
+            return std::none_of(option.programs.begin(), option.programs.end(), isBanned);
+        });
+        return found == options.end() ? nullptr : &*found;
     }
-    if (route == Route::Direct && inner.isFullyConnected() && inner.batch <= 4)
-    {
-        const int width = target.vectorWidth(inner.half);
-        for (const int lanes : {64, 256})
-            if (lanes == 64 || target.lanes(lanes) > 64)
-                offers.push_back({Family::FullyConnected, {1, width, 1, width, 1, target.lanes(lanes)}});
-    }
-    return offers;
+};
+
+using LayersByKey = std::map<std::string, Layers>;
+
+/// Names that are equal for the choices that share a program, as far as a problem tells.
+std::vector<std::string> programNames(const ConvProblem& problem, const ConvChoice& choice)
+{
+    const bool direct = choice.route == Route::Direct || choice.route == Route::Unfold;
+    const std::string variant = text(' ', problem.half, direct && problem.pooled, problem.afterDepthwise);
+    std::vector<std::string> names = {ConvChoice{Route::Direct, choice.family, choice.tile}.name() + variant};
+    if (choice.family == Family::Warpgroups) // built twice
+        names.push_back(names[0] + " again");
+    if (choice.splits > 1)
+        names.push_back("join" + variant);
+    if (choice.route != Route::Direct)
+        names.push_back(text("route ", static_cast<int>(choice.route)));
+    return names;
 }
 
-/// Splitting the depth is for work that would leave compute units idle.
-std::vector<int> splitsFor(const ConvProblem& inner, const ConvChoice& choice, const Target& target)
+/// A GPU finishes a small kernel sooner than the host launches the next, so making that one faster gains little.
+double costOf(const ConvCandidate& candidate, const Target& target)
 {
-    std::vector<int> splits = {1};
-    if (target.cpu || choice.route == Route::SumTaps || choice.route == Route::Winograd)
-        return splits;
-    const Tile& tile = choice.tile;
-    const int64_t tiles = int64_t{blocksOf(inner.rows(), tile.rows)} * blocksOf(inner.groupOut, tile.columns) * inner.groups();
-    const int steps = stepsOf(inner, choice), groupsAUnit = choice.family == Family::TensorCores ? 2 : 4;
-    for (const int count : {2, 3, 4, 6, 8, 12, 16, 24, 32})
-        if (tiles * count <= int64_t{groupsAUnit} * target.computeUnits && steps / count >= 2 * tile.slices &&
-            (count - 1) * blocksOf(steps, count) < steps)
-            splits.push_back(count);
-    return splits;
+    constexpr double launchMicroseconds = 8;
+    const double time = candidate.microseconds;
+    return target.cpu ? time : std::max(time, (3 * launchMicroseconds + time) / 4);
+}
+
+LayersByKey listOptions(const std::vector<ConvProblem>& problems, const Target& target, const TuningTable& tuned)
+{
+    LayersByKey all;
+    std::map<std::string, int> programIds;
+    for (const ConvProblem& problem : problems)
+    {
+        Layers& layers = all[problem.key()];
+        if (layers.count++ > 0)
+            continue;
+        const auto stored = tuned.find(problem.key());
+        for (const ConvCandidate& candidate : convCandidates(problem, target))
+        {
+            Option option{candidate.choice, costOf(candidate, target)};
+            for (const std::string& name : programNames(problem, candidate.choice))
+                option.programs.push_back(programIds.emplace(name, programIds.size()).first->second);
+            if (stored != tuned.end() && stored->second == candidate.choice.name())
+            {
+                layers.options = {option};
+                break;
+            }
+            layers.options.push_back(option);
+        }
+    }
+    return all;
+}
+
+/// The network's time without the banned programs, plus `price` for each program that it then uses.
+double costWithout(const LayersByKey& all, const std::set<int>& banned, double price, std::set<int>& used)
+{
+    used.clear();
+    double total = 0;
+    for (const auto& [key, layers] : all)
+    {
+        const Option* option = layers.best(banned);
+        if (!option)
+            return INFINITY;
+        total += option->cost * layers.count;
+        used.insert(option->programs.begin(), option->programs.end());
+    }
+    return total + price * static_cast<double>(used.size());
+}
+
+/// Starting from each layer's best, bans one program at a time for as long as that lowers the cost.
+std::set<int> programsToAvoid(const LayersByKey& all)
+{
+    std::set<int> banned, used, usedThen;
+    const double price = programPrice * costWithout(all, banned, 0, used);
+    for (;;)
+    {
+        double lowest = costWithout(all, banned, price, used);
+        // Whatever is not in use now stays out: a layer moves to a program that is there anyway.
+        for (const auto& [key, layers] : all)
+            for (const Option& option : layers.options)
+                std::copy_if(option.programs.begin(), option.programs.end(), std::inserter(banned, banned.end()),
+                             [&](int program) { return used.count(program) == 0; });
+        int needless = -1;
+        for (const int program : used)
+        {
+            banned.insert(program);
+            if (const double cost = costWithout(all, banned, price, usedThen); cost < lowest)
+            {
+                lowest = cost;
+                needless = program;
+            }
+            banned.erase(program);
+        }
+        if (needless < 0)
+            return banned;
+        banned.insert(needless);
+    }
 }
 
 } // namespace
 
-std::vector<ConvCandidate> convCandidates(const ConvProblem& problem, const Target& target)
+std::vector<ConvChoice> selectConvs(const std::vector<ConvProblem>& problems, const Target& target,
+                                    const TuningTable& tuned)
 {
-    std::vector<ConvCandidate> candidates;
-    const auto add = [&](const ConvChoice& choice, bool standard) {
-        candidates.push_back({choice, estimateMicroseconds(problem, choice, target), standard});
-    };
-    if (problem.isDepthwise() && !problem.pooled)
-    {
-        for (const Offer& offer : depthwiseOffers(problem, target))
-            add({Route::Direct, offer.family, offer.tile}, offer.standard);
-    }
-    else
-    {
-        for (const Route route : routesFor(problem, target))
-        {
-            const ConvProblem inner = innerProblem(problem, route, target.cpu);
-            for (const Offer& offer : offersFor(inner, route, target))
-                if (const ConvChoice choice{route, offer.family, offer.tile}; fits(choice, inner, target))
-                    for (const int splits : splitsFor(inner, choice, target))
-                        add({route, offer.family, offer.tile, splits}, offer.standard);
-        }
-    }
-    // Work-groups too small for any tile.
-    if (std::none_of(candidates.begin(), candidates.end(), [](const ConvCandidate& one) { return one.standard; }))
-        add({}, true);
-
-    std::stable_sort(candidates.begin(), candidates.end(),
-                     [](const ConvCandidate& a, const ConvCandidate& b) { return a.microseconds < b.microseconds; });
-    return candidates;
-}
-
-ConvChoice selectConv(const ConvProblem& problem, const Target& target)
-{
-    const auto candidates = convCandidates(problem, target);
-    return std::find_if(candidates.begin(), candidates.end(), [](const auto& one) { return one.standard; })->choice;
+    const LayersByKey all = listOptions(problems, target, tuned);
+    const std::set<int> banned = programsToAvoid(all);
+    std::vector<ConvChoice> choices;
+    choices.reserve(problems.size());
+    for (const ConvProblem& problem : problems)
+        choices.push_back(all.at(problem.key()).best(banned)->choice);
+    return choices;
 }
 
 } // namespace cv::oclnet::opencl

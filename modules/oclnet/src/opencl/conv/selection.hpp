@@ -4,22 +4,28 @@
 #include "opencl/conv/problem.hpp"
 #include "opencl/target.hpp"
 
+#include <map>
+
 namespace cv::oclnet::opencl {
 
 struct ConvCandidate
 {
     ConvChoice choice;
-    double microseconds = 0; ///< an estimate, which is only good for comparing candidates
-    bool standard = true;    ///< or else only the tuner takes it: the fewer tiles a net uses, the sooner it is built
+    double microseconds = 0; ///< as estimated
 };
 
-/// Every choice that is valid for the problem, the most promising first. There is always one that is standard.
+/// Every choice that is valid for the problem, at least one, the most promising first.
 std::vector<ConvCandidate> convCandidates(const ConvProblem& problem, const Target& target);
-
-/// The most promising standard candidate.
-ConvChoice selectConv(const ConvProblem& problem, const Target& target);
 
 /// A model of the time that a choice takes, from the sizes and the number of compute units.
 double estimateMicroseconds(const ConvProblem& problem, const ConvChoice& choice, const Target& target);
+
+/// Names of choices, by the key of their problem.
+using TuningTable = std::map<std::string, std::string>;
+
+/// A choice for each convolution of a network: the tuned one, if there is one and it is still a candidate. For the
+/// rest, the most promising that need few programs between them, since building those is most of a first start.
+std::vector<ConvChoice> selectConvs(const std::vector<ConvProblem>& problems, const Target& target,
+                                    const TuningTable& tuned);
 
 } // namespace cv::oclnet::opencl

@@ -13,8 +13,9 @@ void launchOnPixels(Builder& builder, const Step& step, const std::string& name,
     const View src = builder.read(step.inputs[0]), dst = builder.create(step.outputs[0]);
     const kernel::Pixels pixels = pixelsOf(dst.shape);
     const int vectors = blocksOf(dst.shape[1], target.vectorWidth());
-    builder.launch(target.program("ops/" + name + ".cl", target.vectorWidth()), name, target.items(pixels.count * vectors),
-                   pixels, divisor(vectors), dst, planesOf(dst), src, planesOf(src), rest...);
+    builder.launch(target.program("ops/" + name + ".cl", target.vectorWidth()), name,
+                   target.items(pixels.count * vectors), pixels, divisor(vectors), dst, planesOf(dst), src,
+                   planesOf(src), rest...);
 }
 
 template <class T>
@@ -47,8 +48,8 @@ void plan(Builder& builder, const Step& step, const prim::Pool& op)
     program.define("AVERAGE", op.kind == graph::PoolKind::Average).define("WINDOW", unrolled ? window.x : 0);
     builder.launch(program.define("LANES", lanes), "pool",
                    lanes > 1 ? runtime::WorkSize({items, lanes}, {itemsAGroup, lanes}) : target.items(items), src,
-                   planesOf(src), slidingOf(op.window), divisor(window.x), int{op.countPadding}, pixels, divisor(vectors),
-                   dst, *dst.pixelPitch());
+                   planesOf(src), slidingOf(op.window), divisor(window.x), int{op.countPadding}, pixels,
+                   divisor(vectors), dst, *dst.pixelPitch());
 }
 
 void plan(Builder& builder, const Step& step, const prim::Lrn& op)

@@ -45,19 +45,29 @@ ValueId addChannelsLastInput(Schedule& schedule, const Shape& shape)
     return addStep(schedule, "", prim::Strided{{0, 0, 0, 0}, {{0}, {3}, {1}, {2}}}, {input}, shape);
 }
 
+/// Its outputs are of the same size as its inputs.
+prim::Conv randomConv(const Window& window, int groups, int outChannels, int groupIn)
+{
+    const Shape weights = {outChannels, groupIn, window.kernel.y, window.kernel.x};
+    const float range = std::sqrt(3.f / static_cast<float>(elementCount(weights, 1)));
+    return {window,
+            groups,
+            Tensor::ofFloats(weights, noise(elementCount(weights), range, 1)),
+            Tensor::ofFloats({outChannels}, noise(outChannels, 1, 2)),
+            {UnaryKind::LeakyRelu, 0.5f}};
+}
+
 Schedule convSchedule(const ConvProblem& problem)
 {
-    prim::Conv conv{problem.window, problem.groups()};
-    const Shape weights = {problem.outChannels, problem.groupIn, problem.window.kernel.y, problem.window.kernel.x};
-    const float range = 3 / std::sqrt(static_cast<float>(elementCount(weights, 1))); // outputs of unit variance
-    conv.weights = Tensor::ofFloats(weights, noise(elementCount(weights), range, 1));
-    conv.bias = Tensor::ofFloats({problem.outChannels}, noise(problem.outChannels, 1, 2));
-    conv.activation = {UnaryKind::LeakyRelu, 0.5f};
-
+    prim::Conv conv = randomConv(problem.afterDepthwise ? Window() : problem.window, problem.groups(),
+                                 problem.outChannels, problem.groupIn);
     Schedule schedule;
     Shape shape = {problem.batch, problem.outChannels, problem.output.y, problem.output.x};
     std::vector<ValueId> inputs = {
         addChannelsLastInput(schedule, {problem.batch, problem.inChannels, problem.input.y, problem.input.x})};
+    if (problem.afterDepthwise)
+        inputs[0] = addStep(schedule, convName, randomConv(problem.window, problem.inChannels, problem.inChannels, 1),
+                            inputs, {problem.batch, problem.inChannels, problem.output.y, problem.output.x});
     if (problem.residual)
     {
         conv.residual = prim::Residual::BeforeActivation;
@@ -97,8 +107,8 @@ TestBench::TestBench(Engine engine, const ConvProblem& problem, PlanOptions opti
     : engine_(std::move(engine)), options_(std::move(options)), schedule_(convSchedule(problem))
 {
     options_.half = problem.half;
-    // Outputs have unit variance; half rounds them, and the weights, to 11 bits.
-    bound_ = problem.half ? 2e-2f : 1e-3f;
+    // Outputs are about 1 in size; half rounds them, and the weights, to 11 bits.
+    bound_ = problem.half ? 1e-2f : 2e-4f;
     for (const ValueId input : schedule_.inputs)
         Mat(noise(elementCount(schedule_.shape(input)), 1, 3 + input)).copyTo(inputs_.emplace_back());
 

@@ -5,33 +5,24 @@
 #include "opencl/tuning/test_bench.hpp"
 #include "opencl/tuning/tuning_file.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace cv::oclnet::opencl {
 namespace {
 
 /// Times differ this much from run to run, so a candidate must beat the built-in choice by more.
 constexpr double noise = 0.03;
 
-std::vector<ConvProblem> problemsOf(Engine& engine, const graph::Schedule& schedule, PlanOptions options)
-{
-    std::vector<ConvProblem> problems;
-    options.chooseConv = [&](const ConvProblem& problem, const Target& target) {
-        const auto isSame = [&](const ConvProblem& known) { return known.key() == problem.key(); };
-        if (std::none_of(problems.begin(), problems.end(), isSame))
-            problems.push_back(problem);
-        return selectConv(problem, target);
-    };
-    engine.programsFor(schedule, options);
-    return problems;
-}
-
 /// The built-in choice first. The estimates were fitted on one GPU, so the cut leaves them much room to be wrong.
-std::vector<ConvCandidate> worthTrying(const ConvProblem& problem, const Target& target, bool exhaustive)
+std::vector<ConvCandidate> worthTrying(const ConvProblem& problem, const ConvChoice& builtIn, const Target& target,
+                                       bool exhaustive)
 {
     constexpr size_t mostCandidates = 24;
     constexpr double hopeless = 4;
     std::vector<ConvCandidate> all = convCandidates(problem, target);
-    const auto builtIn = std::find_if(all.begin(), all.end(), [](const ConvCandidate& one) { return one.standard; });
-    std::rotate(all.begin(), builtIn, builtIn + 1);
+    std::stable_partition(all.begin(), all.end(),
+                          [&](const ConvCandidate& one) { return one.choice.name() == builtIn.name(); });
     while (!exhaustive && (all.size() > mostCandidates || all.back().microseconds > hopeless * all[0].microseconds))
         all.pop_back();
     return all;
@@ -77,11 +68,17 @@ TunedLayer tuneLayer(const Engine& engine, const ConvProblem& problem, const std
 void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptions& options, const TuneOptions& how)
 {
     const ocl::OpenCLExecutionContextScope onDevice(engine.device().execution());
-    Engine planner = engine.fork();
     const Target target = targetFor(engine.device(), options);
-    for (const ConvProblem& problem : problemsOf(planner, schedule, options))
+    const std::vector<ConvProblem> problems = engine.fork().convProblems(schedule, options);
+    const std::vector<ConvChoice> builtIn = selectConvs(problems, target, {});
+    std::set<std::string> done;
+    for (size_t index = 0; index < problems.size(); ++index)
     {
-        const TunedLayer layer = tuneLayer(engine, problem, worthTrying(problem, target, how.exhaustive), options);
+        const ConvProblem& problem = problems[index];
+        if (!done.insert(problem.key()).second)
+            continue;
+        const TunedLayer layer =
+            tuneLayer(engine, problem, worthTrying(problem, builtIn[index], target, how.exhaustive), options);
         storeTuning(engine.device().facts(), {{layer.problem, layer.trials[layer.winner].choice}});
         if (how.onLayer)
             how.onLayer(layer);

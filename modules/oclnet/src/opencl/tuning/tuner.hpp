@@ -21,8 +21,8 @@ struct TunedLayer
 
 struct TuneOptions
 {
-    bool exhaustive = false;                         ///< also the candidates that look hopeless
-    std::function<void(const TunedLayer&)> onLayer;  ///< called as each is done
+    bool exhaustive = false;                        ///< also the candidates that look hopeless
+    std::function<void(const TunedLayer&)> onLayer; ///< called as each is done
 };
 
 /// Checks and times the candidates on one convolution. Fails if none of them is right.
@@ -31,6 +31,7 @@ TunedLayer tuneLayer(const Engine& engine, const ConvProblem& problem, const std
 
 /// Times the candidates for each distinct convolution of the schedule on made-up data, rejects those whose result
 /// differs from the reference kernel's, and stores the winners. Plans compiled afterwards use them.
-void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptions& options, const TuneOptions& how = {});
+void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptions& options,
+          const TuneOptions& how = {});
 
 } // namespace cv::oclnet::opencl

@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "opencl/conv/selection.hpp"
 #include "runtime/disk_cache.hpp"
 
 #include <set>
@@ -89,17 +88,6 @@ void storeTuning(const runtime::DeviceFacts& device, const TuningTable& findings
         memory().unstored[device.identity()] = table;
     else if (!replaceFile(std::filesystem::u8path(path), format(device, table)))
         raise(Error::StsError, text("cannot write the tuning file ", path));
-}
-
-ConvChooser tunedChooser(const runtime::DeviceFacts& device)
-{
-    return [table = loadTuning(device)](const ConvProblem& problem, const Target& target) {
-        if (const auto tuned = table.find(problem.key()); tuned != table.end())
-            for (const ConvCandidate& candidate : convCandidates(problem, target))
-                if (candidate.choice.name() == tuned->second)
-                    return candidate.choice;
-        return selectConv(problem, target);
-    };
 }
 
 } // namespace cv::oclnet::opencl

@@ -7,12 +7,9 @@
 //     end <checksum of all that comes before this line>
 #pragma once
 
-#include "opencl/conv/conv.hpp"
+#include "opencl/conv/selection.hpp"
 
 namespace cv::oclnet::opencl {
-
-/// Names of choices, by the key of their problem.
-using TuningTable = std::map<std::string, std::string>;
 
 /// Empty when the cache is off.
 std::string tuningFilePath(const runtime::DeviceFacts& device);
@@ -22,8 +19,5 @@ TuningTable loadTuning(const runtime::DeviceFacts& device);
 
 /// Adds to the device's file, and fails if that cannot be written. With the cache off, the findings last until exit.
 void storeTuning(const runtime::DeviceFacts& device, const TuningTable& findings);
-
-/// Takes the tuned choice where there is one and it is still among the candidates, and else selectConv's.
-ConvChooser tunedChooser(const runtime::DeviceFacts& device);
 
 } // namespace cv::oclnet::opencl

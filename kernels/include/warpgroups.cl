@@ -1,0 +1,84 @@
+// Hopper's matrix instructions, with which four warps together multiply straight out of local memory, while they go on
+// with other work. ProgramSpec::withHopperInstructions says why they are written as comments.
+//   WARP_COLUMNS  32, 64 or 128
+//   EMULATED      as in tensor_cores.cl, whose layout of operands this shares; they must start on 1024 bytes
+//
+// One instruction multiplies 64 rows of inputs by WARP_COLUMNS rows of weights, 2 chunks deep. Each warp gets 16 of the
+// rows, and its lanes get the sums as in tensor_cores.cl, four for each 8 rows of weights.
+#include "include/tensor_cores.cl"
+
+#define LANE_SUMS (WARP_COLUMNS / 2)
+
+#if !EMULATED
+
+#define HOPPER_ASM(instruction) asm volatile("//hopper " instruction ::: "memory")
+
+/// Between waiting for copies and the barrier: lets the matrix instructions see them.
+#define publishCopies() HOPPER_ASM("fence.proxy.async.shared::cta;")
+/// Around a batch of multiplications. Their sums must not be touched from the first until the last has returned.
+#define beginMultiplying() HOPPER_ASM("wgmma.fence.sync.aligned;")
+#define commitMultiplying() HOPPER_ASM("wgmma.commit_group.sync.aligned;")
+#define waitForMultiplying() HOPPER_ASM("wgmma.wait_group.sync.aligned 0;")
+
+/// Where an operand starts, that each 8 rows take 1024 bytes, and that chunks are shuffled within 128 bytes.
+/// The shuffle goes by the address, so an operand may start on any row.
+INLINE ulong describe(local Row* rows, int row, int chunk)
+{
+    return upsample(0x40000040u, 0x10000u + ((uint)rows >> 4) + row * 8 + chunk);
+}
+
+// clang-format off
+#define FOUR(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
+#define SIXTEEN(i) FOUR(i), FOUR(i + 4), FOUR(i + 8), FOUR(i + 12)
+#define PLACES_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define PLACES_32 PLACES_16 ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
+#define PLACES_64 PLACES_32 ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47" \
+                            ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
+#define WGMMA(shape, places, operands) \
+    "//hopper wgmma.mma_async.sync.aligned." shape ".f32.f16.f16 {" places "}, " operands ", 1, 1, 1, 0, 0;"
+// clang-format on
+
+/// Starts adding the product of the inputs from `row` on with the weights.
+INLINE void startMultiplying(float* sums, local Row* inputRows, int row, local Row* weightRows, int chunk)
+{
+    const ulong a = describe(inputRows, row, chunk), b = describe(weightRows, 0, chunk);
+#if WARP_COLUMNS == 32
+    asm volatile(WGMMA("m64n32k16", PLACES_16, "%16, %17") : SIXTEEN(0) : "l"(a), "l"(b));
+#elif WARP_COLUMNS == 64
+    asm volatile(WGMMA("m64n64k16", PLACES_32, "%32, %33") : SIXTEEN(0), SIXTEEN(16) : "l"(a), "l"(b));
+#else
+    asm volatile(WGMMA("m64n128k16", PLACES_64, "%64, %65")
+                 : SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48)
+                 : "l"(a), "l"(b));
+#endif
+}
+
+/// Keeps the compiler from moving any use of the sums across this point.
+INLINE void pinSums(float* sums)
+{
+    UNROLLED_FOR (int i = 0; i < LANE_SUMS; ++i)
+        asm volatile("" : "+f"(sums[i])::"memory");
+}
+
+#else
+
+#define publishCopies()
+#define beginMultiplying()
+#define commitMultiplying()
+#define waitForMultiplying()
+#define pinSums(sums)
+
+__attribute__((noinline)) static void multiplyAsLane(float* sums, local Row* inputRows, int row, local Row* weightRows,
+                                                     int chunk, int item)
+{
+    const int lane = item % 32, firstRow = row + item / 32 % 4 * 16 + lane / 4;
+    for (int i = 0; i < LANE_SUMS; ++i)
+        for (int deeper = chunk; deeper < chunk + 2; ++deeper)
+            sums[i] += dotOfChunks(chunkOf(inputRows, firstRow + (i & 2) * 4, deeper),
+                                   chunkOf(weightRows, i / 4 * 8 + lane % 4 * 2 + i % 2, deeper));
+}
+
+#define startMultiplying(sums, inputRows, row, weightRows, chunk)                                                      \
+    multiplyAsLane(sums, inputRows, row, weightRows, chunk, get_local_id(0))
+
+#endif
