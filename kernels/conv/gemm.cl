@@ -53,10 +53,14 @@ INLINE void fetch(Share* share, const Product* product, const Tile* tile, int st
     Chunk chunk = chunkAt(product, tile->group, step * CHUNKS + item % CHUNKS);
     share->channels = chunk.channels = step < tile->endStep ? chunk.channels : 0;
     UNROLLED_FOR (int load = 0; load < INPUT_LOADS; ++load)
-        share->inputs[load] = DEPTHWISE ? depthwiseAt(product, src, depthwise, origins[load], chunk)
-                              : exists(product, origins[load], chunk)
-                                  ? loadVector(src + (origins[load].offset + chunk.offset))
-                                  : 0.f;
+    {
+        const Origin origin = origins[load];
+        if (DEPTHWISE)
+            share->inputs[load] = depthwiseAt(product, src, depthwise, origin, chunk);
+        else
+            share->inputs[load] =
+                exists(product, origin, chunk) ? loadVector(src + (origin.offset + chunk.offset)) : 0.f;
+    }
 
     UNROLLED_FOR (int load = 0; load < WEIGHT_LOADS; ++load)
     {

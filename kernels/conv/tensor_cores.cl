@@ -53,9 +53,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
 
     Source source;
     openSource(&source, &product, &tile, START(src), depthwise, weights);
-    int nextStep = tile.firstStep + slice;
-    ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage, nextStep += SLICES)
-        startCopies(&ring[slice][stage], &source, &product, &tile, nextStep);
+    ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage)
+        startCopies(&ring[slice][stage], &source, &product, &tile, tile.firstStep + stage * SLICES + slice);
 
     // The sums start from the bias and the residual, whose loads so overlap the first copies.
     int rows[PART_ROWS], channels[PART_VECTORS];
@@ -68,7 +67,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
         addBiasAndResidual(sums, &out, rows, channels, product.outputRows);
 
     int filled = 0, spent = STAGES - 1;
-    for (int step = tile.firstStep; step < tile.endStep; step += SLICES, nextStep += SLICES)
+    for (int step = tile.firstStep; step < tile.endStep; step += SLICES)
     {
         waitForCopies(STAGES - 2);
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -79,7 +78,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
             {
                 multiply(sums, current->inputs + warpRow, current->weights + warpColumn, i / 4, i % 4 * 2, lane);
                 if (i == 0) // the tensor cores have work while the addresses are made
-                    startCopies(&ring[slice][spent], &source, &product, &tile, nextStep);
+                    startCopies(&ring[slice][spent], &source, &product, &tile, step + (STAGES - 1) * SLICES + slice);
             }
         }
         spent = filled;

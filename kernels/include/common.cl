@@ -101,5 +101,5 @@ INLINE void storeHalves(floatv value, global half* to)
 }
 
 /// The larger of the two, or NaN if either is.
-#define MAX_OR_NAN(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
-#define MIN_OR_NAN(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
+#define MAX_OR_NAN(a, b) ((((a) > (b)) | ((a) != (a))) ? (a) : (b))
+#define MIN_OR_NAN(a, b) ((((a) < (b)) | ((a) != (a))) ? (a) : (b))

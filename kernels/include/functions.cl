@@ -56,7 +56,7 @@ INLINE floatv unary(int kind, floatv x, float alpha, float beta)
 INLINE floatv quotient(floatv a, floatv b)
 {
     const floatv rough = a / b, corrected = rough + fma(-rough, b, a) / b;
-    return (fabs(corrected) < INFINITY) & (rough != 0.f) ? corrected : rough;
+    return fabs(corrected) < INFINITY && rough != 0.f ? corrected : rough;
 }
 
 INLINE floatv binary(int kind, floatv a, floatv b)

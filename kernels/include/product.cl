@@ -72,5 +72,5 @@ INLINE Tile myTile(const Product* product, int rows, int columns)
 INLINE int channelOf(const Product* product, const Output* out, int group, int column)
 {
     const int channel = group * product->groupOut + column;
-    return (column < product->groupOut) & (channel < out->is.channels) ? channel : -1;
+    return column < product->groupOut && channel < out->is.channels ? channel : -1;
 }

@@ -41,7 +41,7 @@ INLINE int outputRow(const Product* product, const Tile* tile, int row)
     if (SHIFTS == 1)
         return line;
     const int x = takeDigit(&line, product->pixels.width), width = product->pixels.width.value - SHIFTS + 1;
-    return (x < width) & (row < USEFUL_ROWS) ? line * width + x : product->outputRows;
+    return x < width && row < USEFUL_ROWS ? line * width + x : product->outputRows;
 }
 
 INLINE void openSource(Source* source, const Product* product, const Tile* tile, global const half* src,
