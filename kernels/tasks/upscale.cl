@@ -125,12 +125,19 @@ kernel void takeChanges(global const uchar* pixels, Place place, global uchar* p
     {
         global const uchar* now = ROW(const uchar, pixels, place.offset, place.step, y) + start;
         global uchar* before = ROW(uchar, previous, previousPlace.offset, previousPlace.step, y) + start;
-        uchar difference = 0;
-        for (int index = 0; index < count; ++index)
-            difference |= now[index] ^ before[index];
-        for (int index = 0; difference != 0 && index < count; ++index)
+        for (int vector = 0; vector < count / 16; ++vector)
+        {
+            const uchar16 bytes = vload16(vector, now);
+            if (!any(bytes != vload16(vector, before)))
+                continue;
+            vstore16(bytes, vector, before);
+            changed = 1;
+        }
+        for (int index = count / 16 * 16; index < count; ++index)
+        {
+            changed |= now[index] != before[index];
             before[index] = now[index];
-        changed |= difference;
+        }
     }
     changes[cell.y * size.x + cell.x] = changed;
 }
