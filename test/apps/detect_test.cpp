@@ -150,6 +150,7 @@ TEST_F(Command, DetectHonoursEachInputFlag)
     saveRedDetector();
     imwrite(path("red.png"), red);
     imwrite(path("blue.png"), blue);
+    imwrite(path("wide.png"), red.rowRange(0, 64));
     const auto boxIn = [&](const std::string& rest) {
         const std::vector<FileStorage> lines = oclnet(detectRed + "--json " + rest).jsonLines();
         return lines.at(0)["detections"].size() == 0 ? Rect2f() : boxOf(lines[0]["detections"][0]);
@@ -159,7 +160,7 @@ TEST_F(Command, DetectHonoursEachInputFlag)
     EXPECT_EQ(boxIn("blue.png --order bgr"), middle);
     EXPECT_EQ(boxIn("blue.png --mean=-255,0,0"), middle);
     EXPECT_EQ(boxIn("red.png --std 1000 --interpolation area"), none);
-    EXPECT_EQ(boxIn("red.png --fit crop"), Rect2f(40, 24, 48, 48));
+    EXPECT_EQ(boxIn("wide.png --fit crop"), Rect2f(48, 16, 32, 32));
     EXPECT_EQ(boxIn("blue.png --fit letterbox --pad 255"), Rect2f(32, 16, 64, 64));
     EXPECT_EQ(boxIn("red.png --size 16x8"), Rect2f(16, 24, 32, 48));
     EXPECT_EQ(boxIn("red.png --size 16x8 --transpose"), Rect2f(32, 12, 64, 24));

@@ -73,11 +73,13 @@ std::optional<Labels> fromNumberedLines(const Lines& lines)
         if (const std::optional<NumberedLine> entry = parseNumbered(line.text))
             entries.push_back(*entry);
         else if (!stray && !entries.empty() && line.text.find_first_not_of("},;\t") != std::string_view::npos)
-            stray = &line; // those before the first number are a heading
+            stray = &line; // those before class 0 are a heading
 
     // "20 km/h" and "1 euro" are names.
     if (entries.empty() || 2 * entries.size() < lines.size() || (entries[0].number != 0 && !entries[0].punctuated))
         return std::nullopt;
+    if (entries[0].number != 0 && lines[0].text != "{" && !parseNumbered(lines[0].text))
+        stray = &lines[0];
     if (stray)
         fail("line ", stray->number, ": expected a number and a name, as on the other lines, not ", quote(stray->text));
     Labels labels;
@@ -154,13 +156,16 @@ Labels parseLabels(std::string_view content)
     if (lines.empty())
         return {};
 
-    const nlohmann::json json = nlohmann::json::parse(content, nullptr, false);
+    const nlohmann::json json = nlohmann::json::parse(content, nullptr, false, true);
     if (json.is_structured())
         return fromJson(json);
-    if (startsWith(lines[0].text, "{") && !fromNumberedLines(lines))
-        fail("starts with a brace, but is neither JSON nor a dictionary with a class on each line");
-    if (lines[0].text == "[" || startsWith(lines[0].text, "[\"") || startsWith(lines[0].text, "['"))
-        fail("starts like a list, but is not valid JSON");
+    const std::string_view start = trimmed(content), second = trimmed(start.substr(1));
+    if ((start[0] == '{' || start[0] == '[') && (startsWith(second, "\"") || startsWith(second, "'")))
+        fail("starts like JSON, but is not valid as that");
+    if (start[0] == '{' && !fromNumberedLines(lines))
+        fail("starts with a brace, but is no dictionary with a class on each line");
+    if (startsWith(start, "```"))
+        fail("line ", lines[0].number, ": is a Markdown fence; remove both fences");
     if (lines[0].text == "item {")
         fail("is a TensorFlow label map; write its classes as lines such as \"1: person\"");
     const std::optional<Labels> listed = fromYaml(content);
