@@ -62,6 +62,14 @@ struct ClassifyOptions
     int top = 5;
 };
 
+struct UpscaleOptions
+{
+    double scale = 0; ///< 0: the model's own
+    int preEnlargement = 0, tile = 0;
+    int mebibytes = 1024;
+    bool nearest = false, skipUnchanged = false, compare = false;
+};
+
 void devices();
 void inspect(const ModelOptions& model, const SizeOptions& size);
 void run(const ModelOptions& model, const RunOptions& options);
@@ -72,5 +80,7 @@ void detect(const ModelOptions& model, const InputOptions& input, const MediaOpt
             const DetectOptions& options);
 void classify(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
               const ClassifyOptions& options);
+void upscale(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
+             const UpscaleOptions& options);
 
 } // namespace cv::oclnet::app

@@ -22,6 +22,7 @@ struct Options
     InputOptions input;
     DetectOptions detect;
     ClassifyOptions classify;
+    UpscaleOptions upscale;
     bool tuneAll = false;
 };
 
@@ -233,6 +234,34 @@ void addClassify(CLI::App& app, Options& options)
     command.callback([&] { classify(options.model, options.input, options.media, options.classify); });
 }
 
+void addUpscale(CLI::App& app, Options& options)
+{
+    UpscaleOptions& own = options.upscale;
+    CLI::App& command = *app.add_subcommand("upscale", "Enlarge pictures or video");
+    addMedia(command, options.media);
+    addModel(command, "--model", options.model);
+    CLI::Option* model = command.get_option("--model");
+    model->required(false)->description("An image-to-image net; default: the built-in one, which doubles");
+    command.get_option("--weights")->needs(model);
+    addPixelFlags(command, options.input);
+    command.add_option("--scale", own.scale, "How many times larger; default: the model's own")
+        ->check(CLI::Range(0.01, 1000.).description(""))
+        ->default_str("");
+    CLI::Option* enlarge = command.add_option("--pre-enlarge", own.preEnlargement,
+                                              "Enlarge so many times with bicubic first, for a net that expects it");
+    enlarge->check(CLI::Range(1, 16))->default_str("");
+    command.add_flag("--nearest", own.nearest, "Pre-enlarge by nearest neighbour")->needs(enlarge);
+    command.add_option("--memory", own.mebibytes, "The memory budget")->check(positive())->type_name("MIB");
+    command.add_option("--tile", own.tile, "The longest side of a tile")->check(positive())->default_str("");
+    command.add_flag("--skip-unchanged", own.skipUnchanged, "Compute only the tiles that differ from the frame before");
+    command.add_flag("--compare", own.compare, "Put bicubic to the left of the result");
+    command.callback([&] {
+        if (options.media.output.empty() && !options.media.show)
+            throw CLI::RequiredError("-o or --show");
+        upscale(options.model, options.input, options.media, options.upscale);
+    });
+}
+
 int parseAndRun(int argc, char** argv)
 {
     CLI::App app("Runs convolutional networks on any OpenCL device.", "oclnet");
@@ -242,7 +271,7 @@ int parseAndRun(int argc, char** argv)
 
     Options options;
     app.add_subcommand("devices", "List the OpenCL devices")->callback(devices);
-    for (const auto add : {addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify})
+    for (const auto add : {addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify, addUpscale})
         add(app, options);
     try
     {

@@ -66,13 +66,18 @@ LoadedNet loadNet(const ModelOptions& options, MissingWeights missing)
         say(options.path + " has no weights beside it; using made-up ones");
 
     const auto net = std::make_shared<net::NetImpl>(std::move(imported));
-    net->setBackend(options.backend == "cpu"      ? BACKEND_CPU
-                    : options.backend == "opencl" ? BACKEND_OPENCL
-                                                  : BACKEND_AUTO);
-    net->setPrecision(options.precision == "fp16" ? PRECISION_FP16 : PRECISION_FP32);
-    for (const std::string& layer : options.singleLayers)
-        net->setLayerPrecision(layer, PRECISION_FP32);
+    applyModelOptions(options, *net);
     return {net, invented};
+}
+
+void applyModelOptions(const ModelOptions& options, Net& net)
+{
+    net.setBackend(options.backend == "cpu"      ? BACKEND_CPU
+                   : options.backend == "opencl" ? BACKEND_OPENCL
+                                                 : BACKEND_AUTO);
+    net.setPrecision(options.precision == "fp16" ? PRECISION_FP16 : PRECISION_FP32);
+    for (const std::string& layer : options.singleLayers)
+        net.setLayerPrecision(layer, PRECISION_FP32);
 }
 
 std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options)

@@ -24,6 +24,9 @@ struct LoadedNet
 
 LoadedNet loadNet(const ModelOptions& options, MissingWeights missing);
 
+/// The back end and the precisions. loadNet() does this itself.
+void applyModelOptions(const ModelOptions& options, Net& net);
+
 /// For the subcommands that examine a device's kernels: opens the device, loads the net and announces both.
 std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options);
 

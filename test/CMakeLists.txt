@@ -52,7 +52,8 @@ oclnet_add_test(tasks OCLGRIND LIBRARIES opencv_imgcodecs)
 if(OCLNET_BUILD_APPS AND UNIX)
     oclnet_add_test(apps LIBRARIES oclnet_commands)
     target_compile_definitions(test_apps PRIVATE OCLNET_PROGRAMS="$<TARGET_FILE_DIR:oclnet_command>")
-    add_dependencies(test_apps oclnet_command sample_classify sample_detect sample_find_edges sample_run_on_video)
+    add_dependencies(test_apps oclnet_command sample_classify sample_detect sample_find_edges sample_run_on_video
+                     sample_upscale_video)
 endif()
 
 add_library(oclnet_public_headers OBJECT public_headers.cpp)

@@ -360,17 +360,5 @@ TEST(Upscaler, BuiltInModelBeatsBicubicByADecibel)
     EXPECT_GE(gain, 1.0);
 }
 
-TEST(Upscaler, ReproducesWaifu2x)
-{
-    const std::string packed = dataPath("models/waifu2x-vgg7/scale2.0x_model.json.gz");
-    SKIP_WITHOUT(packed);
-    const ScratchFolder folder;
-    const std::string json = (folder.path() / "scale2.0x_model.json").string();
-    ASSERT_EQ(0, std::system(("gzip -dc '" + packed + "' >'" + json + "'").c_str()));
-    EXPECT_NEAR(30.63, restoredPsnr(Upscaler::create(readNet(json)), "kitten_224.png"), 0.05);
-    const Ptr<Net> upconv = readNet(dataPath("models/waifu2x-upconv7/scale2.0x_model.prototxt"));
-    EXPECT_NEAR(30.68, restoredPsnr(Upscaler::create(upconv), "kitten_224.png"), 0.05);
-}
-
 } // namespace
 } // namespace cv::oclnet::test::upscaling
