@@ -67,7 +67,8 @@ public:
 
     /** @brief Enlarges the picture before each pass, for a net that only adds the detail, such as SRCNN or VDSR.
 
-    waifu2x's models need no such call: those that expect it get 2 and INTER_NEAREST by themselves.
+    A waifu2x model that expects it gets 2 and INTER_NEAREST by itself, if its file says so or has `scale2.0x` in its
+    name. The older ones tell only by the name, so they need this call when they are renamed or read from memory.
 
     @param factor From 1, for none, to 16.
     @param interpolation INTER_NEAREST or INTER_CUBIC.
@@ -91,7 +92,8 @@ public:
 
     /** @brief For video: computes only the tiles whose input differs from that of the call before. Off by default.
 
-    The result is the same, bit for bit, as from computing all the tiles. Each pass waits for the device once.
+    The result is the same, bit for bit, as from computing all the tiles. On a GPU, skipping makes the tiles smaller
+    unless setTileSize() fixes them, and that may change the rounding. Each pass waits for the device once.
     */
     CV_WRAP virtual void setSkipUnchanged(bool skip) = 0;
     CV_WRAP virtual bool getSkipUnchanged() const = 0;
