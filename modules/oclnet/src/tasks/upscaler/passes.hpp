@@ -41,8 +41,7 @@ public:
     using Array = typename Pixels::Array;
 
     Passes(Pixels pixels, net::NetImpl& net, const Geometry& geometry, Job job, const TileLimits& limits)
-        : pixels_(std::move(pixels)), net_(net), geometry_(geometry), job_(std::move(job)),
-          passes_(job_.passCount())
+        : pixels_(std::move(pixels)), net_(net), geometry_(geometry), job_(std::move(job)), passes_(job_.passCount())
     {
         if (net.graph().outputs.size() > 1)
             outputNames_ = {net.graph().outputs.front().name};

@@ -120,7 +120,8 @@ double memoryFor(net::NetImpl& net, const Geometry& geometry, Size tile, const T
     const double estimate = ends + (pixels * geometry.liveValues + geometry.weightCount) * valueBytes;
     if (estimate > limits.bytes)
         return estimate;
-    if (pixels * geometry.largestTensor > std::min<double>(limits.bufferBytes / sizeof(float), INT_MAX / 2))
+    const size_t mostValues = std::min<size_t>(limits.bufferBytes / sizeof(float), INT_MAX / 2);
+    if (pixels * geometry.largestTensor > static_cast<double>(mostValues))
         return HUGE_VAL;
     if (!takes(net, geometry, tile))
         fail("the net does not turn ", tile.width, "x", tile.height, " into a picture as it does larger ones");

@@ -4,6 +4,7 @@
 #include "image/blob.hpp"
 #include "import/common/metadata.hpp"
 #include "runtime/buffer.hpp"
+#include "tasks/task_net.hpp"
 #include "tasks/upscaler/route.hpp"
 
 #include <filesystem>
@@ -210,11 +211,10 @@ private:
 
     Circumstances circumstancesOf(const Job& job, const net::Array& picture, const net::Array& result) const
     {
-        Circumstances now{job.sizes.front(),      job.type,
-                          net_->getInputParams(), net_->getActiveBackend(),
-                          net_->getPrecision(),   {nullptr, settings_.memoryBudget, settings_.tileSize}};
-        if (now.backend == BACKEND_OPENCL)
-            now.route.device = runtime::Device::current();
+        Circumstances now{
+            job.sizes.front(),      job.type,
+            net_->getInputParams(), net_->getActiveBackend(),
+            net_->getPrecision(),   {tasks::deviceFor(*net_), settings_.memoryBudget, settings_.tileSize}};
         if (const auto& device = now.route.device)
         {
             now.route.copiesResult = !runtime::livesOn(*device, result.umat());
@@ -237,10 +237,7 @@ private:
 
 Ptr<Upscaler> Upscaler::create(const Ptr<Net>& net)
 {
-    const Ptr<net::NetImpl> own = (net ? net : upscaler::builtInNet()).dynamicCast<net::NetImpl>();
-    if (!own)
-        fail("the net must come from readNet() or Net::create()");
-    return makePtr<upscaler::UpscalerImpl>(own);
+    return makePtr<upscaler::UpscalerImpl>(tasks::implementationOf(net ? net : upscaler::builtInNet()));
 }
 
 } // namespace cv::oclnet
