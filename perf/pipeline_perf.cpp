@@ -9,7 +9,7 @@
 namespace cv::oclnet::perf {
 namespace {
 
-constexpr double warmUpSeconds = 0.3, timedSeconds = 1.5;
+constexpr double warmUpSeconds = 0.3, timedSeconds = 1;
 
 std::string modelPath(const std::string& relative)
 {
@@ -103,19 +103,21 @@ PERF_TEST_P(BatchSize, pipelineYoloFastest1080p, testing::Values(1, 4, 8))
     Detector::create(net)->run(looping(clipOf(sz1080p)), sink, params);
 }
 
-Ptr<Net> readGzipped(const std::string& path)
+Ptr<Upscaler> vgg7Upscaler()
 {
-    const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(("gzip -dc '" + path + "'").c_str(), "r"), pclose);
+    const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(("gzip -dc '" + vgg7 + "'").c_str(), "r"), pclose);
     std::vector<uchar> bytes;
     for (int byte = 0; pipe && (byte = std::getc(pipe.get())) != EOF;)
         bytes.push_back(static_cast<uchar>(byte));
-    return readNet(bytes);
+    // Only the file's name says that it is a model for doubled pictures.
+    Ptr<Upscaler> upscaler = Upscaler::create(readNet(bytes));
+    upscaler->setPreEnlargement(2, INTER_NEAREST);
+    return upscaler;
 }
 
 void timeUpscaling(Upscaler& upscaler, Size size, const std::string& name = "")
 {
     upscaler.getNet()->setPrecision(PRECISION_FP16);
-    upscaler.setScale(2);
     Meter meter(1, name);
     const FrameWork work = [&](const UMat& frame, UMat& result) { upscaler.upscale(frame, result); };
     runPipeline(looping(clipOf(size)), work, [&](int64, Mat&, Mat& result) {
@@ -132,13 +134,13 @@ TEST(Upscaling, pipelineBuiltIn1080p)
 TEST(Upscaling, pipelineVgg7At360p)
 {
     SKIP_WITHOUT(vgg7);
-    timeUpscaling(*Upscaler::create(readGzipped(vgg7)), sz720p / 2);
+    timeUpscaling(*vgg7Upscaler(), sz720p / 2);
 }
 
 TEST(Upscaling, pipelineVgg7SkippingUnchanged1080p)
 {
     SKIP_WITHOUT(vgg7);
-    const Ptr<Upscaler> upscaler = Upscaler::create(readGzipped(vgg7));
+    const Ptr<Upscaler> upscaler = vgg7Upscaler();
     timeUpscaling(*upscaler, sz1080p, "all_tiles");
     upscaler->setSkipUnchanged(true);
     timeUpscaling(*upscaler, sz1080p);

@@ -5,7 +5,6 @@
 #include "printing.hpp"
 
 #include <fstream>
-#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <utility>
 
@@ -95,12 +94,11 @@ void Input::openVideo(const fs::file_status& status)
     if (!fs::exists(status) && !isCamera_ && !isUrl)
         fail(name_, ": there is no such file");
 
-    // OpenCV tries its back ends in turn, and each complains. From 100 on, it takes a number to name one of them.
+    // From 100 on, OpenCV takes a number to name one of its back ends.
     constexpr int mostCameras = 100;
-    const auto level = utils::logging::setLogLevel(utils::logging::LOG_LEVEL_SILENT);
+    const QuietOpenCv quiet;
     if (camera >= 0 ? camera < mostCameras && video_.open(camera) : video_.open(name_))
         video_.read(first_);
-    utils::logging::setLogLevel(level);
     if (first_.empty())
         fail(camera >= 0 ? "camera " : "", name_, ": ",
              isCamera_ ? "gives no frames; is it plugged in, and free?"

@@ -3,6 +3,7 @@
 #include "media/media.hpp"
 
 #include <filesystem>
+#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/videoio.hpp>
 
 namespace cv::oclnet::app {
@@ -44,6 +45,19 @@ private:
     double frameRate_ = 25;
     Mat first_;
     size_t next_ = 0, limit_;
+};
+
+/// While one lives, OpenCV logs nothing. To open a video it tries its back ends in turn, and each complains.
+class QuietOpenCv
+{
+public:
+    QuietOpenCv() = default;
+    QuietOpenCv(const QuietOpenCv&) = delete;
+    QuietOpenCv& operator=(const QuietOpenCv&) = delete;
+    ~QuietOpenCv() { utils::logging::setLogLevel(level_); }
+
+private:
+    utils::logging::LogLevel level_ = utils::logging::setLogLevel(utils::logging::LOG_LEVEL_SILENT);
 };
 
 /// With the dot, in lower case.

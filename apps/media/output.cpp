@@ -184,6 +184,7 @@ void Output::close()
         return;
     video_.release();
     // VideoWriter reports no failure. Some containers count their frames from a rounded duration.
+    const QuietOpenCv quiet;
     const double stated = VideoCapture(name_).get(CAP_PROP_FRAME_COUNT);
     if (stated < 0.99 * static_cast<double>(videoFrames_) - 1)
         fail(name_, ": was not written to its end; is the disk full?");

@@ -131,8 +131,8 @@ TEST(LabelFiles, AreRefusedWithTheCause)
                                                          {R"(["tench", "gold)", "JSON"},
                                                          {R"({"tench": 0})", "tench"},
                                                          {"{\"0\": \"cat\",\n\"1\": \"dog\",}", "JSON"},
-{"NaN,cat\n1,dog\n2,cow\n", "line 1"},
-{"0 cat\n0 dog\n", "class 0"},
+                                                         {"NaN,cat\n1,dog\n2,cow\n", "line 1"},
+                                                         {"0 cat\n0 dog\n", "class 0"},
                                                          {"0 cat\n1 dog\ncow\n", "line 3"},
                                                          {"0 cat\n2000000000 dog\n", "2000000000"},
                                                          {"item {\n  id: 1\n}\n", "label map"}};

@@ -4,6 +4,7 @@
 #include "runtime/buffer.hpp"
 
 #include <numeric>
+#include <thread>
 
 namespace cv::oclnet::tasks {
 namespace {
@@ -78,6 +79,22 @@ bool isUnshared(const Mat& array)
 
 } // namespace
 
+void await(cl_event event, const char* action)
+{
+    using Clock = std::chrono::steady_clock;
+    constexpr Clock::duration shortestNap = std::chrono::microseconds(20), longestNap = std::chrono::milliseconds(2);
+    const Clock::time_point start = Clock::now();
+    for (cl_int state = CL_QUEUED;;)
+    {
+        check(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state, nullptr), action);
+        if (state <= CL_COMPLETE)
+            break;
+        std::this_thread::sleep_for(std::clamp((Clock::now() - start) / 16, shortestNap, longestNap));
+    }
+    // It returns at once. OpenCL promises that the memory is up to date only after this, and it reports a failure.
+    check(clWaitForEvents(1, &event), action);
+}
+
 Link::Link(std::shared_ptr<runtime::Device> device) : device_(std::move(device))
 {
     if (!device_)
@@ -119,8 +136,11 @@ void Link::upload(const Mat& pinned, UMat& array) const
         // It may also hand out a buffer from its pool that enqueued kernels have yet to use.
         check(clFinish(device_->queue()), "clFinish");
     }
-    runtime::writeBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_WRITE), 0,
-                         pinned.total() * pinned.elemSize(), pinned.data);
+    cl_event transfer = nullptr;
+    check(clEnqueueWriteBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_WRITE), CL_FALSE, 0,
+                               pinned.total() * pinned.elemSize(), pinned.data, 0, nullptr, &transfer),
+          "clEnqueueWriteBuffer");
+    finish(transfer, "uploading a frame");
 }
 
 void Link::download(const UMat& array, Mat& pinned) const
@@ -130,8 +150,19 @@ void Link::download(const UMat& array, Mat& pinned) const
     createPinned(pinned, array.dims, array.size.p, array.type());
     if (!device_)
         return array.copyTo(pinned);
-    runtime::readBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_READ), array.offset,
-                        array.total() * array.elemSize(), pinned.data);
+    cl_event transfer = nullptr;
+    check(clEnqueueReadBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_READ), CL_FALSE, array.offset,
+                              pinned.total() * pinned.elemSize(), pinned.data, 0, nullptr, &transfer),
+          "clEnqueueReadBuffer");
+    finish(transfer, "downloading a result");
+}
+
+/// Also releases the event.
+void Link::finish(cl_event transfer, const char* action) const
+{
+    const runtime::Owned<cl_event> owned(transfer);
+    check(clFlush(queue_.get()), action);
+    await(transfer, action);
 }
 
 } // namespace cv::oclnet::tasks

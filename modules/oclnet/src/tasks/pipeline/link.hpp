@@ -5,6 +5,10 @@
 
 namespace cv::oclnet::tasks {
 
+/// Waits for a command that has been flushed, by looking now and then. With OpenCL's own blocking calls, NVIDIA's
+/// driver holds up the launches of other threads.
+void await(cl_event event, const char* action);
+
 /// A queue of its own for the transfers in one direction. With no device, there is none and all memory is ordinary.
 class Link
 {
@@ -20,6 +24,8 @@ public:
     void download(const UMat& array, Mat& pinned) const;
 
 private:
+    void finish(cl_event transfer, const char* action) const;
+
     std::shared_ptr<runtime::Device> device_;
     std::shared_ptr<std::remove_pointer_t<cl_command_queue>> queue_;
 };

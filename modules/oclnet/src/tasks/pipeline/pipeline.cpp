@@ -241,7 +241,7 @@ void Pipeline::downloadAll()
     {
         Slot& slot = **next;
         if (cl_event done = slot.done.get())
-            runtime::check(clWaitForEvents(1, &done), "waiting for a frame's work");
+            await(done, "waiting for a frame's work");
         slot.done.reset();
         down_.download(*slot.outgoing, slot.result);
         downloaded_.push(&slot);
