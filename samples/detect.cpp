@@ -2,6 +2,7 @@
 //
 //     sample_detect MODEL LABELS VIDEO|CAMERA_NUMBER OUTPUT.avi
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 #include <opencv2/oclnet.hpp>
 #include <opencv2/videoio.hpp>
@@ -14,7 +15,8 @@ static volatile std::sig_atomic_t interrupted = 0;
 int main(int argc, char** argv)
 try
 {
-    if (argc != 5 || std::string(argv[3]) == argv[4])
+    std::error_code ignored;
+    if (argc != 5 || std::filesystem::equivalent(argv[3], argv[4], ignored))
     {
         std::cerr << "usage: " << argv[0] << " MODEL LABELS VIDEO|CAMERA_NUMBER OUTPUT.avi\n";
         return 2;

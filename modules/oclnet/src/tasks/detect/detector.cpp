@@ -108,7 +108,7 @@ private:
     template <class Array>
     Legend runNet(InputArrayOfArrays frames, std::vector<Array>& tensors, Workspace& workspace);
     Legend search(InputArrayOfArrays frames, OutputArrayOfArrays lists, Workspace& workspace);
-    std::optional<std::vector<Detection>> read(const Mat& list, const Legend& legend, Size frame);
+    std::optional<std::vector<Detection>> toDetections(const Mat& list, const Legend& legend, Size frame);
 
     std::shared_ptr<net::NetImpl> net_;
     std::atomic<int> layout_;
@@ -164,7 +164,7 @@ Legend DetectorImpl::search(InputArrayOfArrays frames, OutputArrayOfArrays lists
 }
 
 /// None if the list was too short; the next one will be long enough.
-std::optional<std::vector<Detection>> DetectorImpl::read(const Mat& list, const Legend& legend, Size frame)
+std::optional<std::vector<Detection>> DetectorImpl::toDetections(const Mat& list, const Legend& legend, Size frame)
 {
     const std::optional<std::vector<Candidate>> candidates = readCandidates(list);
     if (!candidates)
@@ -214,7 +214,7 @@ std::vector<Detection> DetectorImpl::detect(InputArray frame)
             runtime::readBuffer(device->queue(), runtime::bufferOf(*device, deviceLists_.front(), ACCESS_READ), 0,
                                 list.total() * list.elemSize(), list.data);
         }
-        if (std::optional<std::vector<Detection>> detections = read(list, legend, frame.size()))
+        if (std::optional<std::vector<Detection>> detections = toDetections(list, legend, frame.size()))
             return std::move(*detections);
     }
 }
@@ -229,7 +229,7 @@ PipelineStats DetectorImpl::run(const FrameSource& source, const DetectionSink& 
             legends.push(legend);
     };
     const FrameSink readList = [&](int64 index, Mat& frame, Mat& list) {
-        const auto detections = read(list, legends.pop().value_or(Legend()), frame.size());
+        const auto detections = toDetections(list, legends.pop().value_or(Legend()), frame.size());
         return sink(index, frame, detections ? *detections : detect(frame));
     };
     return runPipelineOn(workspace.device, source, work, sink ? readList : FrameSink(), params);

@@ -74,7 +74,7 @@ public:
 
 bool isUnshared(const Mat& array)
 {
-    return array.u && CV_XADD(&array.u->refcount, 0) == 1;
+    return array.u && readCount(array.u->refcount) == 1;
 }
 
 } // namespace

@@ -39,7 +39,7 @@ void copyInStripes(const Mat& source, Mat& destination)
 
 bool isShared(const UMat& array)
 {
-    return array.u && (CV_XADD(&array.u->urefcount, 0) > 1 || array.u->tempUMat());
+    return array.u && (readCount(array.u->urefcount) > 1 || array.u->tempUMat());
 }
 
 class Pipeline
