@@ -153,7 +153,8 @@ TEST_F(Command, DetectHonoursEachInputFlag)
     imwrite(path("wide.png"), red.rowRange(0, 64));
     const auto boxIn = [&](const std::string& rest) {
         const std::vector<FileStorage> lines = oclnet(detectRed + "--json " + rest).jsonLines();
-        return lines.at(0)["detections"].size() == 0 ? Rect2f() : boxOf(lines[0]["detections"][0]);
+        const FileNode found = lines.at(0)["detections"];
+        return found.begin() == found.end() ? Rect2f() : boxOf(found[0]);
     };
     const Rect2f middle(32, 24, 64, 48), none;
     EXPECT_EQ(boxIn("blue.png"), none);
