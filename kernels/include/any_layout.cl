@@ -1,17 +1,20 @@
 // Tensors whose type and strides are arguments, so that one program serves every layout and both precisions.
 // Such a tensor is declared TENSOR(char, name), and its offset is added to every index.
+//   HALVES  whether any tensor may be half; without that code, a program builds much sooner
 #include "include/common.cl"
+
+#define IS_HALF(type) (HALVES && (type) == TYPE_HALF)
 
 INLINE float loadAny(global const char* buffer, int type, int index)
 {
-    if (type == TYPE_HALF)
+    if (IS_HALF(type))
         return vload_half(0, (global const half*)buffer + index);
     return ((global const float*)buffer)[index];
 }
 
 INLINE void storeAny(float value, global char* buffer, int type, int index)
 {
-    if (type == TYPE_HALF)
+    if (IS_HALF(type))
         vstore_half(value, 0, (global half*)buffer + index);
     else
         ((global float*)buffer)[index] = value;
@@ -21,7 +24,7 @@ INLINE void storeAny(float value, global char* buffer, int type, int index)
 INLINE floatv loadEach(global const char* buffer, int type, const int* indices)
 {
     float values[VEC];
-    if (type == TYPE_HALF)
+    if (IS_HALF(type))
         UNROLLED_FOR (int lane = 0; lane < VEC; ++lane)
             values[lane] = loadAny(buffer, TYPE_HALF, indices[lane]);
     else
@@ -42,8 +45,8 @@ INLINE bool isWholeVector(int index, int step, int count)
 INLINE floatv loadSome(global const char* buffer, int type, int index, int step, int count)
 {
     if (isWholeVector(index, step, count))
-        return type == TYPE_HALF ? loadHalves((global const half*)buffer + index)
-                                 : *(global const floatv*)((global const float*)buffer + index);
+        return IS_HALF(type) ? loadHalves((global const half*)buffer + index)
+                             : *(global const floatv*)((global const float*)buffer + index);
     if (step == 0)
         return loadAny(buffer, type, index);
     int indices[VEC];
@@ -56,7 +59,7 @@ INLINE void storeSome(floatv value, global char* buffer, int type, int index, in
 {
     if (isWholeVector(index, step, count))
     {
-        if (type == TYPE_HALF)
+        if (IS_HALF(type))
             storeHalves(value, (global half*)buffer + index);
         else
             *(global floatv*)((global float*)buffer + index) = value;

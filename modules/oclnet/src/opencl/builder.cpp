@@ -211,8 +211,8 @@ void Builder::copy(const View& from, const View& to)
     if (from == to)
         return;
     const Walk walk = walkVectors({to, from}, target_.vectorWidth());
-    launch(target_.program("ops/copy.cl", target_.vectorWidth()), "copy", target_.items(walk.nest.count), walk.nest,
-           walk.length, to, walk.layouts[0], from, walk.layouts[1]);
+    launch(target_.anyLayoutProgram("ops/copy.cl"), "copy", target_.items(walk.nest.count), walk.nest, walk.length, to,
+           walk.layouts[0], from, walk.layouts[1]);
 }
 
 void Builder::creditFlops(double flops)

@@ -57,7 +57,7 @@ void ExternalArray::copy(runtime::Device& device, const UMat& array, AccessFlag 
     const View &to = in ? dense : strided, &from = in ? strided : dense;
     const Target target = targetFor(device, {});
     const Walk walk = walkVectors({to, from}, target.vectorWidth());
-    runtime::Kernel::shared(device, target.program("ops/copy.cl", target.vectorWidth()).define("UNALIGNED", 1), "copy")
+    runtime::Kernel::shared(device, target.anyLayoutProgram("ops/copy.cl").define("UNALIGNED", 1), "copy")
         .set(walk.nest, walk.length, in ? staging : own, to.offset, walk.layouts[0], in ? own : staging, from.offset,
              walk.layouts[1])
         .enqueue(device.queue(), target.items(walk.nest.count));

@@ -15,6 +15,11 @@ runtime::ProgramSpec Target::program(const std::string& file, int width) const
     return runtime::ProgramSpec(file).define("VEC", width).define("GRAIN", cpu ? cpuGrain : 1);
 }
 
+runtime::ProgramSpec Target::anyLayoutProgram(const std::string& file) const
+{
+    return program(file, vectorWidth()).define("HALVES", half);
+}
+
 runtime::WorkSize Target::items(int64_t count) const
 {
     return {{blocksOf(count, cpu ? cpuGrain : 1)}, {lanes(128)}};
@@ -34,6 +39,7 @@ Target targetFor(runtime::Device& device, const PlanOptions& options)
     const bool native = options.style == KernelStyle::Native;
     Target target;
     target.cpu = native ? facts.isCpu && !facts.isGpu : options.style == KernelStyle::Cpu;
+    target.half = options.half;
     target.computeUnits = facts.computeUnits;
     target.maxGroupSize = facts.maxWorkGroupSize;
     target.localBytes = facts.localMemoryBytes;

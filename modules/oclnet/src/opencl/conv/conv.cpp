@@ -48,9 +48,10 @@ void planUnfold(const Conv& conv)
         conv.builder.channelsLast({inner.batch, inner.inChannels, inner.input.y, inner.input.x}, conv.output.dst.type);
     const kernel::Pixels pixels = pixelsOf(unfolded.shape);
     const int width = conv.target().vectorWidth(inner.half), vectors = blocksOf(inner.inChannels, width);
-    conv.builder.launch(conv.target().program("conv/unfold.cl", width).define("HALF", inner.half), "unfold",
-                        conv.target().items(pixels.count * vectors), src, planesOf(src), slidingOf(conv.problem.window),
-                        divisor(conv.problem.inChannels), pixels, divisor(vectors), unfolded, *unfolded.pixelPitch());
+    conv.builder.launch(
+        conv.target().program("conv/unfold.cl", width).define("HALF", inner.half).define("HALVES", conv.target().half),
+        "unfold", conv.target().items(pixels.count * vectors), src, planesOf(src), slidingOf(conv.problem.window),
+        divisor(conv.problem.inChannels), pixels, divisor(vectors), unfolded, *unfolded.pixelPitch());
     launchFamily(conv.builder, inner, conv.choice, conv.filter, unfolded, conv.output);
 }
 

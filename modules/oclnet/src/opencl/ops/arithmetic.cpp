@@ -11,6 +11,29 @@ kernel::Stage stageOf(const prim::Stage& stage)
     return {stage.operand, static_cast<int>(std::get<graph::Binary>(stage.function).kind), stage.swapped, 0, 0};
 }
 
+/// Whether include/functions.cl has the stage's function under ONLY_COMMON.
+bool isCommon(const kernel::Stage& stage)
+{
+    if (stage.operand >= 0)
+        return stage.kind != kernel::BINARY_POW;
+    switch (stage.kind)
+    {
+    case kernel::UNARY_IDENTITY:
+    case kernel::UNARY_RELU:
+    case kernel::UNARY_LEAKY_RELU:
+    case kernel::UNARY_RAMP:
+    case kernel::UNARY_CLIP:
+    case kernel::UNARY_AFFINE:
+    case kernel::UNARY_HARD_SIGMOID:
+    case kernel::UNARY_HARD_SWISH:
+    case kernel::UNARY_ABS:
+    case kernel::UNARY_EXP:
+    case kernel::UNARY_SIGMOID:
+    case kernel::UNARY_SWISH: return true;
+    default: return false;
+    }
+}
+
 /// All the leading axes as one.
 Shape asMatrices(const Shape& shape)
 {
@@ -31,10 +54,11 @@ void plan(Builder& builder, const Step& step, const prim::Elementwise& op)
 
     std::vector<kernel::Stage> stages(op.stages.size());
     std::transform(op.stages.begin(), op.stages.end(), stages.begin(), stageOf);
+    const bool onlyCommon = std::all_of(stages.begin(), stages.end(), isCommon);
     const Target& target = builder.target();
     const Walk walk = walkVectors(views, target.vectorWidth());
     const auto& layouts = walk.layouts;
-    builder.launch(target.program("ops/elementwise.cl", target.vectorWidth()), "elementwise",
+    builder.launch(target.anyLayoutProgram("ops/elementwise.cl").define("ONLY_COMMON", onlyCommon), "elementwise",
                    target.items(walk.nest.count), walk.nest, walk.length, views[0], layouts[0], views[1], layouts[1],
                    views[2], layouts[2], views[3], layouts[3], views[4], layouts[4],
                    static_cast<int>(step.inputs.size()), builder.table(stages), static_cast<int>(stages.size()));
@@ -49,8 +73,8 @@ void plan(Builder& builder, const Step& step, const prim::MatMul&)
     const View dst = builder.createAs(step.outputs[0], asMatrices(builder.shape(step.outputs[0])));
     const kernel::Pixels blocks =
         pixelsOf(dst.shape[0], blocksOf(dst.shape[1], rowsAnItem), blocksOf(dst.shape[2], target.vectorWidth()));
-    builder.launch(target.program("ops/matmul.cl", target.vectorWidth()), "matmul", target.items(blocks.count), blocks,
-                   dst, planesOf(dst), a, planesOf(a), b, planesOf(b));
+    builder.launch(target.anyLayoutProgram("ops/matmul.cl"), "matmul", target.items(blocks.count), blocks, dst,
+                   planesOf(dst), a, planesOf(a), b, planesOf(b));
 }
 
 } // namespace cv::oclnet::opencl

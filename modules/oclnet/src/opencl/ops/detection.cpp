@@ -11,7 +11,7 @@ void plan(Builder& builder, const Step& step, const prim::YoloHead& op)
     const kernel::Pixels cells = pixelsOf(src.shape);
     const int anchors = static_cast<int>(op.anchors.size()) / 2, rowLength = src.shape[1] / anchors;
     const int vectors = blocksOf(rowLength, target.vectorWidth());
-    builder.launch(target.program("ops/yolo_head.cl", target.vectorWidth()), "yoloHead",
+    builder.launch(target.anyLayoutProgram("ops/yolo_head.cl"), "yoloHead",
                    target.items(cells.count * anchors * vectors), cells, divisor(anchors), divisor(vectors), dst, src,
                    planesOf(src), builder.table(op.anchors), rowLength, int{op.softmax}, int{op.activated}, op.scaleXY);
 }

@@ -21,8 +21,7 @@ void launchOnLines(Builder& builder, const char* file, const char* name, const W
     const int lanes = target.lanes(walk.length >= 2048 ? 256 : walk.length >= 48 ? 64 : 1);
     const runtime::WorkSize size =
         lanes > 1 ? runtime::WorkSize({int64_t{walk.nest.count} * lanes}, {lanes}) : target.items(walk.nest.count);
-    builder.launch(target.program(file, target.vectorWidth()).define("LANES", lanes), name, size, walk.nest,
-                   walk.length, rest...);
+    builder.launch(target.anyLayoutProgram(file).define("LANES", lanes), name, size, walk.nest, walk.length, rest...);
 }
 
 /// For a step with one input and one output, whose lines are the axes [first, last).

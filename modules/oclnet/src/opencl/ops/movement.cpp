@@ -41,8 +41,8 @@ void plan(Builder& builder, const Step& step, const prim::Gather&)
     const View src = builder.read(step.inputs[0]), indices = builder.readDense(step.inputs[1]);
     const View dst = builder.create(step.outputs[0]);
     const kernel::Pixels elements = pixelsOf(dst.shape[0], dst.shape[1], dst.shape[2]);
-    builder.launch(target.program("ops/gather.cl", target.vectorWidth()), "gather", target.items(elements.count),
-                   elements, dst, planesOf(dst), src, planesOf(src), indices);
+    builder.launch(target.anyLayoutProgram("ops/gather.cl"), "gather", target.items(elements.count), elements, dst,
+                   planesOf(dst), src, planesOf(src), indices);
 }
 
 } // namespace cv::oclnet::opencl

@@ -13,9 +13,8 @@ void launchOnPixels(Builder& builder, const Step& step, const std::string& name,
     const View src = builder.read(step.inputs[0]), dst = builder.create(step.outputs[0]);
     const kernel::Pixels pixels = pixelsOf(dst.shape);
     const int vectors = blocksOf(dst.shape[1], target.vectorWidth());
-    builder.launch(target.program("ops/" + name + ".cl", target.vectorWidth()), name,
-                   target.items(pixels.count * vectors), pixels, divisor(vectors), dst, planesOf(dst), src,
-                   planesOf(src), rest...);
+    builder.launch(target.anyLayoutProgram("ops/" + name + ".cl"), name, target.items(pixels.count * vectors), pixels,
+                   divisor(vectors), dst, planesOf(dst), src, planesOf(src), rest...);
 }
 
 template <class T>
@@ -42,7 +41,7 @@ void plan(Builder& builder, const Step& step, const prim::Pool& op)
     const int64_t taps = int64_t{window.y} * window.x;
     const bool shared = taps >= 32 && items < 256 * target.computeUnits;
     const int lanes = shared ? std::max(1, target.lanes(taps >= 1024 ? 256 : 64) / itemsAGroup) : 1;
-    const bool unrolled = window.y == window.x && (window.x == 2 || window.x == 3);
+    const bool unrolled = !target.cpu && window.y == window.x && (window.x == 2 || window.x == 3);
 
     auto program = target.program("ops/pool.cl", target.vectorWidth(half)).define("HALF", half);
     program.define("AVERAGE", op.kind == graph::PoolKind::Average).define("WINDOW", unrolled ? window.x : 0);

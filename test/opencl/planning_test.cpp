@@ -1,0 +1,199 @@
+// What a plan launches and how much memory it takes. That its results are right is the matter of test/ops.
+#include "base/arena.hpp"
+#include "opencl/arguments.hpp"
+#include "opencl/conv/selection.hpp"
+#include "runtime/counters.hpp"
+#include "support/environment.hpp"
+#include "support/targets.hpp"
+
+#include <opencv2/oclnet/device.hpp>
+
+namespace cv::oclnet::test {
+namespace {
+
+using namespace graph;
+using opencl::KernelStyle;
+
+class Planning : public testing::Test
+{
+protected:
+    ValueId conv(ValueId input, int in, int out, int side = 1)
+    {
+        const int pad = side / 2;
+        return net.node(Conv{{{side, side}, {}, {}, {pad, pad, pad, pad}}},
+                        {input, net.constant(random.weights({out, in, side, side}))});
+    }
+
+    Schedule scheduleFor(ValueId output)
+    {
+        net.graph.addOutput("out", output);
+        return lower(net.graph, net.inputs);
+    }
+
+    /// The files of the programs that it launches, in order.
+    std::vector<std::string> launchesFor(ValueId output, KernelStyle style = KernelStyle::Cpu)
+    {
+        std::vector<std::string> files;
+        for (const runtime::ProgramSpec& program : engine.programsFor(scheduleFor(output), {false, style}))
+            files.push_back(program.file());
+        return files;
+    }
+
+    Random random{3};
+    Case net;
+    opencl::Engine engine{runtime::Device::current()};
+};
+
+TEST_F(Planning, ConcatenatedAndSlicedChannelsAreNotCopied)
+{
+    const ValueId x = net.input(random.floats({1, 3, 6, 6}));
+    const ValueId joined = net.node(Concat{1}, {conv(x, 3, 8), conv(x, 3, 16), conv(x, 3, 5)});
+    const ValueId part = net.node(Slice(), {joined, net.list({8}), net.list({27}), net.list({1})});
+    const std::string product = "conv/vector.cl";
+    EXPECT_EQ(launchesFor(conv(part, 19, 8)),
+              (std::vector<std::string>{product, product, product, product, "ops/copy.cl"}));
+}
+
+TEST_F(Planning, MaxPoolingOfBlocksTakesNoLaunch)
+{
+    const ValueId map = conv(net.input(random.floats({1, 3, 8, 8})), 3, 8, 3);
+    EXPECT_EQ(launchesFor(net.node(Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {map}), KernelStyle::Gpu),
+              (std::vector<std::string>{"conv/unfold.cl", "conv/gemm.cl", "ops/copy.cl"}));
+}
+
+TEST_F(Planning, TheLastKernelWritesTheCallersArray)
+{
+    const ValueId scores = net.node(Softmax{1}, {net.input(random.floats({2, 10}))});
+    EXPECT_EQ(launchesFor(net.node(Reshape(), {scores, net.list({20})})), std::vector<std::string>{"ops/softmax.cl"});
+}
+
+TEST_F(Planning, AChainNeedsAnArenaOfTwoTensors)
+{
+    ValueId map = conv(net.input(random.floats({1, 3, 16, 16})), 3, 16);
+    for (int layer = 0; layer < 6; ++layer)
+        map = conv(map, 16, 16);
+    EXPECT_EQ(engine.compile(scheduleFor(map), {false, KernelStyle::Cpu})->summary().arenaBytes,
+              2 * 16 * 16 * 16 * sizeof(float));
+}
+
+TEST_F(Planning, PlansAndForksShareTheirWeights)
+{
+    const Schedule schedule = scheduleFor(conv(net.input(random.floats({1, 3, 16, 16})), 3, 16));
+    const auto first = engine.compile(schedule, {false, KernelStyle::Cpu});
+    const runtime::Counters before = runtime::counters();
+    const auto second = engine.fork().compile(schedule, {false, KernelStyle::Cpu});
+    EXPECT_GT(second->summary().weightBytes, 0U);
+    EXPECT_EQ((runtime::counters() - before).allocations, 0);
+}
+
+TEST_F(Planning, WeightsOutsideTheRangeOfHalfKeepTheirLayerSingle)
+{
+    ValueId map = net.input(random.floats({1, 8, 4, 4}));
+    for (const float range : {1.f, 1e6f, 1e-6f})
+        map = net.node(Conv(), {map, net.constant(random.floats({8, 8, 1, 1}, -range, range))});
+    const auto problems = engine.convProblems(scheduleFor(map), {true, KernelStyle::Gpu});
+    ASSERT_EQ(problems.size(), 3U);
+    EXPECT_TRUE(problems[0].half);
+    EXPECT_FALSE(problems[1].half);
+    EXPECT_FALSE(problems[2].half);
+}
+
+TEST_F(Planning, ASecondStartCompilesNothing)
+{
+    const ScratchFolder folder;
+    setCacheDirectory(folder.path().u8string());
+    const auto programs =
+        engine.programsFor(scheduleFor(net.node(Transpose(), {net.input(random.floats({2, 3}))})), {});
+    const auto start = [&] {
+        const runtime::Counters before = runtime::counters();
+        runtime::ProgramCache(engine.device().context(), engine.device().facts()).prepare(programs);
+        return runtime::counters() - before;
+    };
+    const runtime::Counters first = start(), second = start();
+    setCacheDirectory("");
+    EXPECT_EQ(first.compilations, 1);
+    EXPECT_EQ(second.compilations, 0);
+    EXPECT_EQ(second.cacheLoads, 1);
+}
+
+opencl::ConvProblem squareProblem(int side, int in, int out, int window)
+{
+    return {1, in, out, in, out, {side, side}, {side, side}, {{window, window}, {}, {}, {window / 2, window / 2}}};
+}
+
+opencl::Target gpuWith(int maxGroupSize, size_t localBytes)
+{
+    opencl::Target target;
+    target.computeUnits = 100;
+    target.maxGroupSize = maxGroupSize;
+    target.localBytes = localBytes;
+    target.maxBufferBytes = 1 << 30;
+    return target;
+}
+
+TEST(Selection, KeepsWithinTheLimitsOfASmallGpu)
+{
+    const auto candidates = convCandidates(squareProblem(56, 64, 64, 3), gpuWith(64, 16 << 10));
+    ASSERT_FALSE(candidates.empty());
+    for (const opencl::ConvCandidate& candidate : candidates)
+    {
+        EXPECT_EQ(candidate.choice.family, opencl::Family::Gemm);
+        EXPECT_LE(sliceItemsOf(candidate.choice) * candidate.choice.tile.slices, 64);
+        EXPECT_LE(localBytesOf(candidate.choice), 16U << 10);
+    }
+}
+
+TEST(Selection, GivesUpProgramsThatSaveNextToNothing)
+{
+    const opencl::Target target = gpuWith(1024, 48 << 10);
+    const opencl::ConvProblem large = squareProblem(1024, 256, 256, 1), tiny = squareProblem(7, 256, 32, 1);
+    const opencl::ConvChoice forLarge = convCandidates(large, target)[0].choice;
+    ASSERT_NE(convCandidates(tiny, target)[0].choice.tile.rows, forLarge.tile.rows);
+    for (const opencl::ConvChoice& choice : selectConvs({large, tiny}, target, {}))
+        EXPECT_EQ(choice.name(), forLarge.name());
+}
+
+TEST(Selection, TakesATunedChoiceOnlyIfItIsACandidate)
+{
+    const opencl::Target target = gpuWith(1024, 48 << 10);
+    const opencl::ConvProblem problem = squareProblem(56, 64, 64, 3);
+    const std::string worst = convCandidates(problem, target).back().choice.name();
+    EXPECT_EQ(selectConvs({problem}, target, {{problem.key(), worst}})[0].name(), worst);
+    EXPECT_EQ(selectConvs({problem}, target, {{problem.key(), "gemm 3x5x7 1x1"}})[0].name(),
+              selectConvs({problem}, target, {})[0].name());
+}
+
+TEST(Divisor, DividesExactlyUpToTheLargestIndex)
+{
+    Random random(5);
+    for (const int by : {1, 2, 3, 7, 255, 256, 257, 65521, (1 << 30) + 1, INT32_MAX})
+    {
+        const opencl::kernel::Divisor divisor = opencl::divisor(by);
+        for (const int n : {0, by - 1, by, INT32_MAX / by * by - 1, INT32_MAX, random.between(0, 1 << 30)})
+            EXPECT_EQ(((uint64_t{divisor.multiplier} * n >> 32) + n) >> divisor.shift, uint64_t(n / by))
+                << n << " / " << by;
+    }
+}
+
+TEST(Arena, KeepsLiveBlocksApartAndInsideTheirChunks)
+{
+    Random random(9);
+    std::vector<ArenaBlock> blocks(200);
+    for (ArenaBlock& block : blocks)
+    {
+        const int first = random.between(0, 50);
+        block = {static_cast<size_t>(random.between(1, 1000)), first, first + random.between(0, 8)};
+    }
+    const std::vector<size_t> at = placeBlocks(blocks, 16, 2048);
+    for (size_t a = 0; a < blocks.size(); ++a)
+    {
+        EXPECT_EQ(at[a] % 16, 0U);
+        EXPECT_LE(at[a] % 2048 + blocks[a].bytes, 2048U);
+        for (size_t b = 0; b < a; ++b)
+            EXPECT_TRUE(blocks[a].lastUse < blocks[b].firstUse || blocks[b].lastUse < blocks[a].firstUse ||
+                        at[a] + blocks[a].bytes <= at[b] || at[b] + blocks[b].bytes <= at[a]);
+    }
+}
+
+} // namespace
+} // namespace cv::oclnet::test

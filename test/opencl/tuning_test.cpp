@@ -1,0 +1,87 @@
+#include "base/files.hpp"
+#include "opencl/tuning/tuner.hpp"
+#include "opencl/tuning/tuning_file.hpp"
+#include "support/conv_cases.hpp"
+#include "support/environment.hpp"
+
+#include <opencv2/oclnet/device.hpp>
+
+namespace cv::oclnet::test {
+namespace {
+
+using namespace opencl;
+
+class Tuning : public testing::Test
+{
+protected:
+    void SetUp() override { setCacheDirectory(folder.path().u8string()); }
+    void TearDown() override { setCacheDirectory(""); }
+
+    const runtime::DeviceFacts& device() const { return engine.device().facts(); }
+
+    ScratchFolder folder;
+    Engine engine{runtime::Device::current()};
+    Random random{11};
+    Case conv = convCase({{1, 16, 6, 6}, 24}, random);
+    graph::Schedule schedule = lower(conv.graph, conv.inputs);
+    PlanOptions options{false, KernelStyle::Cpu};
+};
+
+TEST_F(Tuning, LaterPlansTakeTheWinner)
+{
+    std::vector<TunedLayer> layers;
+    tune(engine, schedule, options, {true, [&](const TunedLayer& layer) { layers.push_back(layer); }});
+    ASSERT_EQ(layers.size(), 1U);
+    ASSERT_GE(layers[0].trials.size(), 3U);
+    EXPECT_EQ(loadTuning(device()), (TuningTable{{layers[0].problem, layers[0].trials[layers[0].winner].choice}}));
+
+    for (const Trial& trial : layers[0].trials)
+    {
+        EXPECT_EQ(trial.rejection, "");
+        storeTuning(device(), {{layers[0].problem, trial.choice}});
+        EXPECT_EQ(engine.compile(schedule, options)->summary().launches.at(1).kernel, trial.choice);
+    }
+}
+
+TEST_F(Tuning, AWrongCandidateIsRejected)
+{
+    const ConvProblem problem = engine.convProblems(schedule, options).at(0);
+    const ConvCandidate right = convCandidates(problem, targetFor(engine.device(), options)).at(0);
+    const ConvCandidate wrong{{Route::Direct, Family::Vector, {96, 8, 8, 8}, 2}}; // that family cannot split the depth
+    const TunedLayer layer = tuneLayer(engine, problem, {wrong, right}, options);
+    EXPECT_NE(layer.trials[0].rejection.find("off by"), std::string::npos) << layer.trials[0].rejection;
+    EXPECT_EQ(layer.winner, 1U);
+    EXPECT_TRUE(refusedWith([&] { tuneLayer(engine, problem, {wrong}, options); }, {"no kernel is right"}));
+}
+
+TEST_F(Tuning, AFileOfTheFirstVersionIsRead)
+{
+    const std::string problem = "fp32 1x16x6x6 to 24x6x6 groups 1 window 1x1 stride 1x1 dilation 1x1 pad 0x0";
+    const std::string body =
+        "oclnet tuning 1\ndevice " + device().identity() + "\n" + problem + " = vector 96x8x1 8x8\n";
+    ASSERT_TRUE(replaceFile(tuningFilePath(device()), body + "end " + checksum(body) + "\n"));
+    EXPECT_EQ(engine.compile(schedule, options)->summary().launches.at(1).kernel, "vector 96x8x1 8x8");
+    EXPECT_EQ(checksum("oclnet"), "2604ddbd0fe19ba4");
+}
+
+TEST_F(Tuning, ADamagedOrForeignFileIsIgnoredWithAWarning)
+{
+    storeTuning(device(), {{"problem", "choice"}});
+    const std::string path = tuningFilePath(device()), good = *tryReadFile(path);
+    const auto edited = [&](const std::string& from, const std::string& to) {
+        return std::string(good).replace(good.find(from), from.size(), to);
+    };
+    for (const auto& [content, cause] : {std::pair{good.substr(0, good.size() - 5), "damaged"},
+                                         {edited("choice", "chaise"), "damaged"},
+                                         {edited("device ", "device other "), "another device"},
+                                         {edited("tuning 1", "tuning 9"), "does not start with"}})
+    {
+        ASSERT_TRUE(replaceFile(path, content));
+        testing::internal::CaptureStderr();
+        EXPECT_TRUE(loadTuning(device()).empty());
+        EXPECT_NE(testing::internal::GetCapturedStderr().find(cause), std::string::npos) << cause;
+    }
+}
+
+} // namespace
+} // namespace cv::oclnet::test
