@@ -30,7 +30,7 @@ function(oclnet_add_test folder)
                         OCLGRIND_UNIFORM_WRITES=1)
         set_tests_properties(${folder}.oclgrind PROPERTIES
             ENVIRONMENT "${environment}"
-            FAIL_REGULAR_EXPRESSION "data race;Invalid (read|write|memory);divergence;[Uu]naligned;Oclgrind - ;OCLGRIND FATAL")
+            FAIL_REGULAR_EXPRESSION "data race;exceeds static array;Invalid (read|write|memory);divergence;[Uu]naligned;Oclgrind - ;OCLGRIND FATAL")
         if(NOT OCLGRIND_ICD)
             set_tests_properties(${folder}.oclgrind PROPERTIES DISABLED ON)
         endif()

@@ -88,7 +88,7 @@ typedef struct
     int shift, chunk, lane;
 } InputFragment, WeightFragments;
 
-static void copyChunk(local uint4* to, global const half* from, int bytes)
+INLINE void copyChunk(local uint4* to, global const half* from, int bytes)
 {
     ushort8 values = 0;
     if (bytes > 0)
@@ -113,7 +113,8 @@ INLINE float dotOfChunks(local const uint4* a, local const uint4* b)
     return dot(products.lo + products.hi, (float4)1.f);
 }
 
-__attribute__((noinline)) static float4 multiplyAdd(InputFragment inputs, WeightFragments both, int second, float4 sums)
+// Not static: the compiler would then build the kernel's local array into it, on which PoCL crashes.
+__attribute__((noinline)) float4 multiplyAdd(InputFragment inputs, WeightFragments both, int second, float4 sums)
 {
     float result[4] = {sums.x, sums.y, sums.z, sums.w};
     for (int i = 0; i < 8; ++i)

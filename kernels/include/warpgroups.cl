@@ -68,8 +68,8 @@ INLINE void pinSums(float* sums)
 #define waitForMultiplying()
 #define pinSums(sums)
 
-__attribute__((noinline)) static void multiplyAsLane(float* sums, local Row* inputRows, int row, local Row* weightRows,
-                                                     int chunk, int item)
+__attribute__((noinline)) void multiplyAsLane(float* sums, local Row* inputRows, int row, local Row* weightRows,
+                                              int chunk, int item)
 {
     const int lane = item % 32, firstRow = row + item / 32 % 4 * 16 + lane / 4;
     for (int i = 0; i < LANE_SUMS; ++i)
