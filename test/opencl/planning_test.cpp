@@ -106,7 +106,9 @@ TEST_F(Planning, ASecondStartCompilesNothing)
         engine.programsFor(scheduleFor(net.node(Transpose(), {net.input(random.floats({2, 3}))})), {});
     const auto start = [&] {
         const runtime::Counters before = runtime::counters();
-        runtime::ProgramCache(engine.device().context(), engine.device().facts()).prepare(programs);
+        runtime::ProgramCache cache(engine.device().context(), engine.device().facts());
+        cache.prepare(programs);
+        cache.storePrepared();
         return runtime::counters() - before;
     };
     const runtime::Counters first = start(), second = start();

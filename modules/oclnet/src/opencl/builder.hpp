@@ -37,8 +37,8 @@ public:
     /// Memory for a result, in the layout that suits its readers.
     View create(graph::ValueId value);
     View createChannelsLast(graph::ValueId value);
-    /// Memory for a result, seen under `shape`.
-    View createAs(graph::ValueId value, const Shape& shape);
+    /// Memory for a result, seen under another shape.
+    View createAs(graph::ValueId value, const Shape& seenAs);
     /// Makes a value a view of what exists.
     void alias(graph::ValueId value, View view) { views_[value] = std::move(view); }
 

@@ -53,6 +53,9 @@ Blueprint draw(Builder builder, const std::vector<FusedConv>& convs, const std::
 
 struct Engine::Impl
 {
+    explicit Impl(std::shared_ptr<runtime::Device> on) : device(std::move(on)) {}
+    ~Impl() { device->programs().storePrepared(); }
+
     std::shared_ptr<runtime::Device> device;
     std::shared_ptr<ConstantStore> constants = std::make_shared<ConstantStore>();
     std::shared_ptr<Arena> arena = std::make_shared<Arena>();
@@ -77,7 +80,7 @@ struct Engine::Impl
     }
 };
 
-Engine::Engine(std::shared_ptr<runtime::Device> device) : impl_(std::make_shared<Impl>(Impl{std::move(device)})) {}
+Engine::Engine(std::shared_ptr<runtime::Device> device) : impl_(std::make_shared<Impl>(std::move(device))) {}
 
 Engine Engine::fork() const
 {

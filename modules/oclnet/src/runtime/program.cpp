@@ -6,6 +6,7 @@
 #include "runtime/kernel_source.hpp"
 
 #include <atomic>
+#include <cstdlib>
 #include <future>
 #include <opencv2/core.hpp>
 #include <set>
@@ -37,6 +38,23 @@ std::string binaryOf(cl_program program)
     if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(data), &data, nullptr) != CL_SUCCESS)
         return {};
     return binary;
+}
+
+/// Writes a program to the disk cache if it has a key, and clears the key.
+void store(cl_program program, std::string& key)
+{
+    if (!key.empty() && !cacheDirectory().empty())
+        storeCachedProgram(key, binaryOf(program));
+    key = std::string();
+}
+
+/// A static Net is destroyed after the driver's compiler, which must not be called then.
+std::atomic<bool> exiting{false};
+
+void watchForExit()
+{
+    static std::once_flag once;
+    std::call_once(once, [] { std::atexit([] { exiting = true; }); });
 }
 
 std::string uncommentedForHopper(std::string ptx)
@@ -85,43 +103,68 @@ ProgramCache::Entry& ProgramCache::entry(const ProgramSpec& spec)
     return entries_[spec.file() + spec.options()];
 }
 
-Owned<cl_program> ProgramCache::loadOrBuild(const ProgramSpec& spec) const
+void ProgramCache::loadOrBuild(const ProgramSpec& spec, Entry& into) const
 {
     const std::string source = kernelSource(spec.file());
     // Some drivers print their warnings on the host program's standard error.
     const std::string options = "-cl-std=CL1.2 -w" + spec.options();
     const std::string key = text(device_.identity(), '\n', options, '\n', source);
     if (const auto binary = loadCachedProgram(key))
+        into.program = programFromBinary(context_, device_.id, *binary, options);
+    if (into.program)
     {
-        if (auto program = programFromBinary(context_, device_.id, *binary, options))
-        {
-            ++counters().cacheLoads;
-            return program;
-        }
+        ++counters().cacheLoads;
+        return;
     }
+
     auto program = buildProgram(context_, device_.id, spec.file(), source, options);
-    std::string binary;
     if (spec.hasHopperInstructions())
     {
-        binary = uncommentedForHopper(binaryOf(program.get()));
+        const std::string binary = uncommentedForHopper(binaryOf(program.get()));
         program = programFromBinary(context_, device_.id, binary, options);
         if (!program)
             raise(Error::OpenCLApiCallError,
                   text("building ", spec.file(), ": the driver takes no Hopper instructions"));
+        storeCachedProgram(key, binary);
     }
     else if (!cacheDirectory().empty())
-        binary = binaryOf(program.get());
-    storeCachedProgram(key, binary);
-    return program;
+        into.unstoredKey = key;
+    into.program = std::move(program);
 }
 
 cl_program ProgramCache::get(const ProgramSpec& spec)
 {
+    return get(spec, false);
+}
+
+cl_program ProgramCache::get(const ProgramSpec& spec, bool storeLater)
+{
     Entry& found = entry(spec);
     const std::lock_guard lock(found.building);
     if (!found.program)
-        found.program = loadOrBuild(spec);
+    {
+        loadOrBuild(spec, found);
+        if (storeLater)
+            watchForExit();
+        else
+            store(found.program.get(), found.unstoredKey);
+    }
     return found.program.get();
+}
+
+void ProgramCache::storePrepared() noexcept
+{
+    try
+    {
+        const std::lock_guard lock(mutex_);
+        for (auto& [name, found] : entries_)
+            if (const std::unique_lock idle(found.building, std::try_to_lock); idle && !exiting)
+                store(found.program.get(), found.unstoredKey);
+    }
+    catch (...)
+    {
+        return; // the cache only saves time
+    }
 }
 
 void ProgramCache::prepare(const std::vector<ProgramSpec>& specs, const std::function<void()>& meanwhile)
@@ -143,7 +186,7 @@ void ProgramCache::prepare(const std::vector<ProgramSpec>& specs, const std::fun
         {
             try
             {
-                get(*missing[index]);
+                get(*missing[index], device_.isCpu);
             }
             catch (const Exception&)
             {

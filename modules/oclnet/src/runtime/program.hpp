@@ -46,15 +46,22 @@ public:
     /// Builds the missing ones side by side, while this thread does `meanwhile`. A failure is left for `get` to report.
     void prepare(const std::vector<ProgramSpec>& specs, const std::function<void()>& meanwhile = {});
 
+    /// A CPU driver compiles a program once more to hand out its binary, which would add half to the wait for a first
+    /// result. So there `prepare` leaves the writing to the disk cache for this call, by when the binary also holds the
+    /// code that was made for the launches.
+    void storePrepared() noexcept;
+
 private:
     struct Entry
     {
         std::mutex building;
         Owned<cl_program> program;
+        std::string unstoredKey; ///< its key in the disk cache, while it has yet to be written there
     };
 
     Entry& entry(const ProgramSpec& spec);
-    Owned<cl_program> loadOrBuild(const ProgramSpec& spec) const;
+    cl_program get(const ProgramSpec& spec, bool storeLater);
+    void loadOrBuild(const ProgramSpec& spec, Entry& into) const;
 
     cl_context context_;
     DeviceFacts device_;
