@@ -98,6 +98,33 @@ TEST_F(Planning, WeightsOutsideTheRangeOfHalfKeepTheirLayerSingle)
     EXPECT_FALSE(problems[2].half);
 }
 
+TEST_F(Planning, APoolingOfAnotherPrecisionStaysOutOfTheConvolution)
+{
+    const ValueId x = net.input(random.floats({1, 8, 4, 4}));
+    const ValueId map = net.node(Conv(), {x, net.constant(random.floats({8, 8, 1, 1}, -1e-6f, 1e-6f))});
+    const ValueId pooled = net.node(Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {map});
+    for (graph::Node& node : net.graph.nodes)
+        node.precision = PrecisionHint::Half;
+    const opencl::ConvProblem problem = engine.convProblems(scheduleFor(pooled), {true, KernelStyle::Gpu}).at(0);
+    EXPECT_FALSE(problem.half);
+    EXPECT_FALSE(problem.pooled);
+}
+
+TEST_F(Planning, AFusedReciprocalKeepsItsConvolutionSingle)
+{
+    const ValueId map = net.node(Unary{UnaryKind::Reciprocal}, {conv(net.input(random.floats({1, 8, 4, 4})), 8, 8)});
+    const Schedule schedule = scheduleFor(map);
+    ASSERT_EQ(schedule.steps.size(), 1U);
+    EXPECT_FALSE(engine.convProblems(schedule, {true, KernelStyle::Gpu}).at(0).half);
+}
+
+TEST_F(Planning, APoolingWindowPastTheKernelsIndicesIsRefused)
+{
+    const Pool pool{PoolKind::Max, {{65536, 65536}, {}, {}, {32766, 32766, 32766, 32766}}};
+    const ValueId pooled = net.node(pool, {net.input(random.floats({1, 1, 4, 4}))});
+    EXPECT_TRUE(refusedWith([&] { launchesFor(pooled); }, {"too large"}));
+}
+
 TEST_F(Planning, ASecondStartCompilesNothing)
 {
     const ScratchFolder folder;
@@ -143,6 +170,16 @@ TEST(Selection, KeepsWithinTheLimitsOfASmallGpu)
         EXPECT_LE(sliceItemsOf(candidate.choice) * candidate.choice.tile.slices, 64);
         EXPECT_LE(localBytesOf(candidate.choice), 16U << 10);
     }
+}
+
+TEST(Selection, LeavesOutWinogradWhereItsWeightsFitNoBuffer)
+{
+    opencl::Target target = gpuWith(1024, 48 << 10);
+    const opencl::ConvProblem problem = squareProblem(56, 1024, 1024, 3);
+    ASSERT_EQ(convCandidates(problem, target)[0].choice.route, opencl::Route::Winograd);
+    target.maxBufferBytes = 128 << 20;
+    for (const opencl::ConvCandidate& candidate : convCandidates(problem, target))
+        EXPECT_EQ(candidate.choice.route, opencl::Route::Direct);
 }
 
 TEST(Selection, GivesUpProgramsThatSaveNextToNothing)

@@ -8,14 +8,18 @@ namespace {
 
 using namespace graph;
 
-/// Whether a chain can turn values that half holds into ones that it does not: very large, or large whole numbers.
+/// Whether a function can turn values that half holds into ones that it does not: very large, or large whole numbers.
+bool needsSingle(const Unary& unary)
+{
+    return unary.kind == UnaryKind::Exp || unary.kind == UnaryKind::Reciprocal || unary.kind == UnaryKind::Floor ||
+           unary.kind == UnaryKind::Ceil || unary.kind == UnaryKind::Truncate;
+}
+
 bool needsSingle(const prim::Elementwise& chain, const Step& step)
 {
     return std::any_of(chain.stages.begin(), chain.stages.end(), [&](const prim::Stage& stage) {
         if (const auto* unary = std::get_if<Unary>(&stage.function))
-            return unary->kind == UnaryKind::Exp || unary->kind == UnaryKind::Reciprocal ||
-                   unary->kind == UnaryKind::Floor || unary->kind == UnaryKind::Ceil ||
-                   unary->kind == UnaryKind::Truncate;
+            return needsSingle(*unary);
         const BinaryKind kind = std::get<Binary>(stage.function).kind;
         const bool squares = &stage == &chain.stages.front() && step.inputs[stage.operand] == step.inputs[0];
         return kind == BinaryKind::Pow || (kind == BinaryKind::Mul && squares);
@@ -37,7 +41,7 @@ bool makesHalf(const Schedule& schedule, const Step& step, const std::vector<Val
 
     const bool hinted = step.precision == PrecisionHint::Half;
     if (const auto* conv = std::get_if<prim::Conv>(&step.op))
-        return ranges.fits(conv->weights) && (hinted || conv->activation.kind != UnaryKind::Exp);
+        return ranges.fits(conv->weights) && (hinted || !needsSingle(conv->activation));
     if (const auto* chain = std::get_if<prim::Elementwise>(&step.op))
         return hinted || (std::any_of(step.inputs.begin(), step.inputs.end(), isHalf) && !needsSingle(*chain, step));
     if (holds(prim::Concat()))

@@ -74,8 +74,13 @@ std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
     const bool unstrided = window.stride.y == 1 && window.stride.x == 1;
     const auto fitsABuffer = [&](Route route) {
         const ConvProblem inner = innerProblem(problem, route, target.cpu);
-        const double channels = channelAlignment + (route == Route::Unfold ? inner.inChannels : inner.outChannels);
-        return 4 * channels * inner.batch * inner.input.y * inner.input.x <= static_cast<double>(target.maxBufferBytes);
+        const double channels =
+            channelAlignment + std::max(inner.inChannels, route == Route::Unfold ? 0 : inner.outChannels);
+        const double between = channels * inner.batch * inner.input.y * inner.input.x;
+        constexpr double mostPadding = 64; // of a side of the weights, in any family
+        const double weights =
+            inner.groups() * (inner.groupOut + mostPadding) * (inner.groupIn + mostPadding) * inner.taps();
+        return 4 * std::max(between, weights) <= static_cast<double>(target.maxBufferBytes);
     };
     if (!target.cpu && problem.inChannels <= 4 && window.kernel.x > 1 && fitsABuffer(Route::Unfold))
         return {Route::Unfold}; // a picture needs a launch to convert it in any case
@@ -84,7 +89,8 @@ std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
         routes.push_back(Route::SumTaps);
     // In half, the transforms would lose too much.
     if (!problem.half && window.kernel.y == 3 && window.kernel.x == 3 && unstrided && window.dilation.y == 1 &&
-        window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 && problem.outChannels >= channelAlignment)
+        window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 &&
+        problem.outChannels >= channelAlignment && fitsABuffer(Route::Winograd))
         routes.push_back(Route::Winograd);
     return routes;
 }

@@ -30,12 +30,10 @@ std::vector<const Step*> soleReaders(const Schedule& schedule)
     return readers;
 }
 
-bool takesPool(const FusedConv& fused, const Step& reader, const Shape& pooled)
+bool takesPool(const ConvProblem& problem, const Step& reader, const Shape& pooled)
 {
-    const ConvProblem& problem = fused.problem;
     const auto* pool = std::get_if<prim::Pool>(&reader.op);
-    if (!pool || problem.residual || problem.groups() > 1 || problem.afterDepthwise ||
-        reader.precision != fused.conv->precision)
+    if (!pool || problem.residual || problem.groups() > 1 || problem.afterDepthwise)
         return false;
     const Window& window = pool->window;
     return pool->kind == PoolKind::Max && isSquare(window.kernel, 2) && isSquare(window.stride, 2) &&
@@ -93,8 +91,8 @@ std::vector<FusedConv> fuseConvs(const Schedule& schedule, const std::vector<Val
             fused.problem.window = convs.back().problem.window;
             convs.pop_back();
         }
-        if (const Step* reader = readers[result];
-            reader && takesPool(fused, *reader, schedule.shape(reader->outputs[0])))
+        if (const Step* reader = readers[result]; reader && values[reader->outputs[0]].type == values[result].type &&
+                                                  takesPool(fused.problem, *reader, schedule.shape(reader->outputs[0])))
         {
             fused.pool = reader;
             fused.problem.pooled = true;

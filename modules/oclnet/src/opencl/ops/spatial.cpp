@@ -1,5 +1,6 @@
 // Steps on NCHW tensors whose item is one vector of channels of one output pixel.
 #include "base/arithmetic.hpp"
+#include "base/error.hpp"
 #include "opencl/ops/ops.hpp"
 
 namespace cv::oclnet::opencl {
@@ -39,6 +40,8 @@ void plan(Builder& builder, const Step& step, const prim::Pool& op)
     constexpr int itemsAGroup = 4; // ITEMS_A_GROUP in the kernel
     const graph::Extent window = op.window.kernel;
     const int64_t taps = int64_t{window.y} * window.x;
+    if (taps > INT32_MAX / 2)
+        fail("a window of ", taps, " cells is too large");
     const bool shared = taps >= 32 && items < 256 * target.computeUnits;
     const int lanes = shared ? std::max(1, target.lanes(taps >= 1024 ? 256 : 64) / itemsAGroup) : 1;
     const bool unrolled = !target.cpu && window.y == window.x && (window.x == 2 || window.x == 3);
