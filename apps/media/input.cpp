@@ -97,7 +97,7 @@ void Input::openVideo(const fs::file_status& status)
     // From 100 on, OpenCV takes a number to name one of its back ends.
     constexpr int mostCameras = 100;
     const QuietOpenCv quiet;
-    if (camera >= 0 ? camera < mostCameras && video_.open(camera) : video_.open(name_))
+    if (camera >= 0 ? camera < mostCameras && video_.open(camera) : video_.open(isUrl ? name_ : videoFileName(name_)))
         video_.read(first_);
     if (first_.empty())
         fail(camera >= 0 ? "camera " : "", name_, ": ",
@@ -138,6 +138,11 @@ bool Input::read(Mat& frame)
     else
         return false;
     return true;
+}
+
+std::string videoFileName(const std::string& name)
+{
+    return (fs::path(".") / fs::u8path(name)).u8string();
 }
 
 } // namespace cv::oclnet::app

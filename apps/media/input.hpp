@@ -63,4 +63,7 @@ private:
 /// With the dot, in lower case.
 std::string extensionOf(const std::filesystem::path& path);
 
+/// A file's name as it must be given to videoio, where FFmpeg takes what comes before a colon for a protocol.
+std::string videoFileName(const std::string& name);
+
 } // namespace cv::oclnet::app

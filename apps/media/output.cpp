@@ -54,10 +54,22 @@ Mat withDepth(const Mat& picture, int depth)
 /// imwrite would clamp what a format cannot hold, and turn the picture white.
 int depthFor(const fs::path& path, int depth)
 {
-    if (depth == CV_8U || hasExtension(path, {".tif", ".tiff"}) ||
-        (depth == CV_32F && hasExtension(path, {".exr", ".hdr", ".pfm"})))
+    if (hasExtension(path, {".exr", ".hdr", ".pfm"}))
+        return CV_32F;
+    if (depth == CV_8U || hasExtension(path, {".tif", ".tiff"}))
         return depth;
     return hasExtension(path, {".png", ".jp2", ".pgm", ".ppm", ".pnm", ".pam"}) ? CV_16U : CV_8U;
+}
+
+/// With the depth and the channels that the file's format holds.
+Mat storedAs(const fs::path& path, const Mat& picture)
+{
+    Mat stored = withDepth(picture, depthFor(path, picture.depth()));
+    if (hasExtension(path, {".pgm", ".pbm"}) && stored.channels() > 1)
+        cvtColor(stored, stored, stored.channels() == 3 ? COLOR_BGR2GRAY : COLOR_BGRA2GRAY);
+    else if (hasExtension(path, {".ppm"}) && stored.channels() != 3)
+        cvtColor(stored, stored, stored.channels() == 1 ? COLOR_GRAY2BGR : COLOR_BGRA2BGR);
+    return stored;
 }
 
 } // namespace
@@ -142,9 +154,7 @@ void Output::write(int64 index, const Mat& picture)
     // imwrite does not notice a full disk for every format.
     const fs::path path = pictureFor(index);
     std::vector<uchar> bytes;
-    const auto encode = [&] {
-        return imencode(extensionOf(path), withDepth(picture, depthFor(path, picture.depth())), bytes);
-    };
+    const auto encode = [&] { return imencode(extensionOf(path), storedAs(path, picture), bytes); };
     if (!withPlace(path.u8string(), encode) ||
         !std::ofstream(path, std::ios::binary)
              .write(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()))
@@ -158,7 +168,7 @@ void Output::writeVideo(int64 index, const Mat& picture)
     {
         videoSize_ = picture.size();
         lastIndex_ = index - 1;
-        if (!video_.open(name_, codec_, input_.frameRate(), videoSize_))
+        if (!video_.open(videoFileName(name_), codec_, input_.frameRate(), videoSize_))
             fail(name_, ": OpenCV cannot write this kind of video at ", picture.cols, "x", picture.rows, "; try .avi");
         if (picture.cols % 2 != 0 || picture.rows % 2 != 0)
             say(text(name_, ": the frames are ", picture.cols, "x", picture.rows,
@@ -185,7 +195,7 @@ void Output::close()
     video_.release();
     // VideoWriter reports no failure. Some containers count their frames from a rounded duration.
     const QuietOpenCv quiet;
-    const double stated = VideoCapture(name_).get(CAP_PROP_FRAME_COUNT);
+    const double stated = VideoCapture(videoFileName(name_)).get(CAP_PROP_FRAME_COUNT);
     if (stated < 0.99 * static_cast<double>(videoFrames_) - 1)
         fail(name_, ": was not written to its end; is the disk full?");
 }

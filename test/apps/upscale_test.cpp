@@ -35,6 +35,30 @@ TEST_F(Command, UpscaleKeepsTheChannelsAndDepthOfEachPictureInAFolder)
     }
 }
 
+TEST_F(Command, AColonInAVideosNameIsPartOfTheName)
+{
+    saveVideo({red, blue});
+    ASSERT_TRUE(oclnet("upscale in.avi -o file:in.avi --backend cpu").ended(0));
+    EXPECT_EQ(red.size(), readVideo("in.avi").at(0).size());
+    ASSERT_TRUE(oclnet("upscale file:in.avi -o 12:30.avi --backend cpu").ended(0));
+    EXPECT_EQ(red.size() * 4, readVideo("12:30.avi").at(0).size());
+}
+
+TEST_F(Command, APictureGetsTheChannelsAndRangeOfItsFormat)
+{
+    imwrite(path("colour.png"), Mat(16, 16, CV_8UC3, Scalar::all(128)));
+    imwrite(path("grey.png"), Mat(16, 16, CV_8UC1, Scalar(128)));
+    for (const auto& [files, type, white] : {std::tuple{"colour.png -o out.pgm", CV_8UC1, 255},
+                                             {"grey.png -o out.ppm", CV_8UC3, 255},
+                                             {"grey.png -o out.pfm", CV_32FC1, 1}})
+    {
+        ASSERT_TRUE(oclnet(text("upscale ", files, " --backend cpu")).ended(0));
+        const Mat result = imread(path(std::strrchr(files, ' ') + 1), IMREAD_UNCHANGED);
+        EXPECT_EQ(type, result.type()) << files;
+        EXPECT_NEAR(0.5, mean(result)[0] / white, 0.01) << files;
+    }
+}
+
 TEST_F(Command, UpscaleDoublesARealVideoBesideBicubic)
 {
     SKIP_WITHOUT(streetVideo);

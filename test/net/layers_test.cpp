@@ -324,5 +324,15 @@ TEST(Layers, AWrongArgumentIsNamedAndLeavesTheDestination)
     EXPECT_TRUE(near(dst, Mat(2, 2, CV_8U, Scalar(7)), 0));
 }
 
+TEST(Activations, TakeAScalarAsTheirParameters)
+{
+    const Mat x({1, 4, 1, 1}, CV_32F, Scalar(-2));
+    Mat y;
+    activation(x, y, ACTIVATION_LEAKY_RELU, Scalar(0.25));
+    EXPECT_EQ(0, norm(y, x / 4, NORM_INF));
+    activation(x, y, ACTIVATION_CLIP, Scalar(-1, 1));
+    EXPECT_EQ(0, norm(y, x / 2, NORM_INF));
+}
+
 } // namespace
 } // namespace cv::oclnet::test

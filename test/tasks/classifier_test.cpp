@@ -98,6 +98,7 @@ TEST(LabelFiles, LoadInEachOfTheirForms)
              "id,name\n0,\"tench, Tinca tinca\"\n1,traffic light\n",
              "{0: 'tench, Tinca tinca',\n 1: \"traffic light\"}",
              "{\n0: 'tench',\n1: 'traffic light',\n}\n",
+             "{0: 'tench, Tinca tinca', 1: 'traffic light'}\n",
              "n01440764 tench, Tinca tinca\nn06874185 traffic light, stoplight\n",
              R"(["tench", "traffic light"])",
              R"({"1": "traffic light", "0": "tench"})",
@@ -116,6 +117,7 @@ TEST(LabelFiles, KeepGapsAndNamesThatStartWithANumber)
     EXPECT_EQ(labelsIn("1: person\n2: car\n"), (Labels{"", "person", "car"}));
     EXPECT_EQ(labelsIn("person\n\ncar\n"), (Labels{"person", "", "car"}));
     EXPECT_EQ(labelsIn("1 euro\n2 euro\n"), (Labels{"1 euro", "2 euro"}));
+    EXPECT_EQ(labelsIn("names: ['person, human', bicycle]\n"), (Labels{"person, human", "bicycle"}));
     EXPECT_EQ(labelsIn("0\n1\n"), (Labels{"0", "1"}));
     EXPECT_EQ(labelsIn("[blank]\nParis, Texas\n"), (Labels{"[blank]", "Paris, Texas"}));
 }

@@ -240,9 +240,14 @@ Ptr<Layer> Layer::activation(int type, InputArray parameters)
     auto [function, count] = defaultActivation(type);
     if (!parameters.empty())
     {
-        if (type == ACTIVATION_LEAKY_RELU && parameters.total() > 1)
-            return parametricRelu(toList(parameters, "parameters"));
-        const std::vector<float> values = toList(parameters, "parameters", count).floats();
+        // A Scalar always has four numbers, of which those that were not given are 0.
+        Mat given = parameters.getMat();
+        if (count > 0 && parameters.isMatx() && given.type() == CV_64F && given.size() == Size(1, 4) &&
+            countNonZero(given.rowRange(count, 4)) == 0)
+            given = given.rowRange(0, count);
+        if (type == ACTIVATION_LEAKY_RELU && given.total() > 1)
+            return parametricRelu(toList(given, "parameters"));
+        const std::vector<float> values = toList(given, "parameters", count).floats();
         function.alpha = values[0];
         function.beta = count > 1 ? values[1] : 0;
     }

@@ -33,6 +33,22 @@ std::string_view unquoted(std::string_view text)
     return end > 0 ? text.substr(1, end - 1) : text;
 }
 
+/// The items of a list or dictionary between its brackets. A comma inside quotes parts nothing.
+Lines itemsOf(std::string_view list, int lineNumber)
+{
+    Lines items;
+    for (size_t at = 0, end = 0; (at = list.find_first_not_of("[]{}, \t", end)) != std::string_view::npos;)
+    {
+        const size_t value = list.find_first_not_of("0123456789: ", at);
+        const bool quoted = value != std::string_view::npos && (list[value] == '\'' || list[value] == '"');
+        end = std::min(list.find_first_of("]},", quoted ? list.find(list[value], value + 1) : at), list.size());
+        Line& item = items.emplace_back();
+        item.number = lineNumber;
+        item.text = trimmed(list.substr(at, end - at));
+    }
+    return items;
+}
+
 std::string_view firstSynonym(std::string_view names)
 {
     return trimmed(names.substr(0, names.find(',')));
@@ -121,8 +137,8 @@ std::optional<Labels> fromYaml(std::string_view content)
     }
     Labels labels;
     if (startsWith(trimmed(list), "["))
-        for (const std::string_view name : split(list, "[],"))
-            labels.emplace_back(unquoted(name));
+        for (const Line& item : itemsOf(list, 0))
+            labels.emplace_back(unquoted(item.text));
     else if (!block.empty() && block[0].text[0] == '-')
         for (const Line& item : block)
             labels.emplace_back(unquoted(trimmed(item.text.substr(1))));
@@ -152,7 +168,7 @@ Labels parseLabels(std::string_view content)
     if (content.find('\0') != std::string_view::npos)
         fail("is no text file");
     content = withoutByteOrderMark(content);
-    const Lines lines = contentLines(content, "");
+    Lines lines = contentLines(content, "");
     if (lines.empty())
         return {};
 
@@ -162,8 +178,10 @@ Labels parseLabels(std::string_view content)
     const std::string_view start = trimmed(content), second = trimmed(start.substr(1));
     if ((start[0] == '{' || start[0] == '[') && (startsWith(second, "\"") || startsWith(second, "'")))
         fail("starts like JSON, but is not valid as that");
+    if (start[0] == '{' && lines.size() == 1)
+        lines = itemsOf(start, lines[0].number);
     if (start[0] == '{' && !fromNumberedLines(lines))
-        fail("starts with a brace, but is no dictionary with a class on each line");
+        fail("starts with a brace, but is no dictionary from numbers to names");
     if (startsWith(start, "```"))
         fail("line ", lines[0].number, ": is a Markdown fence; remove both fences");
     if (lines[0].text == "item {")

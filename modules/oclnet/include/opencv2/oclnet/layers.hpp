@@ -63,7 +63,7 @@ struct CV_EXPORTS_W_SIMPLE LrnParams
     CV_PROP_RW bool withinChannel; //!< the neighbours are a square of the same map, not the next channels
 };
 
-//! A function of each element. Some take parameters, which are a number, a Vec or an array.
+//! A function of each element. Some take parameters, which are a number, a Scalar, a Vec or an array.
 enum Activation
 {
     ACTIVATION_RELU = 0,       //!< max(x, 0)
