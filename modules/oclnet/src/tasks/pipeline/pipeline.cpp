@@ -30,7 +30,7 @@ struct Slot
 /// One thread does not reach the speed of memory.
 void copyInStripes(const Mat& source, Mat& destination)
 {
-    constexpr double bytesInStripe = 1 << 20, mostStripes = 6;
+    constexpr double bytesInStripe = 1 << 18, mostStripes = 16;
     const double bytes = static_cast<double>(source.total() * source.elemSize());
     parallel_for_(
         Range(0, source.rows), [&](const Range& rows) { source.rowRange(rows).copyTo(destination.rowRange(rows)); },
