@@ -15,7 +15,7 @@ struct CV_EXPORTS_W_SIMPLE Classification
 {
     CV_WRAP Classification();
 
-    CV_PROP_RW int classId;
+    CV_PROP_RW int classId;  //!< the position of its score, from 0
     CV_PROP_RW String label; //!< the class's name, or its number if it has none
     CV_PROP_RW float score;  //!< a probability
 };
@@ -38,7 +38,7 @@ classifier.
 class CV_EXPORTS_W Classifier : public Algorithm
 {
 public:
-    /**
+    /** @brief Makes a classifier of a net.
     @param net It is used, not copied.
     @param tensor The one with a score for each class. It may be left out if the net has one output.
     */
@@ -56,11 +56,11 @@ public:
 
     /** @brief How many classes are reported, if the model has that many. The default is 5. */
     CV_WRAP virtual void setTopK(int count) = 0;
-    CV_WRAP virtual int getTopK() const = 0;
+    CV_WRAP virtual int getTopK() const = 0; //!< See setTopK().
 
     /** @brief Names the classes, in place of Net::getLabels. A first name for the background may be there or not. */
     CV_WRAP virtual void setLabels(const std::vector<String>& labels) = 0;
-    CV_WRAP virtual std::vector<String> getLabels() const = 0;
+    CV_WRAP virtual std::vector<String> getLabels() const = 0; //!< See setLabels().
 };
 
 /** @brief Reads the names of classes from a UTF-8 file, in any of the forms that models come with.

@@ -28,10 +28,10 @@ struct CV_EXPORTS_W_SIMPLE Detection
 {
     CV_WRAP Detection();
 
-    CV_PROP_RW int classId;
+    CV_PROP_RW int classId;  //!< from 0; #LAYOUT_DETECTION_OUTPUT keeps the model's numbers
     CV_PROP_RW String label; //!< the class's name, or its number if it has none
-    CV_PROP_RW float score;
-    CV_PROP_RW Rect2f box; //!< in the frame's pixels, and cut to the frame
+    CV_PROP_RW float score;  //!< the class's score, times the objectness where there is one
+    CV_PROP_RW Rect2f box;   //!< in the frame's pixels, and cut to the frame
 };
 
 /** @brief Takes a frame and its objects. Otherwise as #FrameSink. */
@@ -51,7 +51,7 @@ device, and only those that pass come back. Threads take turns in one detector.
 class CV_EXPORTS_W Detector : public Algorithm
 {
 public:
-    /**
+    /** @brief Makes a detector of a net.
     @param net It is used, not copied.
     @param layout See #DetectorLayout. Outputs that do not fit it are refused at the first frame.
     */
@@ -72,18 +72,18 @@ public:
 
     /** @brief Only scores above this are reported. The default is the model's own, if it has one, or else 0.25. */
     CV_WRAP virtual void setScoreThreshold(float threshold) = 0;
-    CV_WRAP virtual float getScoreThreshold() const = 0;
+    CV_WRAP virtual float getScoreThreshold() const = 0; //!< See setScoreThreshold().
 
     /** @brief A box is dropped if its intersection over union with a better one of its class is above this.
 
     The default is the model's own, if it has one, or else 0.45. With 1, none is dropped.
     */
     CV_WRAP virtual void setNmsThreshold(float threshold) = 0;
-    CV_WRAP virtual float getNmsThreshold() const = 0;
+    CV_WRAP virtual float getNmsThreshold() const = 0; //!< See setNmsThreshold().
 
     /** @brief Names the classes, in place of Net::getLabels. A first name for the background may be there or not. */
     CV_WRAP virtual void setLabels(const std::vector<String>& labels) = 0;
-    CV_WRAP virtual std::vector<String> getLabels() const = 0;
+    CV_WRAP virtual std::vector<String> getLabels() const = 0; //!< See setLabels().
 };
 
 /** @brief Draws each box in its class's colour, with its label and score, at a size that suits the frame.

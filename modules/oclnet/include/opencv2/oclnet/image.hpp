@@ -45,7 +45,7 @@ struct CV_EXPORTS_W_SIMPLE InputParams
     CV_PROP_RW Scalar scale;      //!< in the network's channel order
     CV_PROP_RW Scalar padValue;   //!< the pixel around a letterbox, in the network's channel order
     CV_PROP_RW int fit;           //!< see #Fit
-    CV_PROP_RW int interpolation; //!< see #InterpolationFlags
+    CV_PROP_RW int interpolation; //!< see cv::InterpolationFlags
     CV_PROP_RW bool swapRB;       //!< the network takes RGB
     CV_PROP_RW bool transpose;    //!< the network takes rows and columns exchanged
 

@@ -16,13 +16,13 @@ struct CV_EXPORTS_W_SIMPLE ConvParams
     /** @brief A stride and a dilation of 1, no padding, and one group. */
     CV_WRAP ConvParams();
 
-    CV_PROP_RW Size stride;
-    CV_PROP_RW Size dilation;
-    CV_PROP_RW int padTop; //!< rows of zeros
-    CV_PROP_RW int padLeft;
-    CV_PROP_RW int padBottom;
-    CV_PROP_RW int padRight;
-    CV_PROP_RW int groups; //!< as many as there are channels make it depthwise
+    CV_PROP_RW Size stride;   //!< from one window to the next
+    CV_PROP_RW Size dilation; //!< from one tap to the next
+    CV_PROP_RW int padTop;    //!< rows of zeros
+    CV_PROP_RW int padLeft;   //!< columns of zeros
+    CV_PROP_RW int padBottom; //!< rows of zeros
+    CV_PROP_RW int padRight;  //!< columns of zeros
+    CV_PROP_RW int groups;    //!< as many as there are channels make it depthwise
 };
 
 //! What a pooling window gives.
@@ -38,13 +38,13 @@ struct CV_EXPORTS_W_SIMPLE PoolParams
     /** @brief The maximum of 2 x 2 cells at a stride of 2, with no padding and every flag off. */
     CV_WRAP PoolParams();
 
-    CV_PROP_RW int type; //!< see #PoolType
-    CV_PROP_RW Size kernel;
-    CV_PROP_RW Size stride;
-    CV_PROP_RW int padTop; //!< padding never wins a maximum
-    CV_PROP_RW int padLeft;
-    CV_PROP_RW int padBottom;
-    CV_PROP_RW int padRight;
+    CV_PROP_RW int type;           //!< see #PoolType
+    CV_PROP_RW Size kernel;        //!< the window's size
+    CV_PROP_RW Size stride;        //!< from one window to the next
+    CV_PROP_RW int padTop;         //!< rows of padding, which never wins a maximum
+    CV_PROP_RW int padLeft;        //!< columns of padding
+    CV_PROP_RW int padBottom;      //!< rows of padding
+    CV_PROP_RW int padRight;       //!< columns of padding
     CV_PROP_RW bool globalPooling; //!< the window is the whole map
     CV_PROP_RW bool ceilMode;      //!< the output's size is rounded up
     CV_PROP_RW bool countPadding;  //!< padded cells count in an average's divisor
@@ -56,10 +56,10 @@ struct CV_EXPORTS_W_SIMPLE LrnParams
     /** @brief Across 5 channels, with alpha 1e-4, beta 0.75 and bias 1. */
     CV_WRAP LrnParams();
 
-    CV_PROP_RW int size; //!< the neighbours run from -(size - 1) / 2 to size / 2, and are zero beyond the edges
-    CV_PROP_RW float alpha;
-    CV_PROP_RW float beta;
-    CV_PROP_RW float bias;
+    CV_PROP_RW int size;    //!< the neighbours run from -(size - 1) / 2 to size / 2, and are zero beyond the edges
+    CV_PROP_RW float alpha; //!< the factor of the mean
+    CV_PROP_RW float beta;  //!< the exponent, without its minus
+    CV_PROP_RW float bias;  //!< is added before the power is taken
     CV_PROP_RW bool withinChannel; //!< the neighbours are a square of the same map, not the next channels
 };
 

@@ -110,16 +110,16 @@ public:
     //! Each may change between calls.
     //! @{
 
-    /** @param backend See #Backend. The default is #BACKEND_AUTO. */
+    /** @brief Chooses where the net runs: see #Backend. The default is #BACKEND_AUTO. */
     CV_WRAP virtual void setBackend(int backend) = 0;
-    CV_WRAP virtual int getBackend() const = 0;
+    CV_WRAP virtual int getBackend() const = 0; //!< See setBackend().
 
     /** @brief Where a call from this thread runs: as getBackend(), but never #BACKEND_AUTO. */
     CV_WRAP virtual int getActiveBackend() const = 0;
 
-    /** @param precision See #Precision. The default is #PRECISION_FP32. */
+    /** @brief Chooses how numbers are held: see #Precision. The default is #PRECISION_FP32. */
     CV_WRAP virtual void setPrecision(int precision) = 0;
-    CV_WRAP virtual int getPrecision() const = 0;
+    CV_WRAP virtual int getPrecision() const = 0; //!< See setPrecision().
 
     /** @brief Says how one layer runs while the net is in #PRECISION_FP16, in place of what the model suggests.
 
@@ -138,8 +138,8 @@ public:
     //! @name Names and shapes
     //! @{
 
-    CV_WRAP virtual std::vector<String> getInputNames() const = 0;
-    CV_WRAP virtual std::vector<String> getOutputNames() const = 0;
+    CV_WRAP virtual std::vector<String> getInputNames() const = 0;  //!< In the order that forward() takes.
+    CV_WRAP virtual std::vector<String> getOutputNames() const = 0; //!< In the order that forward() gives.
 
     /** @brief Every tensor that can be asked for as an output, in alphabetical order. */
     CV_WRAP virtual std::vector<String> getTensorNames() const = 0;

@@ -73,8 +73,8 @@ own, and the work's is bound to the caller's OpenCL device and queue. With no de
 
 It returns when the source has ended and its last frame is out, or when the sink says so. If a callback throws, the
 frames before that one, or before its batch if the work threw, still come out, and then the exception passes to the
-caller. No callback runs after the return,
-so a call of the source that is under way is waited for.
+caller.
+No callback runs after the return, so a call of the source that is under way is waited for.
 */
 CV_EXPORTS PipelineStats runPipeline(const FrameSource& source, const FrameWork& work, const FrameSink& sink,
                                      const PipelineParams& params = PipelineParams());

@@ -63,7 +63,7 @@ public:
     @param scale Any positive number, or 0, the default, for what one pass gives.
     */
     CV_WRAP virtual void setScale(double scale) = 0;
-    CV_WRAP virtual double getScale() const = 0;
+    CV_WRAP virtual double getScale() const = 0; //!< See setScale().
 
     /** @brief Enlarges the picture before each pass, for a net that only adds the detail, such as SRCNN or VDSR.
 
@@ -83,12 +83,12 @@ public:
     @param bytes The default is 1 GiB. No more than half of a device's memory is taken in any case.
     */
     CV_WRAP virtual void setMemoryBudget(size_t bytes) = 0;
-    CV_WRAP virtual size_t getMemoryBudget() const = 0;
+    CV_WRAP virtual size_t getMemoryBudget() const = 0; //!< See setMemoryBudget().
 
     /** @brief Bounds the side of a tile, in pixels of the net's input and without the overlap. 0, the default, leaves
     it to the upscaler. */
     CV_WRAP virtual void setTileSize(int side) = 0;
-    CV_WRAP virtual int getTileSize() const = 0;
+    CV_WRAP virtual int getTileSize() const = 0; //!< See setTileSize().
 
     /** @brief For video: computes only the tiles whose input differs from that of the call before. Off by default.
 
@@ -96,7 +96,7 @@ public:
     unless setTileSize() fixes them, and that may change the rounding. Each pass waits for the device once.
     */
     CV_WRAP virtual void setSkipUnchanged(bool skip) = 0;
-    CV_WRAP virtual bool getSkipUnchanged() const = 0;
+    CV_WRAP virtual bool getSkipUnchanged() const = 0; //!< See setSkipUnchanged().
 };
 
 //! @}
