@@ -7,7 +7,7 @@ namespace cv::oclnet {
 
 void raise(int code, const std::string& message)
 {
-    throw Exception(code, message, "", "oclnet", 0);
+    throw Exception(static_cast<Error::Code>(code), message, "", "oclnet", 0);
 }
 
 void refuse(const std::string& message)
