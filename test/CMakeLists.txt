@@ -56,6 +56,8 @@ if(OCLNET_BUILD_APPS AND UNIX)
                      sample_upscale_video)
 endif()
 
+add_subdirectory(docs)
+
 add_library(oclnet_public_headers OBJECT public_headers.cpp)
 target_link_libraries(oclnet_public_headers PRIVATE oclnet::oclnet)
 set_target_properties(oclnet_public_headers PROPERTIES CXX_STANDARD 11)

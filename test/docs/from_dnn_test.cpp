@@ -174,13 +174,15 @@ TEST_F(FromDnn, AYoloHeadKeepsItsBatchAxisAndItsLowScores)
     EXPECT_LT(norm(rows, expected, NORM_INF), 1e-3);
 }
 
-TEST_F(FromDnn, ALaterPassLeavesAnEarlierResultAlone)
+TEST_F(FromDnn, OnlyDnnOverwritesAnEarlierResult)
 {
     loadYolo();
-    const Mat earlier = ourTensor("yolo_121"), copy = earlier.clone();
+    const Mat ourEarlier = ourTensor("yolo_121"), theirEarlier = theirs.forward("yolo_121");
     blob.setTo(0);
-    EXPECT_GT(norm(ourTensor("yolo_121"), copy, NORM_INF), 0);
-    EXPECT_EQ(norm(earlier, copy, NORM_INF), 0);
+    theirs.setInput(blob);
+    const Mat ourLater = ourTensor("yolo_121"), theirLater = theirs.forward("yolo_121");
+    EXPECT_GT(norm(ourEarlier, ourLater, NORM_INF), 0);
+    EXPECT_EQ(norm(theirEarlier, theirLater, NORM_INF), 0);
 }
 
 TEST_F(FromDnn, TheDetectorIsNmsBoxesOnEachClass)
