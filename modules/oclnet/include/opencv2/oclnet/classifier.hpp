@@ -68,7 +68,7 @@ public:
 | form | example |
 | --- | --- |
 | a name on each line | `person` |
-| numbered lines | `0 person`, `0,tench, Tinca tinca`, or a Python dictionary's `0: 'tench, Tinca tinca',` |
+| numbered lines | `0 person`, `0,tench, Tinca tinca`, or a Python dictionary's ``0: 'tench, Tinca tinca',`` |
 | WordNet's lines | `n01440764 tench, Tinca tinca` |
 | JSON | `["person", ...]`, `{"0": "person", ...}`, `{"0": ["n01440764", "tench"], ...}`, or such an `id2label` |
 | a YOLO data set's YAML | `names:`, with a list or with numbered lines |

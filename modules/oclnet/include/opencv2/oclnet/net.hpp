@@ -48,20 +48,20 @@ while (camera.read(frame))
     net->apply(frame, heads);
 @endcode
 
-**Tensors** have one channel and 1 to 8 axes, NCHW when there are four. They are `CV_32F`, or `CV_32S` where the model
+__Tensors__ have one channel and 1 to 8 axes, NCHW when there are four. They are `CV_32F`, or `CV_32S` where the model
 has integers. A tensor with one axis is an N x 1 array and a scalar is 1 x 1; the rank that the model declares decides
 how an N x 1 input is read.
 
-**Arrays** may be Mat or UMat, whatever the back end, and may be ROIs. An output of the right shape and type is written
+__Arrays__ may be Mat or UMat, whatever the back end, and may be ROIs. An output of the right shape and type is written
 in place, and any other is allocated. No output shares memory with the net, and an output may be the input's array.
 
-**The first call** with an input size makes a plan for it, and the plans of the 32 latest sizes are kept. After that, a
+__The first call__ with an input size makes a plan for it, and the plans of the 32 latest sizes are kept. After that, a
 call from UMats into reused UMats only enqueues kernels on OpenCV's queue, and returns without waiting for them.
 
-**The device** is the thread's current one at the first call that runs on OpenCL, and the net stays on it. A UMat of the
+__The device__ is the thread's current one at the first call that runs on OpenCL, and the net stays on it. A UMat of the
 thread's device, or of none, is copied through the host if need be; one of yet another device is refused.
 
-**Threads** take turns in one net. To let them work side by side, give each a clone().
+__Threads__ take turns in one net. To let them work side by side, give each a clone().
 
 Algorithm::save writes the whole net, with its weights, input parameters and precision, to one file. #readNet and
 `Algorithm::load<Net>` read it.
