@@ -34,7 +34,7 @@ void drawClasses(Mat& frame, const Classes& classes)
     Rect line(0, 0, std::min(frame.cols, cvRound(200 * zoom)), cvRound(20 * zoom));
     for (const Classification& found : classes)
     {
-        const std::string caption = text(cvRound(100 * found.score), "% ", found.label);
+        const std::string caption = text(cvRound(100 * found.score), "% ", printable(found.label));
         const int stroke = cvRound(zoom), margin = line.height / 4;
         const int width = getTextSize(caption, FONT_HERSHEY_SIMPLEX, zoom / 2, stroke, nullptr).width + 2 * margin;
         rectangle(frame, Rect(0, line.y, std::max(width, line.width), line.height), Scalar::all(32), FILLED);

@@ -295,13 +295,14 @@ int parseAndRun(int argc, char** argv)
 
 int main(int argc, char** argv)
 {
+    const PrintableStream errors(std::cerr);
     try
     {
         return parseAndRun(argc, argv);
     }
     catch (const cv::Exception& error)
     {
-        say(error.err);
+        sayLines(error.err);
     }
     catch (const std::bad_alloc&)
     {

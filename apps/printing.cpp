@@ -10,90 +10,29 @@
 namespace cv::oclnet::app {
 namespace {
 
-struct Character
-{
-    std::string_view bytes; ///< one, if it is not valid
-    char32_t code = 0;
-    bool valid = false;
-
-    /// Those that move the cursor or turn the direction of the text.
-    bool isControl() const
-    {
-        return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-               (code >= 0x2066 && code <= 0x2069);
-    }
-};
-
-Character decodeUtf8(std::string_view bytes)
-{
-    const Character invalid{bytes.substr(0, 1)};
-    const auto lead = static_cast<unsigned char>(bytes[0]);
-    if (lead < 0x80)
-        return {bytes.substr(0, 1), lead, true};
-    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc0 || lead > 0xf4 || bytes.size() < length)
-        return invalid;
-
-    char32_t code = lead & (0x7f >> length);
-    for (const char next : bytes.substr(1, length - 1))
-    {
-        if ((next & 0xc0) != 0x80)
-            return invalid;
-        code = code << 6 | (next & 0x3f);
-    }
-    constexpr char32_t leastOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (code < leastOfLength[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-        return invalid;
-    return {bytes.substr(0, length), code, true};
-}
-
-template <class Visit>
-void forEachCharacter(std::string_view bytes, const Visit& visit)
-{
-    while (!bytes.empty())
-    {
-        const Character character = decodeUtf8(bytes);
-        visit(character);
-        bytes.remove_prefix(character.bytes.size());
-    }
-}
-
-std::string hexadecimal(unsigned value, int digits)
-{
-    return text(std::hex, std::setfill('0'), std::setw(digits), value);
-}
-
 size_t characterCount(std::string_view bytes)
 {
     size_t count = 0;
-    forEachCharacter(bytes, [&](const Character&) { ++count; });
+    for (; !bytes.empty(); ++count)
+        takeCharacter(bytes);
     return count;
 }
 
 } // namespace
 
-std::string printable(std::string_view bytes)
-{
-    std::string result;
-    forEachCharacter(bytes, [&](const Character& character) {
-        if (character.valid && !character.isControl())
-            result += character.bytes;
-        else
-            for (const char byte : character.bytes)
-                result += "\\x" + hexadecimal(static_cast<unsigned char>(byte), 2);
-    });
-    return result;
-}
-
 std::string jsonString(std::string_view bytes)
 {
+    constexpr uint32_t replacement = 0xfffd;
     std::string result = "\"";
-    forEachCharacter(bytes, [&](const Character& character) {
-        if (!character.valid || character.isControl())
-            result += "\\u" + hexadecimal(character.valid ? character.code : 0xfffd, 4);
+    while (!bytes.empty())
+    {
+        const Character character = takeCharacter(bytes);
+        const uint32_t code = character.valid ? character.code : replacement;
+        if (character.isPrintable())
+            result.append(code == '"' || code == '\\' ? "\\" : "").append(character.bytes);
         else
-            result.append(character.code == '"' || character.code == '\\' ? "\\" : "").append(character.bytes);
-    });
+            result += text("\\u", std::hex, std::setfill('0'), std::setw(4), code);
+    }
     return result + "\"";
 }
 
@@ -117,11 +56,38 @@ std::string byteSize(double bytes)
 
 void say(std::string_view message)
 {
-    // A build log has many lines. They are indented, so that none can pass for a message of its own.
+    std::cerr << "oclnet: " + printable(message) + "\n";
+}
+
+void sayLines(std::string_view message)
+{
+    // The later lines are indented, so that none can pass for a message of its own.
     std::istringstream lines{std::string(message)};
     const char* lead = "oclnet: ";
     for (std::string line; std::getline(lines, line); lead = "    ")
         std::cerr << lead << printable(line) << "\n";
+}
+
+PrintableStream::PrintableStream(std::ostream& stream) : stream_(stream), target_(stream.rdbuf(this)) {}
+
+PrintableStream::~PrintableStream()
+{
+    stream_.rdbuf(target_);
+}
+
+std::streamsize PrintableStream::xsputn(const char* bytes, std::streamsize count)
+{
+    const std::string lines = printableLines({bytes, static_cast<size_t>(count)});
+    const auto size = static_cast<std::streamsize>(lines.size());
+    return target_->sputn(lines.data(), size) == size ? count : 0;
+}
+
+PrintableStream::int_type PrintableStream::overflow(int_type byte)
+{
+    if (byte == traits_type::eof())
+        return traits_type::not_eof(byte);
+    const char letter = traits_type::to_char_type(byte);
+    return xsputn(&letter, 1) == 1 ? byte : traits_type::eof();
 }
 
 void printTable(std::string_view alignment, std::vector<std::vector<std::string>> rows)

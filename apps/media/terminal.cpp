@@ -5,9 +5,9 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <ctime>
 #include <iomanip>
-#include <iostream>
 #ifdef _WIN32
 #include <io.h>
 #else
@@ -39,6 +39,12 @@ std::string clockTime(int64_t seconds)
     return minutes + ":" + twoDigits(seconds);
 }
 
+/// Not through std::cerr, which escapes a carriage return.
+void overwriteLine(const std::string& line)
+{
+    std::fputs(("\r" + line).c_str(), stderr);
+}
+
 } // namespace
 
 std::string progressLine(int64_t done, int64_t total, double seconds)
@@ -63,14 +69,14 @@ void ProgressBar::advance()
         return;
     std::string line = progressLine(done_, total_, sinceStart_.milliseconds() / 1000);
     line.resize(width_ = std::max(width_, line.size()), ' ');
-    std::cerr << "\r" + line;
+    overwriteLine(line);
     sinceDrawn_ = {};
 }
 
 void ProgressBar::clear()
 {
     if (width_ > 0)
-        std::cerr << "\r" + std::string(width_, ' ') + "\r";
+        overwriteLine(std::string(width_, ' ') + "\r");
     width_ = 0;
 }
 

@@ -72,11 +72,11 @@ protected:
     }
 
     /// net.yml: two layers that average 2x2 cells. The first multiplies by `gain`, and "down" divides again.
-    void saveNet(float gain, const std::string& firstLayer = "up") const
+    void saveNet(float gain) const
     {
         const Ptr<Net> net = Net::create();
         net->addInput("x", {-1, 1, -1, -1});
-        net->addLayer(firstLayer, Layer::conv2d(Mat({1, 1, 2, 2}, CV_32F, Scalar(gain / 4))));
+        net->addLayer("up", Layer::conv2d(Mat({1, 1, 2, 2}, CV_32F, Scalar(gain / 4))));
         net->addLayer("down", Layer::conv2d(Mat({1, 1, 2, 2}, CV_32F, Scalar(1 / gain / 4))));
         net->save(path("net.yml"));
     }

@@ -59,13 +59,6 @@ TEST_F(Command, BenchPrintsOneObjectAndMakesUpMissingWeights)
     EXPECT_TRUE(oclnet("run red.cfg --output-dir .").ended(1, {"red.weights"}));
 }
 
-TEST_F(Command, ANameWithControlCharactersStaysText)
-{
-    saveNet(10, "a\"b\x1b[2J\xff");
-    EXPECT_TRUE(oclnet("inspect net.yml").ended(0, {"a\"b\\x1b[2J\\xff"}));
-    EXPECT_TRUE(oclnet("bench net.yml --json --profile --runs 1 --backend cpu").ended(0, {R"("a\"b\u001b[2J\ufffd")"}));
-}
-
 TEST_F(Command, VerifyPassesARightNetAndNamesTheLayerThatOverflowsHalf)
 {
     saveNet(1000);

@@ -14,11 +14,11 @@ using graph::DataType;
 
 TEST(Printing, TextStaysTextWhateverItsBytes)
 {
-    EXPECT_EQ(app::printable("größe 猫 🐕"), "größe 猫 🐕");
+    EXPECT_EQ(printable("größe 猫 🐕"), "größe 猫 🐕");
     EXPECT_EQ(app::jsonString("猫 \"a\" \\"), R"("猫 \"a\" \\")");
     // A line feed, DEL, a C1 control, an overlong slash, a surrogate, and a character that is cut short.
     const std::string untidy = "\n\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe7\x8c";
-    EXPECT_EQ(app::printable(untidy), R"(\x0a\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe7\x8c)");
+    EXPECT_EQ(printable(untidy), R"(\x0a\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe7\x8c)");
     EXPECT_EQ(app::jsonString(untidy), R"("\u000a\u007f\u009b\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd")");
     EXPECT_EQ(app::jsonNumber(INFINITY), "null");
 }

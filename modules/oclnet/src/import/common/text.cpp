@@ -1,6 +1,7 @@
 #include "import/common/text.hpp"
 
 #include "base/error.hpp"
+#include "base/printable.hpp"
 #include "import/common/limits.hpp"
 
 #include <algorithm>
@@ -41,16 +42,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::string quote(std::string_view text)
 {
     constexpr size_t longest = 100;
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::string result = "\"";
-    for (const unsigned char byte : text.substr(0, longest))
-    {
-        if (byte < ' ' || byte == 0x7f)
-            result += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
-        else
-            result += static_cast<char>(byte);
-    }
-    return result + (text.size() > longest ? "...\"" : "\"");
+    return '"' + printable(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");
 }
 
 std::optional<int> parseInteger(std::string_view text)

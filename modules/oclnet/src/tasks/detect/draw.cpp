@@ -1,4 +1,5 @@
 #include "base/error.hpp"
+#include "base/printable.hpp"
 
 #include <opencv2/oclnet/detector.hpp>
 
@@ -44,7 +45,7 @@ void drawDetections(InputOutputArray frame, const std::vector<Detection>& detect
     std::vector<Rect> taken;
     for (const Detection& detection : detections)
     {
-        const std::string caption = text(detection.label, " ", cvRound(100 * detection.score), "%");
+        const std::string caption = text(printable(detection.label), " ", cvRound(100 * detection.score), "%");
         int descent = 0;
         const Size size = getTextSize(caption, FONT_HERSHEY_SIMPLEX, zoom / 2, stroke, &descent);
         const Rect place =
