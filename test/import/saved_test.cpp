@@ -4,6 +4,7 @@
 #include "support/environment.hpp"
 
 #include <cstring>
+#include <opencv2/oclnet/net.hpp>
 
 namespace cv::oclnet::test {
 namespace {
@@ -122,6 +123,8 @@ INSTANTIATE_TEST_SUITE_P(EachSyntax, SavedNet, testing::Values(".yml", ".xml", "
 const std::string versionOne = R"(%YAML:1.0
 ---
 net:
+   settings: { precision: fp16, size: [ 2, 1 ], mean: [ 1, 1, 1, 0 ], scale: [ 0.5, 0.5, 0.5, 1 ],
+       pad_value: [ 0, 0, 0, 0 ], fit: letterbox, interpolation: nearest, swap_rb: "no", transpose: "no" }
    format_version: 1
    graph:
       origin: Caffe
@@ -151,6 +154,90 @@ TEST(SavedSchema, VersionOneLoads)
     EXPECT_TRUE(imported.saved.isOpened());
 }
 
+TEST(SavedSchema, VersionOneOpensAsANetWithItsSettings)
+{
+    const ScratchFolder folder;
+    const std::string path = folder.write("net.yml", versionOne);
+    for (const Ptr<Net>& net : {readNet(path), Algorithm::load<Net>(path)})
+    {
+        EXPECT_EQ(net->getPrecision(), PRECISION_FP16);
+        EXPECT_EQ(net->getInputParams().fit, FIT_LETTERBOX);
+        net->setBackend(BACKEND_CPU);
+        Mat y;
+        net->apply(Mat1b({2, 4}, {7, 7, 3, 3, 7, 7, 3, 3}), y);
+        EXPECT_EQ(std::vector<float>(y.begin<float>(), y.end<float>()), (std::vector<float>{-3, 1}));
+    }
+}
+
+// A key that is missing or unknown is refused, so loading these holds every key of version 1 in place.
+TEST(SavedSchema, VersionOneKeepsTheKeysOfEveryOperation)
+{
+    const std::string window = ", kernel: [1, 1], stride: [1, 1], dilation: [1, 1], pads: [0, 0, 0, 0], auto_pad: none";
+    const std::vector<std::string> inTheOrderOfOp = {
+        "conv, groups: 1" + window,
+        "conv_transpose, groups: 1, output_padding: [0, 0], output_size: [0, 0]" + window,
+        "pool, function: max, global: 0, ceil: 0, count_padding: 0" + window,
+        "lrn, size: 5, alpha: 1, beta: 1, bias: 1, region: across_channels",
+        "fully_connected, axis: 1",
+        "mat_mul, transpose_a: 0, transpose_b: 0",
+        "batch_norm, epsilon: 0",
+        "normalize, axis: 1, groups: 1, epsilon: 0",
+        "softmax, axis: 1, flatten: 0, log: 0",
+        "unary, function: relu, alpha: 0, beta: 0",
+        "binary, function: add",
+        "select",
+        "cast, to: int",
+        "reduce, function: sum, keep_dims: 1, empty_axes_mean_none: 0",
+        "top_k, axis: 1, largest: 1, prefer_last: 0",
+        "concat, axis: 1",
+        "split, axis: 1",
+        "slice",
+        "pad, mode: edge",
+        "reshape, allow_zero: 0",
+        "flatten, first: 1, last: 2",
+        "squeeze",
+        "unsqueeze",
+        "transpose, order: [1, 0]",
+        "expand",
+        "tile",
+        "gather, axis: 0",
+        "depth_to_space, block: 2, channels_outermost: 0",
+        "space_to_depth, block: 2",
+        ("resize, mode: cubic, coordinates: asymmetric, rounding: floor, aspect: stretch, cubic_a: -0.75, "
+         "exclude_outside: 0, antialias: 0, axes: [2, 3]"),
+        "shape_of, first: 0, last: 8",
+        "range",
+        "yolo_head, anchors: [1, 2], anchors_in_cells: 0, softmax: 0, scale_xy: 1, activated: 0",
+        ("lstm, direction: both, functions: [ { function: tanh, alpha: 0, beta: 0 } ], hidden: 0, clip: 0, coupled: 0, "
+         "batch_first: 0"),
+        ("prior_box, min_sizes: [1], max_sizes: [2], aspect_ratios: [2], variances: [1], picture_height: 0, "
+         "picture_width: 0, step_y: 0, step_x: 0, offset: 0.5, clip: 0"),
+        ("detection_output, classes: 2, background: 0, coding: corner, shared_boxes: 1, use_variances: 1, clip: 0, "
+         "score_threshold: 0, candidates: -1, nms_threshold: 0.3, nms_decay: 1, keep: -1")};
+    for (size_t index = 0; index < inTheOrderOfOp.size(); ++index)
+    {
+        std::string content = versionOne;
+        const size_t start = content.find("unary");
+        content.replace(start, content.find(" }", start) - start, inTheOrderOfOp[index] + ", precision: half");
+        EXPECT_EQ(importBytes(content, "").graph.nodes.at(1).op.index(), index) << inTheOrderOfOp[index];
+    }
+}
+
+TEST(SavedSchema, DeepNestingIsRefusedInEachSyntax)
+{
+    const std::pair<const char*, const char*> startsAndLevels[] = {
+        {"%YAML:1.0\nformat_version: ", "[\n "}, {"%YAML:1.0\nformat_version: ", "a: "},
+        {"%YAML:1.0\nformat_version:\n ", "- "}, {"{\"format_version\": ", "[\"]\", "},
+        {"{\"format_version\": ", "{\"a\": "},   {"<?xml version=\"1.0\"?><opencv_storage>", "<format_version>"}};
+    for (const auto& [start, level] : startsAndLevels)
+    {
+        std::string content = start;
+        for (int depth = 0; depth < 100000; ++depth)
+            content += level;
+        EXPECT_TRUE(refusedWith([&] { importBytes(content, ""); }, {"nested"})) << level;
+    }
+}
+
 TEST(SavedSchema, WhatItDoesNotDefineIsRefusedByName)
 {
     const auto refuses = [](const std::string& from, const std::string& to, const std::vector<std::string>& words) {
@@ -165,7 +252,6 @@ TEST(SavedSchema, WhatItDoesNotDefineIsRefusedByName)
     EXPECT_TRUE(refuses(", beta: 0", "", {"\"beta\" is missing"}));
     EXPECT_TRUE(refuses("inputs: [ 30 ]", "inputs: [ 40 ]", {"\"relu\"", "tensor 40"}));
     EXPECT_TRUE(refuses("[ 1, 1, 1, 2 ]", "[ 1000, 1000, 1000, 2 ]", {"8 bytes"}));
-    EXPECT_TRUE(refuses("labels: []", "labels: " + std::string(100000, '['), {"nested"}));
     EXPECT_TRUE(refuses("labels: []", "labels: [}", {"damaged"}));
 }
 

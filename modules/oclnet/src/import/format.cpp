@@ -83,6 +83,8 @@ bool isDarknetWeights(std::string_view bytes)
 
 Format formatOf(std::string_view bytes)
 {
+    if (startsWith(bytes, "\x1F\x8B"))
+        return Format::Gzip;
     if (isText(bytes))
         return formatOfText(bytes);
     return isOnnx(bytes) ? Format::Onnx : Format::Unknown;
@@ -93,8 +95,6 @@ void refuseUnknownFormat(std::string_view bytes)
     if (trimmed(withoutByteOrderMark(bytes)).empty())
         fail("is empty");
     refuseWideText(bytes);
-    if (startsWith(bytes, "\x1F\x8B"))
-        fail("is compressed with gzip; unpack it first");
     if (startsWith(bytes, "PK\x03\x04"))
         fail("is a zip archive; unpack it or, if it is a PyTorch or Keras model, export that to ONNX");
     if (isDarknetWeights(bytes))

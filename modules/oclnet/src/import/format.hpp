@@ -12,7 +12,8 @@ enum class Format
     Caffe,
     Waifu2x,
     DeepSense, ///< the file named "model" in such a folder
-    SavedNet
+    SavedNet,
+    Gzip
 };
 
 /// Tells a model's format by its first bytes. Files that hold only weights are Unknown.

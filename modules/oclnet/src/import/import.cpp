@@ -9,6 +9,7 @@
 #include "import/deepsense/deepsense.hpp"
 #include "import/format.hpp"
 #include "import/onnx/onnx.hpp"
+#include "import/saved/gzip.hpp"
 #include "import/saved/saved.hpp"
 #include "import/waifu2x/waifu2x.hpp"
 
@@ -46,6 +47,21 @@ FolderReader filesIn(const fs::path& folder)
     };
 }
 
+Imported importSavedNet(std::string_view content)
+{
+    const FileStorage storage = openSavedNet(content);
+    return {readGraph(storage.getFirstTopLevelNode()), false, storage};
+}
+
+/// Net::save packs a file whose name ends in .gz. Other formats find their weights, or their kind, by their names.
+Imported importPacked(std::string_view bytes)
+{
+    const std::string content = gunzip(bytes);
+    if (formatOf(content) != Format::SavedNet)
+        fail("is compressed with gzip, which only a saved net may be; unpack it first");
+    return importSavedNet(content);
+}
+
 Imported parse(Format format, const Source& model, Weights& weights)
 {
     std::optional<fs::path> folder;
@@ -62,11 +78,8 @@ Imported parse(Format format, const Source& model, Weights& weights)
         if (!folder)
             fail("is one file of a DeepSense folder; load such a model by the folder's path");
         return {importDeepSense(model.bytes, filesIn(*folder), weights)};
-    case Format::SavedNet:
-    {
-        const FileStorage storage = openSavedNet(model.bytes);
-        return {readGraph(storage.getFirstTopLevelNode()), false, storage};
-    }
+    case Format::SavedNet: return importSavedNet(model.bytes);
+    case Format::Gzip: return importPacked(model.bytes);
     case Format::Unknown: break;
     }
     refuseUnknownFormat(model.bytes);
@@ -82,6 +95,8 @@ Imported importSources(const Source& model, std::optional<Source> weightsFile, c
     const std::string extension = weightsExtension(format);
     withPlace(model.name, [&] {
         refuseStandIn(model.bytes);
+        if (weightsFile && format == Format::Gzip)
+            fail("is compressed with gzip; unpack it or, if it is a saved net, leave out ", weightsFile->name);
         if (weightsFile && extension.empty() && format != Format::Unknown)
             fail("holds its own weights, so ", weightsFile->name, " has no use; leave it out");
     });

@@ -7,6 +7,8 @@
 namespace cv::oclnet::importers::limits {
 
 constexpr uint64_t fileBytes = uint64_t{4} << 30;
+/// A gzip file unpacks to at most `packingRatio` times its size, or to `unpackedBytesOfAnyFile` if that is more.
+constexpr uint64_t packingRatio = 64, unpackedBytesOfAnyFile = uint64_t{64} << 20;
 /// A cfg, a prototxt or one of DeepSense's text files.
 constexpr size_t descriptionBytes = size_t{16} << 20;
 /// A waifu2x model, whose weights are text.
