@@ -66,19 +66,23 @@ struct NumberedLine
 {
     int number = 0;
     bool punctuated = false; ///< more than spaces part the number from the name
+    bool decimal = false;    ///< written as 7.0
     std::string_view name;
 };
 
-/// `0 person`, `0,tench`, `"0";"tench"` or `{0: 'tench',`
+/// `0 person`, `0,tench`, `0.0,tench`, `"0";"tench"` or `{0: 'tench',`
 std::optional<NumberedLine> parseNumbered(std::string_view text)
 {
     const size_t start = std::min(text.find_first_not_of("{\" "), text.size());
     const size_t end = std::min(text.find_first_not_of(digits, start), text.size());
-    const size_t gap = end + (text.substr(end, 1) == "\""), name = text.find_first_not_of(" \t,:;", gap);
+    const bool decimal = text.substr(end, 2) == ".0";
+    const size_t after = decimal ? std::min(text.find_first_not_of('0', end + 1), text.size()) : end;
+    const size_t gap = after + (text.substr(after, 1) == "\""), name = text.find_first_not_of(" \t,:;", gap);
     const std::optional<int> number = parseInteger(text.substr(start, end - start));
     if (!number || name == gap || name == std::string_view::npos)
         return std::nullopt;
-    return NumberedLine{*number, text.find_first_not_of(' ', gap) != name, firstSynonym(unquoted(text.substr(name)))};
+    return NumberedLine{*number, text.find_first_not_of(' ', gap) != name, decimal,
+                        firstSynonym(unquoted(text.substr(name)))};
 }
 
 std::optional<Labels> fromNumberedLines(const Lines& lines)
@@ -91,8 +95,10 @@ std::optional<Labels> fromNumberedLines(const Lines& lines)
         else if (!stray && !entries.empty() && line.text.find_first_not_of("},;\t") != std::string_view::npos)
             stray = &line; // those before class 0 are a heading
 
-    // "20 km/h" and "1 euro" are names.
-    if (entries.empty() || 2 * entries.size() < lines.size() || (entries[0].number != 0 && !entries[0].punctuated))
+    if (entries.empty() || 2 * entries.size() < lines.size())
+        return std::nullopt;
+    // "20 km/h" and "1 euro" are names, and so is "0.0 mm" beside "0.5 mm".
+    if (!entries[0].punctuated && (entries[0].number != 0 || (entries[0].decimal && stray)))
         return std::nullopt;
     if (entries[0].number != 0 && lines[0].text != "{" && !parseNumbered(lines[0].text))
         stray = &lines[0];
