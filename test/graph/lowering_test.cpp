@@ -135,6 +135,30 @@ TEST_F(Lowered, HugeSizesAreRefusedBeforeMemoryIsTaken)
     EXPECT_TRUE(refusedAt(shape, node(Conv{}, {x, wide}), {"limit on computed constants"}));
 }
 
+TEST_F(Lowered, ATensorPastThirtyTwoBitsIsRefusedWhereverItArises)
+{
+    // Each result has 2^32 elements or a few more, which in 32 bits would pass for none or a few.
+    const Shape shape = {1, 1, 1 << 15, 1 << 15};
+    const ValueId x = declare({-1, 1, -1, -1}), column = node(Reshape{}, {x, list({-1, 1})});
+    const ValueId four = constant(random.floats({1, 4}));
+    const Window everyOther{{}, {2, 2}};
+    const int half = 1 << 14;
+    for (const ValueId y :
+         {node(Conv{}, {x, constant(random.weights({4, 1, 1, 1}))}),
+          node(ConvTranspose{everyOther}, {x, constant(random.weights({1, 1, 2, 2}))}),
+          node(Pool{PoolKind::Max, Window{{}, {}, {}, {half, half, half, half + 1}}}, {x}),
+          node(FullyConnected{}, {column, constant(random.weights({4, 1}))}), node(MatMul{}, {column, four}),
+          node(MatMul{}, {column, node(Transpose{}, {column})}), binary(BinaryKind::Add, column, four),
+          node(Concat{0}, {x, x, x, x}), node(Concat{0}, {column, column, column, column}),
+          node(Tile{}, {x, list({1, 1, 2, 2})}), node(Expand{}, {x, list({4, 1, 1, 1})}),
+          node(Gather{0}, {x, list({0, 0, 0, 0})}), node(Pad{}, {x, list({0, 0, 0, 0, 3, 0, 0, 0})}),
+          node(Pad{}, {x, list({0, 0, half, half, 0, 0, half, half})}),
+          node(Resize{}, {x, constant(Tensor::ofFloats({4}, {1, 1, 2, 2}))})})
+        EXPECT_TRUE(refusedAt(shape, y, {"net.bin", "node", "2147483647"})) << y;
+    EXPECT_TRUE(refusedAt({4, 1, 1 << 15, 1 << 15}, x, {"input \"x\"", "2147483647"}));
+    EXPECT_EQ(shapeAt({1, 1, 1, INT_MAX}, column), (Shape{INT_MAX, 1}));
+}
+
 TEST_F(Lowered, ShapeArithmeticIsFoldedInSixtyFourBits)
 {
     const ValueId sizes = node(ShapeOf{}, {declare({-1, 3, -1, -1})}), large = integer((int64_t{1} << 60) + 1);

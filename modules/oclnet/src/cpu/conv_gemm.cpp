@@ -71,7 +71,7 @@ OCLNET_INLINE V loadCells(const float* cells, int step, int first)
 
 /// Packs one tap whose cells lie in one row of the input, `step` apart from `offset` on.
 template <class V>
-OCLNET_INLINE void packInnerTap(Planes planes, int offset, int step, float* packed, int pitch)
+OCLNET_INLINE void packInnerTap(Planes planes, int offset, int step, float* packed, ptrdiff_t pitch)
 {
     for (int plane = 0; plane < planes.count; ++plane, packed += pitch)
     {
@@ -82,7 +82,7 @@ OCLNET_INLINE void packInnerTap(Planes planes, int offset, int step, float* pack
 }
 
 template <class V>
-OCLNET_INLINE void packAnyTap(Planes planes, const TapCells& tap, int step, float* packed, int pitch)
+OCLNET_INLINE void packAnyTap(Planes planes, const TapCells& tap, int step, float* packed, ptrdiff_t pitch)
 {
     const int64_t readable = int64_t(planes.count) * planes.size;
     for (int plane = 0; plane < planes.count; ++plane, packed += pitch)
@@ -111,9 +111,12 @@ struct PackWindows
     OCLNET_INLINE static void run(const ConvLayer& layer, Planes planes, Span columns, float* packed)
     {
         const size_t panelSize = size_t(planes.count) * layer.taps() * panelColumns;
-        for (int first = columns.first; first < columns.end(); first += panelColumns, packed += panelSize)
-            packPanel<V>(layer, planes, PanelWindows(layer, {first, std::min(panelColumns, columns.end() - first)}),
-                         packed);
+        // Counted from 0, since a whole panel beyond the last column may be beyond an int.
+        for (int done = 0; done < columns.count; done += panelColumns, packed += panelSize)
+        {
+            const Span panel{columns.first + done, std::min(panelColumns, columns.count - done)};
+            packPanel<V>(layer, planes, PanelWindows(layer, panel), packed);
+        }
     }
 
     template <class V>
@@ -122,8 +125,9 @@ struct PackWindows
     {
         const graph::Window window = layer.window;
         const MapShape in = layer.in;
-        const int pitch = layer.taps() * panelColumns, step = window.stride.x;
-        const bool inOneRow = windows.firstColumn + panelColumns <= layer.out.width && step <= 2;
+        const ptrdiff_t pitch = ptrdiff_t{layer.taps()} * panelColumns;
+        const int step = window.stride.x;
+        const bool inOneRow = layer.out.width - windows.firstColumn >= panelColumns && step <= 2;
         for (int64_t tapY = 0; tapY < window.kernel.y; ++tapY)
         {
             const int64_t y = windows.y + tapY * window.dilation.y;

@@ -149,9 +149,9 @@ void multiplyBlock(const ProductPlan& plan, const Product& product, Span rows, S
     const auto panelAt = [&](int row) {
         return product.packedA + size_t(row) * plan.depth + size_t(depth.first) * panelRows;
     };
-    for (int row = rows.first; row < rows.end(); row += panelRows)
+    for (int row = rows.first, count = 0; row < rows.end(); row += count)
     {
-        const int count = std::min(panelRows, rows.end() - row);
+        count = std::min(panelRows, rows.end() - row);
         const int nextRow = row + count < rows.end() ? row + count : row;
         const float* bias = product.bias ? product.bias + row : zeros;
         vectorized<MultiplyStrip>(Strip{panelAt(row), panelAt(nextRow), b, count, columns.count, depth.count,
@@ -172,9 +172,9 @@ size_t packedRowsSize(int rows, int depth)
 
 void packRows(const float* matrix, int rows, int depth, float* packed)
 {
-    for (int first = 0; first < rows; first += panelRows)
+    for (ptrdiff_t first = 0; first < rows; first += panelRows)
         for (int k = 0; k < depth; ++k)
-            for (int row = first; row < first + panelRows; ++row)
+            for (ptrdiff_t row = first; row < first + panelRows; ++row)
                 *packed++ = row < rows ? matrix[row * depth + k] : 0;
 }
 
