@@ -5,7 +5,8 @@ target_link_libraries(perf_oclnet PRIVATE oclnet::oclnet GTest::gtest)
 
 # These start processes through a POSIX shell.
 if(UNIX)
-    target_sources(perf_oclnet PRIVATE net_perf.cpp pipeline_perf.cpp)
+    target_sources(perf_oclnet PRIVATE net_perf.cpp pipeline_perf.cpp ../test/support/data_path.cpp)
+    target_include_directories(perf_oclnet PRIVATE ../test)
     find_package(OpenCV REQUIRED COMPONENTS imgcodecs)
     target_link_libraries(perf_oclnet PRIVATE opencv_imgcodecs)
     target_compile_definitions(perf_oclnet PRIVATE OCLNET_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared")

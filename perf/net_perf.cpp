@@ -1,6 +1,7 @@
 // Whole networks, from a tensor on the host to tensors on the host, beside cv::dnn where it is installed.
 // The models are those under OCLNET_TEST_DATA, and each .onnx file in the folder OCLNET_PERF_MODELS.
 #include "harness.hpp"
+#include "support/environment.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -30,9 +31,8 @@ std::ostream& operator<<(std::ostream& stream, const Model& model)
 
 std::vector<Model> listModels()
 {
-    const char* data = std::getenv("OCLNET_TEST_DATA");
-    const auto real = [&](const std::string& name, const std::string& file, const std::string& weights, Size size) {
-        const std::string folder = std::string(data ? data : OCLNET_DEFAULT_TEST_DATA) + "/models/" + name + "/";
+    const auto real = [](const std::string& name, const std::string& file, const std::string& weights, Size size) {
+        const std::string folder = test::dataPath("models/" + name + "/");
         return Model{name, folder + file, weights.empty() ? "" : folder + weights, size};
     };
     std::vector<Model> models = {
@@ -134,8 +134,7 @@ class Network : public testing::TestWithParam<Model>
 protected:
     void SetUp() override
     {
-        if (!fs::exists(GetParam().file))
-            GTEST_SKIP() << GetParam().file << " is missing; see OCLNET_TEST_DATA in the README";
+        SKIP_WITHOUT(GetParam().file);
         input = randomInput(GetParam());
     }
 

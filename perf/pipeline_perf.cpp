@@ -1,6 +1,7 @@
 // The frame pipeline's throughput in half precision, from decoded frames in ordinary host memory to results on the
 // host.
 #include "harness.hpp"
+#include "support/environment.hpp"
 
 #include <filesystem>
 #include <opencv2/imgcodecs.hpp>
@@ -11,19 +12,9 @@ namespace {
 
 constexpr double warmUpSeconds = 0.3, timedSeconds = 1;
 
-std::string modelPath(const std::string& relative)
-{
-    const char* folder = std::getenv("OCLNET_TEST_DATA");
-    return std::string(folder ? folder : OCLNET_DEFAULT_TEST_DATA) + "/models/" + relative;
-}
-
-const std::string photo = modelPath("images/dog.jpg");
-const std::string yolo = modelPath("yolo-fastest-1.1/yolo-fastest-1.1.cfg");
-const std::string vgg7 = modelPath("waifu2x-vgg7/scale2.0x_model.json.gz");
-
-#define SKIP_WITHOUT(path)                                                                                             \
-    if (!std::filesystem::exists(path))                                                                                \
-    GTEST_SKIP() << (path) << " is missing; see OCLNET_TEST_DATA in the README"
+const std::string photo = test::dataPath("models/images/dog.jpg");
+const std::string yolo = test::dataPath("models/yolo-fastest-1.1/yolo-fastest-1.1.cfg");
+const std::string vgg7 = test::dataPath("models/waifu2x-vgg7/scale2.0x_model.json.gz");
 
 /// Frames of a photo, or else of noise, in which a patch of a twentieth moves. More than a cache holds, at 1080p.
 std::vector<Mat> clipOf(Size size)

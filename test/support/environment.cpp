@@ -11,12 +11,6 @@ bool onSimulator()
     return getDeviceName().find("Oclgrind") != std::string::npos;
 }
 
-std::string dataPath(const std::string& relative)
-{
-    const char* folder = std::getenv("OCLNET_TEST_DATA");
-    return std::string(folder ? folder : OCLNET_DEFAULT_TEST_DATA) + "/" + relative;
-}
-
 testing::AssertionResult refusedWith(const std::function<void()>& body, const std::vector<std::string>& words)
 {
     try
