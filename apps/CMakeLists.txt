@@ -1,4 +1,4 @@
-find_package(OpenCV REQUIRED COMPONENTS imgcodecs videoio)
+oclnet_find_opencv(imgcodecs videoio)
 find_package(CLI11 REQUIRED)
 
 # All but main(), which the tests link too.

@@ -1,4 +1,4 @@
-find_package(OpenCV REQUIRED COMPONENTS imgcodecs videoio)
+oclnet_find_opencv(imgcodecs videoio)
 
 # Each file is a program, sample_NAME, that sees the public API alone.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -2,7 +2,10 @@
 # What the scripts share. Source it from the repository's root.
 
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build libopencv-dev ocl-icd-opencl-dev libprotozero-dev nlohmann-json3-dev libcli11-dev)
+build_packages=(g++ cmake ninja-build libopencv-dev ocl-icd-opencl-dev libprotozero-dev nlohmann-json3-dev libcli11-dev
+    pkgconf)
+# shellcheck disable=SC2034
+packaging_packages=(dpkg-dev file)
 
 say() {
     echo "== $*" >&2
@@ -37,4 +40,26 @@ build() {
     # The variable only chooses for a build folder that is new.
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake --preset "$@" --log-level=WARNING
     cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# get_opencv_source FOLDER unpacks the distribution's OpenCV there, unless it is there already. Source lists are seldom
+# switched on, so apt gets lists of its own that mirror the system's, and the system's are left alone.
+get_opencv_source() {
+    [[ ! -d $1 ]] || return 0
+    install_packages dpkg-dev xz-utils
+    say "Getting OpenCV's source into $1"
+    local apt file
+    mkdir -p "$1.download"/{lists/partial,sources}
+    apt=$(realpath "$1.download")
+    for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+        [[ ! -f $file ]] || sed -E 's/^deb-src\s.*//; s/^deb\s/deb-src /; s/^Types:.*/Types: deb-src/' "$file" \
+            >"$apt/sources/${file##*/}"
+    done
+    local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/sources"
+        -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt" -o "APT::Sandbox::User=$(id -un)")
+    # A repository that has no sources is an error here, and no harm.
+    apt-get "${options[@]}" update 2>"$apt/update.log" || true
+    (cd "$apt" && apt-get "${options[@]}" source opencv >/dev/null) || { cat "$apt/update.log" >&2 && return 1; }
+    mv "$apt"/opencv-*/ "$1"
+    rm -rf "$apt"
 }

@@ -57,6 +57,7 @@ if(OCLNET_BUILD_APPS AND UNIX)
 endif()
 
 add_subdirectory(docs)
+add_subdirectory(install)
 
 add_library(oclnet_public_headers OBJECT public_headers.cpp)
 target_link_libraries(oclnet_public_headers PRIVATE oclnet::oclnet)

@@ -1,0 +1,28 @@
+# oclnet_find_opencv(MODULE...) makes sure of the targets opencv_MODULE. A parent project may have found OpenCV already,
+# or be building it, and then that is the one to use.
+macro(oclnet_find_opencv)
+    if(TARGET opencv_core)
+        get_target_property(opencv_is_imported opencv_core IMPORTED)
+    endif()
+    if(TARGET opencv_core AND NOT opencv_is_imported)
+        oclnet_use_opencv_in_tree(${ARGN})
+    else()
+        find_package(OpenCV REQUIRED COMPONENTS ${ARGN})
+    endif()
+endmacro()
+
+# The targets of an OpenCV that is being built do not say where their headers are.
+function(oclnet_use_opencv_in_tree)
+    set(folders ${OPENCV_CONFIG_FILE_INCLUDE_DIR})
+    foreach(module IN LISTS ARGN)
+        if(NOT TARGET opencv_${module})
+            message(FATAL_ERROR "oclnet needs OpenCV's module ${module}, which is not among those being built")
+        endif()
+    endforeach()
+    foreach(module IN LISTS OPENCV_MODULES_BUILD)
+        if(EXISTS ${OPENCV_MODULE_${module}_LOCATION}/include)
+            list(APPEND folders ${OPENCV_MODULE_${module}_LOCATION}/include)
+        endif()
+    endforeach()
+    set(OCLNET_OPENCV_TREE_INCLUDES ${folders} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,20 @@
+# A user's project. It takes oclnet from a git repository, from an OpenCV that has it as a module, or as installed.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 11)
+
+set(library oclnet::oclnet)
+if(OCLNET_URL)
+    include(FetchContent)
+    FetchContent_Declare(oclnet GIT_REPOSITORY ${OCLNET_URL} GIT_TAG ${OCLNET_COMMIT})
+    FetchContent_MakeAvailable(oclnet)
+elseif(OCLNET_IN_OPENCV)
+    find_package(OpenCV REQUIRED COMPONENTS oclnet)
+    set(library opencv_oclnet)
+else()
+    find_package(oclnet 0.1 REQUIRED)
+endif()
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE ${library})
+install(TARGETS consumer)
