@@ -95,6 +95,8 @@ TEST(LabelFiles, LoadInEachOfTheirForms)
              "0,tench, Tinca tinca\n\n1,traffic light, stoplight\n",
              "0.0,tench\n1.0,traffic light\n",
              "0.00 tench\n1.00 traffic light\n",
+             "tench\t0\ntraffic light\t1\n",
+             "name,id\n\"tench, Tinca tinca\",0\ntraffic light, 1\n",
              "1\ttraffic light\n0\ttench\n",
              "\"0\";\"tench\"\n\"1\";\"traffic light\"\n",
              "id,name\n0,\"tench, Tinca tinca\"\n1,traffic light\n",
@@ -121,6 +123,7 @@ TEST(LabelFiles, KeepGapsAndNamesThatStartWithANumber)
     EXPECT_EQ(labelsIn("1 euro\n2 euro\n"), (Labels{"1 euro", "2 euro"}));
     EXPECT_EQ(labelsIn("names: ['person, human', bicycle]\n"), (Labels{"person, human", "bicycle"}));
     EXPECT_EQ(labelsIn("0.0 mm\n0.5 mm\n1.0 mm\n"), (Labels{"0.0 mm", "0.5 mm", "1.0 mm"}));
+    EXPECT_EQ(labelsIn("Paris,75\nLyon,69\n"), (Labels{"Paris,75", "Lyon,69"}));
     EXPECT_EQ(labelsIn("0\n1\n"), (Labels{"0", "1"}));
     EXPECT_EQ(labelsIn("[blank]\nParis, Texas\n"), (Labels{"[blank]", "Paris, Texas"}));
 }

@@ -110,9 +110,28 @@ std::optional<Labels> fromNumberedLines(const Lines& lines)
     return labels;
 }
 
+/// A table with the name first: `tench,0`. Only numbers that count up from 0 tell it from names such as "Paris,75".
+std::optional<Labels> fromLinesEndingInNumbers(const Lines& lines)
+{
+    Labels labels;
+    for (const Line& line : lines)
+    {
+        const size_t gap = line.text.find_last_of(",;\t");
+        if (gap == std::string_view::npos)
+            return std::nullopt;
+        if (parseInteger(unquoted(trimmed(line.text.substr(gap + 1)))) == static_cast<int>(labels.size()))
+            labels.emplace_back(firstSynonym(unquoted(line.text.substr(0, gap))));
+        else if (&line != &lines.front()) // which may be a heading
+            return std::nullopt;
+    }
+    return labels.size() > 1 ? std::optional(labels) : std::nullopt;
+}
+
 Labels fromLines(const Lines& lines)
 {
     if (std::optional<Labels> numbered = fromNumberedLines(lines))
+        return *numbered;
+    if (std::optional<Labels> numbered = fromLinesEndingInNumbers(lines))
         return *numbered;
     const bool wordNet = std::all_of(lines.begin(), lines.end(), isWordNetLine);
     Labels labels;
