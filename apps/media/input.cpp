@@ -4,6 +4,7 @@
 #include "import/common/text.hpp"
 #include "printing.hpp"
 
+#include <cstdlib>
 #include <fstream>
 #include <opencv2/imgcodecs.hpp>
 #include <utility>
@@ -54,6 +55,14 @@ std::vector<fs::path> picturesIn(const std::string& folder)
     return pictures;
 }
 
+/// FFmpeg writes names to standard error as they are, past std::cerr. OpenCV reads this when it first opens a video.
+void silenceFFmpeg()
+{
+#ifndef _WIN32
+    setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
+#endif
+}
+
 } // namespace
 
 std::string extensionOf(const fs::path& path)
@@ -65,6 +74,8 @@ Input::Input(const MediaOptions& options, Pixels pixels)
     : name_(options.input.substr(importers::startsWith(options.input, "file://") ? std::strlen("file://") : 0)),
       pixels_(pixels), limit_(options.frames > 0 ? options.frames : SIZE_MAX)
 {
+    if (const std::string names = name_ + options.output; printable(names) != names)
+        silenceFFmpeg();
     std::error_code ignored;
     const fs::path path = fs::u8path(name_);
     const fs::file_status status = fs::status(path, ignored);

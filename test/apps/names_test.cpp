@@ -127,8 +127,9 @@ TEST_F(OddNames, StayTextInWhatOtherLibrariesSay)
     // OpenCV names a picture whose header is cut short.
     folder.write("in/" + oddFileName + ".bmp", "BM");
     EXPECT_TRUE(printed(oclnet("detect in --model odd.yml"), 1, {oddFileNamePrinted + ".bmp: is a damaged picture"}));
-    folder.write(oddFileName + ".avi", "RIFF");
-    EXPECT_TRUE(printed(oclnet("detect " + odd + ".avi --model odd.yml"), 1, {oddFileNamePrinted + ".avi"}));
+    // FFmpeg takes this for a row of pictures, and names the one that it misses.
+    folder.write("\xc2\x9b%d.png", "no picture");
+    EXPECT_TRUE(printed(oclnet("detect \xc2\x9b%d.png --model odd.yml"), 1, {"\\xc2\\x9b%d.png: is no picture"}));
 }
 
 } // namespace
