@@ -80,7 +80,7 @@ TEST_F(OddNames, StayTextInTheResultsOfFrames)
     for (const std::string task : {"detect", "classify --top 6"})
     {
         const std::string line = task + " in --model" + model + onCpu;
-        EXPECT_TRUE(printed(oclnet(line), 0, {oddFileNamePrinted + ".png: " + oddNamePrinted + " "}));
+        EXPECT_TRUE(printed(oclnet(line), 0, {text(oddFileNamePrinted, ".png: ", oddNamePrinted, " ")}));
         EXPECT_TRUE(printed(oclnet(line + " --json"), 0, {file, "\"label\": \"" + oddNameInJson + "\""}));
     }
     EXPECT_TRUE(printed(oclnet("upscale in --json -o " + odd + "/" + onCpu), 0, {file}));
@@ -94,7 +94,7 @@ TEST_F(OddNames, AreDrawnAsTheyArePrinted)
     for (const std::string task : {"detect", "classify --top 6"})
     {
         const auto drawn = [&](const std::string& labels) {
-            EXPECT_TRUE(oclnet(task + " wide.png -o out.png --model odd.yml" + onCpu + labels).ended(0));
+            EXPECT_TRUE(oclnet(text(task, " wide.png -o out.png --model odd.yml", onCpu, labels)).ended(0));
             return imread(path("out.png"));
         };
         const Mat withOddLabel = drawn("");
