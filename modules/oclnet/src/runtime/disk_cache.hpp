@@ -7,13 +7,16 @@
 
 namespace cv::oclnet::runtime {
 
+constexpr size_t maxCacheBytes = 256 << 20;
+
 /// Empty when the cache is off.
 std::filesystem::path cacheDirectory();
 
-/// `key` holds everything that the binary depends on. A cut or damaged file counts as missing.
+/// `key` holds everything that the binary depends on. A cut or damaged file counts as missing, and so does one
+/// that another user could have written.
 std::optional<std::string> loadCachedProgram(const std::string& key);
 
-/// Drops the oldest programs when they add up to more than the cache may hold.
+/// Drops the programs that were used longest ago, when they add up to more than the cache may hold.
 void storeCachedProgram(const std::string& key, const std::string& binary);
 
 } // namespace cv::oclnet::runtime

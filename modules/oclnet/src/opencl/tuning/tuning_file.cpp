@@ -80,14 +80,21 @@ TuningTable loadTuning(const runtime::DeviceFacts& device)
 
 void storeTuning(const runtime::DeviceFacts& device, const TuningTable& findings)
 {
-    TuningTable table = findings;
-    table.merge(loadTuning(device));
     const std::string path = tuningFilePath(device);
-    const std::lock_guard lock(memory().mutex);
     if (path.empty())
-        memory().unstored[device.identity()] = table;
-    else if (!replaceFile(std::filesystem::u8path(path), format(device, table)))
-        raise(Error::StsError, text("cannot write the tuning file ", path));
+    {
+        const std::lock_guard lock(memory().mutex);
+        for (const auto& [problem, choice] : findings)
+            memory().unstored[device.identity()][problem] = choice;
+        return;
+    }
+    const auto file = std::filesystem::u8path(path);
+    withFolderLocked(file.parent_path(), [&] {
+        TuningTable table = findings;
+        table.merge(loadTuning(device));
+        if (!replaceFile(file, format(device, table)))
+            raise(Error::StsError, text("cannot write the tuning file ", path));
+    });
 }
 
 } // namespace cv::oclnet::opencl
