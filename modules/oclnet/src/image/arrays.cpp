@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/host_copy.hpp"
 
 namespace cv::oclnet::image {
 namespace {
@@ -26,7 +27,7 @@ std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination)
 template <>
 Mat arrayOf(const _InputArray& argument, int index)
 {
-    return argument.getMat(index);
+    return runtime::toHost(argument, index);
 }
 
 template <>
@@ -38,6 +39,19 @@ UMat arrayOf(const _InputArray& argument, int index)
     UMat uploaded;
     argument.getMat().clone().copyTo(uploaded);
     return uploaded;
+}
+
+template <>
+Mat create(const _OutputArray& argument, int dims, const int* sizes, int type, int index)
+{
+    argument.create(dims, sizes, type, index);
+    return argument.getMat(index);
+}
+
+template <>
+UMat create(const _OutputArray& argument, int dims, const int* sizes, int type, int index)
+{
+    return runtime::createOn(*runtime::Device::current(), argument, dims, sizes, type, index);
 }
 
 std::vector<UMat> ownersOf(const _InputArray& argument)

@@ -1,6 +1,7 @@
 // What the image functions share: where a call runs, and the depths of pixels.
 #pragma once
 
+#include "base/array_kinds.hpp"
 #include "runtime/device.hpp"
 
 namespace cv::oclnet::image {
@@ -8,13 +9,28 @@ namespace cv::oclnet::image {
 /// The device that a call with this destination runs on, or null for the CPU.
 std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination);
 
-/// An argument as a Mat or a UMat; with `index`, one array of a vector.
+/// An input as a Mat or a UMat; with `index`, one array of a vector.
 template <class Array>
 Array arrayOf(const _InputArray& argument, int index = -1);
 template <>
 Mat arrayOf(const _InputArray& argument, int index);
 template <>
 UMat arrayOf(const _InputArray& argument, int index);
+
+/// As OutputArray::create, and gives the array: a Mat for the CPU, or a UMat on the thread's device.
+template <class Array>
+Array create(const _OutputArray& argument, int dims, const int* sizes, int type, int index = -1);
+template <>
+Mat create(const _OutputArray& argument, int dims, const int* sizes, int type, int index);
+template <>
+UMat create(const _OutputArray& argument, int dims, const int* sizes, int type, int index);
+
+template <class Array>
+Array create(const _OutputArray& argument, Size size, int type, int index = -1)
+{
+    const int sizes[] = {size.height, size.width};
+    return create<Array>(argument, 2, sizes, type, index);
+}
 
 /// The UMats of an argument, if it has any. A Mat from getMat() does not keep its UMat alive, so hold these while
 /// making a destination that may be the same object.

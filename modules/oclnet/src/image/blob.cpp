@@ -14,15 +14,10 @@ bool isFrameChannels(int channels)
     return channels == 1 || channels == 3 || channels == 4;
 }
 
-bool isList(const _InputArray& arrays)
-{
-    return arrays.isMatVector() || arrays.isUMatVector() || arrays.kind() == _InputArray::STD_ARRAY_MAT;
-}
-
 template <class Array>
 std::vector<Array> listOf(const _InputArray& arrays)
 {
-    if (!isList(arrays))
+    if (!isVectorOfArrays(arrays))
         return {arrayOf<Array>(arrays)};
     std::vector<Array> list(arrays.total());
     for (size_t index = 0; index < list.size(); ++index)
@@ -53,8 +48,7 @@ Array createBlob(const std::vector<Array>& frames, const _OutputArray& blob, con
     const Size size = inputSize(frames[0].size(), params);
     const int shape[] = {static_cast<int>(frames.size()), channels ? channels : frames[0].channels(), size.height,
                          size.width};
-    blob.create(4, shape, CV_32F);
-    return arrayOf<Array>(blob);
+    return create<Array>(blob, 4, shape, CV_32F);
 }
 
 /// Checks the blob, and makes the frames for it.
@@ -71,17 +65,14 @@ std::vector<Array> createFrames(const Array& blob, const _OutputArray& frames, i
             fail("params.scale: is 0 for channel ", channel, ", which cannot be undone; did you mean Scalar::all()?");
 
     const Size size = params.transpose ? Size(blob.size[2], blob.size[3]) : Size(blob.size[3], blob.size[2]);
-    if (isList(frames))
-    {
+    if (isVectorOfArrays(frames))
         frames.create(count, 1, type);
-        for (int index = 0; index < count; ++index)
-            frames.create(size, type, index);
-    }
-    else if (count == 1)
-        frames.create(size, type);
-    else
+    else if (count != 1)
         fail("frames: expected a vector for a batch of ", count);
-    return listOf<Array>(frames);
+    std::vector<Array> list(count);
+    for (int index = 0; index < count; ++index)
+        list[index] = create<Array>(frames, size, type, isVectorOfArrays(frames) ? index : -1);
+    return list;
 }
 
 } // namespace
@@ -133,7 +124,7 @@ void framesFromBlob(InputArray blob, OutputArrayOfArrays frames, int ddepth, con
     else
     {
         const auto owners = ownersOf(blob);
-        const Mat source = blob.getMat();
+        const Mat source = arrayOf<Mat>(blob);
         fillFrames(source, createFrames(source, frames, ddepth, params), params);
     }
 }

@@ -3,8 +3,8 @@
 #include "image/blob.hpp"
 #include "image/placement.hpp"
 #include "image/traits.hpp"
-#include "runtime/buffer.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/submission.hpp"
 
 namespace cv::oclnet::image {
 namespace {
@@ -50,13 +50,6 @@ void launch(runtime::Device& device, const char* name, int depth, cl_mem frame, 
         .enqueue(device.queue(), {{blocksOf(job.width, run), job.height}, {workGroups ? 32 : 1, workGroups ? 2 : 1}});
 }
 
-void waitIfAnyBorrowed(const runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob)
-{
-    for (const UMat& frame : frames)
-        runtime::waitIfBorrowed(device, frame);
-    runtime::waitIfBorrowed(device, blob);
-}
-
 } // namespace
 
 void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob, const InputParams& params)
@@ -71,10 +64,11 @@ void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UM
         job.across = placement.across;
         job.down = placement.down;
         job.interpolation = placement.interpolation;
-        launch(device, "frameToBlob", frame.depth(), bufferOf(device, frame, ACCESS_READ, "frames"),
-               bufferOf(device, blob, ACCESS_RW, "blob"), job);
+        runtime::submit(device, [&] {
+            launch(device, "frameToBlob", frame.depth(), bufferOf(device, frame, ACCESS_READ, "frames"),
+                   bufferOf(device, blob, ACCESS_RW, "blob"), job);
+        });
     }
-    waitIfAnyBorrowed(device, frames, blob);
 }
 
 void fillFrames(runtime::Device& device, const UMat& blob, const std::vector<UMat>& frames, const InputParams& params)
@@ -85,10 +79,11 @@ void fillFrames(runtime::Device& device, const UMat& blob, const std::vector<UMa
         Job job = jobFor(frame, blob, index, params);
         for (int channel = 0; channel < job.blobChannels; ++channel)
             job.scale[channel] = static_cast<float>(1 / params.scale[channel]);
-        launch(device, "blobToFrame", frame.depth(), bufferOf(device, frame, ACCESS_RW, "frames"),
-               bufferOf(device, blob, ACCESS_READ, "blob"), job);
+        runtime::submit(device, [&] {
+            launch(device, "blobToFrame", frame.depth(), bufferOf(device, frame, ACCESS_RW, "frames"),
+                   bufferOf(device, blob, ACCESS_READ, "blob"), job);
+        });
     }
-    waitIfAnyBorrowed(device, frames, blob);
 }
 
 } // namespace cv::oclnet::image

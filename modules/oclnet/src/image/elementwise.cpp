@@ -19,7 +19,7 @@ void checkDepth(int depth, const char* name)
 
 void checkArray(const _InputArray& array, const char* name)
 {
-    if (array.isMatVector() || array.isUMatVector())
+    if (isVectorOfArrays(array))
         fail(name, ": expected one array, not a vector of them");
     if (array.channels() > 4)
         fail(name, ": expected 1 to 4 channels, not ", array.channels());
@@ -49,7 +49,7 @@ Pixel pixelOf(const _InputArray& value, int type)
     if (value.dims() > 2 || (count != 1 && count != channels && count != 4))
         fail("value: expected one number, one for each of ", channels, " channels, or a Scalar, not ", count,
              " numbers");
-    const Mat given = value.getMat();
+    const Mat given = arrayOf<Mat>(value);
     double numbers[4] = {};
     given.convertTo(Mat(given.size(), CV_64FC(given.channels()), numbers), CV_64F);
     if (count == 1)
@@ -68,8 +68,7 @@ Mat safeFrom(const Mat& target, const Mat& input)
 template <class Array>
 Array createLike(const Array& source, const _OutputArray& dst, int depth)
 {
-    dst.create(source.dims, source.size.p, CV_MAKETYPE(depth, source.channels()));
-    return arrayOf<Array>(dst);
+    return create<Array>(dst, source.dims, source.size.p, CV_MAKETYPE(depth, source.channels()));
 }
 
 } // namespace
@@ -99,7 +98,7 @@ void setTo(InputOutputArray dst, InputArray value, InputArray mask)
     if (const auto device = deviceFor(dst))
         return fillElements(*device, dst.getUMat(), pixel.data(), inputOn(*device, mask, "mask"));
     Mat target = dst.getMat();
-    target.setTo(Mat(target.channels(), 1, target.depth(), pixel.data()), safeFrom(target, mask.getMat()));
+    target.setTo(Mat(target.channels(), 1, target.depth(), pixel.data()), safeFrom(target, arrayOf<Mat>(mask)));
 }
 
 void copyMasked(InputArray src, InputOutputArray dst, InputArray mask)
@@ -122,7 +121,7 @@ void copyMasked(InputArray src, InputOutputArray dst, InputArray mask)
             fillElements(*device, target, Pixel().data(), UMat());
         return copyElements(*device, source, target, flags);
     }
-    const Mat source = src.getMat(), flags = mask.getMat();
+    const Mat source = arrayOf<Mat>(src), flags = arrayOf<Mat>(mask);
     Mat target = createLike(source, dst, source.depth());
     if (fresh && !flags.empty())
         target = Scalar();
@@ -151,7 +150,7 @@ void convertTo(InputArray src, OutputArray dst, int ddepth, double alpha, double
         return convertElements(*device, source, createLike(source, dst, depth), scaling);
     }
     const auto owners = ownersOf(src);
-    const Mat source = src.getMat(), target = createLike(source, dst, depth);
+    const Mat source = arrayOf<Mat>(src), target = createLike(source, dst, depth);
     convertElements(safeFrom(target, source), target, scaling);
 }
 

@@ -3,8 +3,8 @@
 #include "image/elementwise.hpp"
 #include "image/traits.hpp"
 #include "runtime/buffer.hpp"
-#include "runtime/counters.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/submission.hpp"
 
 #include <numeric>
 
@@ -98,8 +98,6 @@ void launchOver(Device& device, Kernel& kernel, const Sharing& sharing, const Ar
         kernel.setArgument(0, &rows, sizeof(rows));
         kernel.enqueue(device.queue(), {{items, dimensions[1].size, dimensions[2].size}, {sharing.stride}});
     }
-    for (const UMat& array : arrays)
-        runtime::waitIfBorrowed(device, array);
 }
 
 /// Null for an empty array.
@@ -113,8 +111,8 @@ UMat safeFrom(Device& device, const UMat& target, const UMat& input)
 {
     if (!overlap(input, target) || (input.u == target.u && input.offset == target.offset && sameLayout(input, target)))
         return input;
-    ++runtime::counters().allocations;
-    UMat copy(input.dims, input.size.p, input.type());
+    UMat copy;
+    runtime::createOn(device, copy, input.dims, input.size.p, input.type());
     copyElements(device, input, copy, UMat());
     return copy;
 }
@@ -136,7 +134,7 @@ const char* wordType(int bytes)
 /// Copies the source, or without one fills with `pixel`.
 void writeWords(Device& device, const Arrays& arrays, const uchar* pixel)
 {
-    const auto& [target, source, mask] = arrays;
+    const UMat &target = arrays[0], &source = arrays[1], &mask = arrays[2];
     const auto dimensions = dimensionsOf(arrays);
     const Traits traits = traitsOf(device.facts());
     const int pixelBytes = static_cast<int>(target.elemSize());
@@ -153,10 +151,12 @@ void writeWords(Device& device, const Arrays& arrays, const uchar* pixel)
     ProgramSpec program = sharing.program("image/copy.cl");
     program.define("WORD", wordType(wordBytes)).define("WORDS_PER_FLAG", wordsPerFlag);
     Kernel& kernel = Kernel::shared(device, program, "writeWords");
-    kernel.set(Rows{}, bufferOf(device, target, ACCESS_RW, "dst"), inputBuffer(device, source, "src"),
-               inputBuffer(device, mask, "mask"), period);
-    kernel.setArgument(5, pattern.data(), 4 * wordBytes);
-    launchOver(device, kernel, sharing, arrays, dimensions, rowBytes / wordBytes);
+    runtime::submit(device, [&] {
+        kernel.set(Rows{}, bufferOf(device, target, ACCESS_RW, "dst"), inputBuffer(device, source, "src"),
+                   inputBuffer(device, mask, "mask"), period);
+        kernel.setArgument(5, pattern.data(), 4 * wordBytes);
+        launchOver(device, kernel, sharing, arrays, dimensions, rowBytes / wordBytes);
+    });
 }
 
 } // namespace
@@ -186,11 +186,13 @@ void convertElements(Device& device, const UMat& source, const UMat& target, con
         kernel.set(Rows{}, bufferOf(device, target, ACCESS_RW, "dst"), inputBuffer(device, arrays[1], "src"),
                    target.depth(), source.depth(), alpha, beta);
     };
-    if (doubles)
-        setArguments(scaling.alpha, scaling.addend());
-    else
-        setArguments(static_cast<float>(scaling.alpha), static_cast<float>(scaling.addend()));
-    launchOver(device, kernel, sharing, arrays, dimensions, dimensions[0].size * target.channels());
+    runtime::submit(device, [&] {
+        if (doubles)
+            setArguments(scaling.alpha, scaling.addend());
+        else
+            setArguments(static_cast<float>(scaling.alpha), static_cast<float>(scaling.addend()));
+        launchOver(device, kernel, sharing, arrays, dimensions, dimensions[0].size * target.channels());
+    });
 }
 
 } // namespace cv::oclnet::image

@@ -22,7 +22,7 @@ std::vector<float> weightsOf(const _InputArray& kernel, const char* name)
         kernel.total() > maxTaps)
         fail(name, ": expected a row or column of 1 to ", maxTaps, " taps with one channel, not ", sizeText(kernel),
              " of ", typeToString(kernel.type()));
-    const Mat taps = kernel.getMat();
+    const Mat taps = arrayOf<Mat>(kernel);
     std::vector<float> weights(taps.total());
     taps.convertTo(Mat(taps.size(), CV_32F, weights.data()), CV_32F);
     return weights;
@@ -114,15 +114,14 @@ void sepFilter(InputArray src, OutputArray dst, int ddepth, InputArray kernelX, 
     if (const auto device = deviceFor(dst))
     {
         const UMat source = readable(inputOn(*device, src, "src"), borderType, filter.start);
-        dst.create(src.size(), type);
-        applyFilter(*device, filter, source, dst.getUMat());
+        applyFilter(*device, filter, source, create<UMat>(dst, src.size(), type));
     }
     else
     {
         const auto owners = ownersOf(src);
-        const Mat source = readable(src.getMat(), borderType, filter.start);
-        dst.create(src.size(), type);
-        applyFilter(filter, source, dst.getMat());
+        const Mat source = src.isUMat() ? arrayOf<Mat>(readable(src.getUMat(), borderType, filter.start))
+                                        : readable(src.getMat(), borderType, filter.start);
+        applyFilter(filter, source, create<Mat>(dst, src.size(), type));
     }
 }
 

@@ -5,8 +5,8 @@
 #include "image/filter.hpp"
 #include "image/traits.hpp"
 #include "runtime/buffer.hpp"
-#include "runtime/counters.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/submission.hpp"
 
 namespace cv::oclnet::image {
 namespace {
@@ -61,10 +61,10 @@ ProgramSpec programFor(const char* file, const UMat& source, const UMat& target)
     return program;
 }
 
-UMat temporaryImage(Size size, int type)
+UMat temporaryImage(const Device& device, Size size, int type)
 {
-    ++runtime::counters().allocations;
-    return UMat(size, type);
+    UMat image;
+    return runtime::createOn(device, image, size, type);
 }
 
 /// A work-group's share of the image; see filter_tiles.cl.
@@ -206,7 +206,7 @@ void filterInTwoPasses(Device& device, const SeparableFilter& filter, const UMat
 {
     cl_mem weights = uploadedWeights(device, filter);
     const Range columns = columnsRead(filter.start.x, target.cols + filter.tapsX() - 1, source.cols, filter.border);
-    const UMat transposed = temporaryImage(Size(target.rows, columns.size()), CV_32FC(source.channels()));
+    const UMat transposed = temporaryImage(device, Size(target.rows, columns.size()), CV_32FC(source.channels()));
 
     LongPass down{}, across{};
     down.border = across.border = filter.border;
@@ -227,18 +227,18 @@ void filterInTwoPasses(Device& device, const SeparableFilter& filter, const UMat
 
 void applyFilter(Device& device, const SeparableFilter& filter, const UMat& source, const UMat& target)
 {
-    if (std::max(filter.tapsX(), filter.tapsY()) > maxShortTaps)
-        filterInTwoPasses(device, filter, source, target);
-    else if (overlap(source, target))
-    {
-        const UMat result = temporaryImage(target.size(), target.type());
-        filterInOnePass(device, filter, source, result);
-        copyElements(device, result, target, UMat());
-    }
-    else
-        filterInOnePass(device, filter, source, target);
-    runtime::waitIfBorrowed(device, source);
-    runtime::waitIfBorrowed(device, target);
+    runtime::submit(device, [&] {
+        if (std::max(filter.tapsX(), filter.tapsY()) > maxShortTaps)
+            filterInTwoPasses(device, filter, source, target);
+        else if (overlap(source, target))
+        {
+            const UMat result = temporaryImage(device, target.size(), target.type());
+            filterInOnePass(device, filter, source, result);
+            copyElements(device, result, target, UMat());
+        }
+        else
+            filterInOnePass(device, filter, source, target);
+    });
 }
 
 } // namespace cv::oclnet::image

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "runtime/buffer.hpp"
-#include "runtime/counters.hpp"
+#include "runtime/host_copy.hpp"
 
 namespace cv::oclnet::net {
 namespace {
@@ -15,29 +15,15 @@ graph::Shape shapeOf(const Matrix& array)
     return shape;
 }
 
-bool isOnSomeDevice(const UMat& array)
-{
-    return array.u && array.u->handle;
-}
-
 /// `index` is -1 for an array that is not in a vector.
-Array createOutput(OutputArrayOfArrays outputs, const Layout& layout, int index)
+Array createOutput(OutputArrayOfArrays outputs, const Layout& layout, int index, bool onDevice)
 {
-    const auto create = [&] {
-        outputs.create(static_cast<int>(layout.shape.size()), layout.shape.data(), layout.type, index);
-    };
-    if (!outputs.isUMat() && !outputs.isUMatVector())
-    {
-        create();
-        return Array(outputs.getMat(index));
-    }
-    const UMat& output = outputs.getUMatRef(index);
-    if (output.empty() || output.type() != layout.type || shapeOf(output) != layout.shape)
-    {
-        create();
-        runtime::counters().allocations += isOnSomeDevice(output);
-    }
-    return Array(output);
+    const int dims = static_cast<int>(layout.shape.size());
+    const bool isUMat = outputs.isUMat() || outputs.isUMatVector();
+    if (const auto device = isUMat && onDevice ? runtime::Device::current() : nullptr)
+        return Array(runtime::createOn(*device, outputs, dims, layout.shape.data(), layout.type, index));
+    outputs.create(dims, layout.shape.data(), layout.type, index);
+    return isUMat ? Array(outputs.getUMatRef(index)) : Array(outputs.getMat(index));
 }
 
 } // namespace
@@ -47,31 +33,32 @@ graph::Shape Array::shape() const
     return umat_.u ? shapeOf(umat_) : shapeOf(mat_);
 }
 
-Mat Array::onHost(AccessFlag access) const
+Mat Array::onHost() const
 {
-    if (!umat_.u)
+    return umat_.u ? runtime::toHost(umat_) : mat_;
+}
+
+Mat Array::hostTarget() const
+{
+    if (!umat_.u && mat_.isContinuous())
         return mat_;
-    if (isOnSomeDevice(umat_))
-    {
-        // OpenCV maps through the thread's queue, which cannot reach the memory of another context.
-        const auto device = runtime::Device::current();
-        if (device && !runtime::livesOn(*device, umat_))
-            fail("a UMat is from another OpenCL context than this thread's, which is on ", device->facts().name,
-                 "; select its device, or pass a Mat");
-        ++runtime::counters().hostTransfers;
-    }
-    return umat_.getMat(access);
+    if (umat_.u && umat_.isContinuous() && !umat_.u->handle)
+        return umat_.getMat(ACCESS_RW);
+    return Mat(shape(), type());
+}
+
+void Array::store(const Mat& target) const
+{
+    if (umat_.u && target.u != umat_.u)
+        runtime::fromHost(target, umat_);
+    else if (!umat_.u && target.data != mat_.data)
+        target.copyTo(mat_);
 }
 
 Layout::Layout(graph::Shape tensor, graph::DataType dataType)
     : shape(std::move(tensor)), type(dataType == graph::DataType::Int ? CV_32S : CV_32F)
 {
     shape.resize(std::max<size_t>(shape.size(), 2), 1);
-}
-
-bool isVectorOfArrays(InputArray arrays)
-{
-    return arrays.isMatVector() || arrays.isUMatVector() || arrays.kind() == _InputArray::STD_ARRAY_MAT;
 }
 
 std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument)
@@ -93,17 +80,17 @@ std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument)
     return result;
 }
 
-std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts)
+std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts, bool onDevice)
 {
     if (!isVectorOfArrays(outputs))
-        return {createOutput(outputs, layouts.front(), -1)};
+        return {createOutput(outputs, layouts.front(), -1, onDevice)};
 
     const int count = static_cast<int>(layouts.size());
     outputs.create(count, 1, layouts.front().type);
     std::vector<Array> result;
     result.reserve(count);
     for (int index = 0; index < count; ++index)
-        result.push_back(createOutput(outputs, layouts[index], index));
+        result.push_back(createOutput(outputs, layouts[index], index, onDevice));
     return result;
 }
 
@@ -133,7 +120,7 @@ graph::Tensor toTensor(InputArray array, const char* argument)
         fail(argument, " must have one channel, not ", CV_MAT_CN(source.type()));
 
     std::vector<float> values(graph::elementCount(source.shape()));
-    const Mat host = source.onHost(ACCESS_READ);
+    const Mat host = source.onHost();
     host.convertTo(Mat(host.dims, host.size.p, CV_32F, values.data()), CV_32F);
     return graph::Tensor::ofFloats(source.shape(), std::move(values));
 }

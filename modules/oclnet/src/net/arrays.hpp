@@ -1,6 +1,7 @@
 // The arrays that a caller passes, whichever of OpenCV's kinds they are.
 #pragma once
 
+#include "base/array_kinds.hpp"
 #include "graph/graph.hpp"
 
 #include <opencv2/core.hpp>
@@ -21,8 +22,11 @@ public:
     /// At least two axes, on every version of OpenCV.
     graph::Shape shape() const;
 
-    /// The array itself, or a UMat's mapping, which must go before this object does.
-    Mat onHost(AccessFlag access) const;
+    /// The values for the host to read. The result must go before this object does.
+    Mat onHost() const;
+    /// Where the host is to write new values, for store(): the array itself if it can be, and continuous in any case.
+    Mat hostTarget() const;
+    void store(const Mat& target) const;
 
 private:
     Mat mat_;
@@ -38,13 +42,13 @@ struct Layout
     Layout(graph::Shape tensor, graph::DataType dataType);
 };
 
-bool isVectorOfArrays(InputArray arrays);
-
 /// One array, or those of a vector. Refuses an empty one, calling it `argument`.
 std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument);
 
-/// Gives the caller's array, or each of a vector, its layout as OutputArray::create does.
-std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts);
+/// Gives the caller's array, or each of a vector, its layout as OutputArray::create does. With `onDevice`, a new
+/// UMat is on the thread's device or it is an error; otherwise it may be wherever OpenCV finds room.
+std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts,
+                                 bool onDevice = false);
 
 /// The shape of the tensor that an array stands for as this input. Refuses an array of the wrong type.
 graph::Shape tensorShape(const Array& blob, const graph::Input& input);
@@ -56,12 +60,6 @@ graph::Tensor toTensor(InputArray array, const char* argument);
 inline Mat continuous(const Mat& array)
 {
     return array.isContinuous() ? array : array.clone();
-}
-
-/// Where to write a continuous result: the array itself if it can take one, or else a new one to copy from.
-inline Mat continuousTarget(const Mat& array)
-{
-    return array.isContinuous() ? array : Mat(array.dims, array.size.p, array.type());
 }
 
 } // namespace cv::oclnet::net

@@ -11,16 +11,13 @@ void CpuRunner::run(const Call& call, OutputArrayOfArrays outputs)
     const std::vector<Mat> inputs = inputTensors(call);
 
     const std::vector<Array> arrays = createOutputs(outputs, planned.outputs);
-    std::vector<Mat> destinations, results;
+    std::vector<Mat> results;
+    results.reserve(arrays.size());
     for (const Array& array : arrays)
-    {
-        destinations.push_back(array.onHost(ACCESS_RW));
-        results.push_back(continuousTarget(destinations.back()));
-    }
+        results.push_back(array.hostTarget());
     planned.plan->run(inputs, results, call.profile);
     for (size_t index = 0; index < results.size(); ++index)
-        if (results[index].data != destinations[index].data)
-            results[index].copyTo(destinations[index]);
+        arrays[index].store(results[index]);
 }
 
 std::vector<Mat> CpuRunner::inputTensors(const Call& call)
@@ -28,7 +25,7 @@ std::vector<Mat> CpuRunner::inputTensors(const Call& call)
     std::vector<Mat> arrays;
     for (const Array& input : call.inputs)
     {
-        const Mat host = input.onHost(ACCESS_READ);
+        const Mat host = input.onHost();
         arrays.push_back(call.frameParams ? host : continuous(host));
     }
     if (!call.frameParams)

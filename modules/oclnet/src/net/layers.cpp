@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "net/arrays.hpp"
 #include "net/layer_impl.hpp"
+#include "runtime/host_copy.hpp"
 
 namespace cv::oclnet {
 namespace {
@@ -153,7 +154,7 @@ Tensor stackKernels(InputArrayOfArrays kernels, int outputs)
         if (shape.size() != 2 || array.shape() != shape)
             fail("kernels must be 2-D and of one size, not ", graph::toString(shape), " and ",
                  graph::toString(array.shape()));
-        const Tensor kernel = toTensor(array.onHost(ACCESS_READ), "kernels");
+        const Tensor kernel = toTensor(array.onHost(), "kernels");
         values.insert(values.end(), kernel.floats().begin(), kernel.floats().end());
     }
     return Tensor::ofFloats({outputs, count / outputs, shape[0], shape[1]}, std::move(values));
@@ -241,7 +242,7 @@ Ptr<Layer> Layer::activation(int type, InputArray parameters)
     if (!parameters.empty())
     {
         // A Scalar always has four numbers, of which those that were not given are 0.
-        Mat given = parameters.getMat();
+        Mat given = runtime::toHost(parameters);
         if (count > 0 && parameters.isMatx() && given.type() == CV_64F && given.size() == Size(1, 4) &&
             countNonZero(given.rowRange(count, 4)) == 0)
             given = given.rowRange(0, count);

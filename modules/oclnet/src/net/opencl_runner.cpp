@@ -9,11 +9,11 @@ namespace cv::oclnet::net {
 void OpenClRunner::run(const Call& call, OutputArrayOfArrays outputs)
 {
     const runtime::Device& device = engine_.device();
-    followQueue();
+    stagingOrder_.moveTo(device.queue());
     const auto& planned = planFor(call);
     const std::vector<UMat> inputs = inputTensors(call);
 
-    const std::vector<Array> arrays = createOutputs(outputs, planned.outputs);
+    const std::vector<Array> arrays = createOutputs(outputs, planned.outputs, true);
     outputs_.resize(std::max(outputs_.size(), arrays.size()));
     std::vector<UMat> results;
     results.reserve(arrays.size());
@@ -42,17 +42,6 @@ const PlanCache<opencl::Plan>::Entry& OpenClRunner::planFor(const Call& call)
 {
     return plans_.get(call, model_->lowering(),
                       [&](const graph::Schedule& schedule) { return engine_.compile(schedule, {call.half}); });
-}
-
-/// Every call uses the same staging, and nothing orders two queues: a call on a new one waits for the old one.
-void OpenClRunner::followQueue()
-{
-    const ocl::Queue& queue = engine_.device().execution().getQueue();
-    if (queue.ptr() == lastQueue_.ptr())
-        return;
-    if (lastQueue_.ptr())
-        runtime::check(clFinish(static_cast<cl_command_queue>(lastQueue_.ptr())), "clFinish");
-    lastQueue_ = queue;
 }
 
 std::vector<UMat> OpenClRunner::inputTensors(const Call& call)

@@ -3,6 +3,7 @@
 #include "net/model.hpp"
 #include "net/plan_cache.hpp"
 #include "net/staging.hpp"
+#include "runtime/queue.hpp"
 
 namespace cv::oclnet::opencl {
 struct TuneOptions;
@@ -27,7 +28,6 @@ public:
 
 private:
     const PlanCache<opencl::Plan>::Entry& planFor(const Call& call);
-    void followQueue();
     std::vector<UMat> inputTensors(const Call& call);
 
     std::shared_ptr<Model> model_;
@@ -35,7 +35,7 @@ private:
     PlanCache<opencl::Plan> plans_;
     std::vector<Staging> inputs_, outputs_;
     Staging blob_;
-    ocl::Queue lastQueue_;
+    runtime::QueueOrder stagingOrder_;
 };
 
 } // namespace cv::oclnet::net

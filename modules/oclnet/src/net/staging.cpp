@@ -1,25 +1,18 @@
 #include "net/staging.hpp"
 
-#include "base/error.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/device_scope.hpp"
 
 namespace cv::oclnet::net {
 namespace {
 
 UMat allocateRow(const runtime::Device& device, int count, int type)
 {
-    const size_t bytes = static_cast<size_t>(count) * CV_ELEM_SIZE(type);
-    const ocl::OpenCLExecutionContextScope onDevice(device.execution());
+    const runtime::DeviceScope onDevice(device);
     UMat row;
-    if (bytes <= device.facts().maxBufferBytes)
-        row.create(1, count, type);
-    // OpenCV answers a failed allocation with host memory.
-    if (!runtime::livesOn(device, row))
-        raise(Error::StsNoMem, text("cannot allocate ", bytes, " bytes on ", device.facts().name,
-                                    ", whose largest buffer is ", device.facts().maxBufferBytes));
-    ++runtime::counters().allocations;
-    runtime::counters().allocatedBytes += static_cast<int64_t>(bytes);
+    runtime::createOn(device, row, Size(count, 1), type);
+    runtime::counters().allocatedBytes += static_cast<int64_t>(row.total() * row.elemSize());
     return row;
 }
 
@@ -49,7 +42,7 @@ const UMat& Staging::reserve(const runtime::Device& device, const graph::Shape& 
 
 const UMat& Staging::upload(const runtime::Device& device, const Array& source)
 {
-    const Mat host = continuous(source.onHost(ACCESS_READ));
+    const Mat host = continuous(source.onHost());
     reserve(device, source.shape(), source.type());
     runtime::writeBuffer(device.queue(), runtime::bufferOf(device, view_, ACCESS_WRITE), 0, byteCount(host), host.data);
     return view_;
@@ -57,11 +50,10 @@ const UMat& Staging::upload(const runtime::Device& device, const Array& source)
 
 void Staging::download(const runtime::Device& device, const Array& destination) const
 {
-    const Mat host = destination.onHost(ACCESS_RW), target = continuousTarget(host);
+    const Mat target = destination.hostTarget();
     runtime::readBuffer(device.queue(), runtime::bufferOf(device, view_, ACCESS_READ), 0, byteCount(target),
                         target.data);
-    if (target.data != host.data)
-        target.copyTo(host);
+    destination.store(target);
 }
 
 } // namespace cv::oclnet::net

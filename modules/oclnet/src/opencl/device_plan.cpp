@@ -3,12 +3,23 @@
 #include "base/arena.hpp"
 #include "base/error.hpp"
 #include "opencl/external_array.hpp"
+#include "runtime/submission.hpp"
 
 #include <chrono>
 #include <set>
 
 namespace cv::oclnet::opencl {
 namespace {
+
+runtime::Kernel kernelFor(runtime::Device& device, const Launch& launch)
+{
+    runtime::Kernel kernel(device.programs().get(launch.program), launch.kernel);
+    const auto& [x, y, z] = launch.size.local;
+    const int wanted = static_cast<int>(x * y * z), limit = wanted > 1 ? kernel.maxWorkGroupSize(device) : 1;
+    if (wanted > limit)
+        throw GroupTooLarge{launch.kernel, wanted, limit};
+    return kernel;
+}
 
 class DevicePlan final : public Plan
 {
@@ -114,8 +125,8 @@ void DevicePlan::makeKernels()
         const Launch& launch = blueprint_.launches[index];
         std::optional<runtime::Kernel>& kernel = kernels_.emplace_back();
         if (!launch.onHost)
-            withPlace(text("layer \"", launch.profile.layer, '"'),
-                      [&] { kernel.emplace(device_->programs().get(launch.program), launch.kernel); });
+            kernel =
+                withPlace(text("layer \"", launch.profile.layer, '"'), [&] { return kernelFor(*device_, launch); });
 
         graph::StepProfile& profile = summary_.launches.emplace_back(launch.profile);
         for (const Argument& argument : launch.arguments)
@@ -257,17 +268,16 @@ void DevicePlan::run(const std::vector<UMat>& inputs, const std::vector<UMat>& o
 
     cl_command_queue queue = device_->queue();
     arena_->moveTo(queue);
-    bind(inputs, outputs);
-    if (profile)
-        runProfiled(*profile);
-    else
-        for (size_t launch = 0; launch < kernels_.size(); ++launch)
-            start(launch, queue);
-
-    for (size_t i = 0; i < outputs.size(); ++i)
-        outputs_[i].written(*device_, outputs[i]);
-    for (const UMat& input : inputs)
-        runtime::waitIfBorrowed(*device_, input);
+    runtime::submit(*device_, [&] {
+        bind(inputs, outputs);
+        if (profile)
+            runProfiled(*profile);
+        else
+            for (size_t launch = 0; launch < kernels_.size(); ++launch)
+                start(launch, queue);
+        for (size_t i = 0; i < outputs.size(); ++i)
+            outputs_[i].written(*device_, outputs[i]);
+    });
     runtime::check(clFlush(queue), "clFlush");
 }
 

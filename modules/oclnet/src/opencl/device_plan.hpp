@@ -6,6 +6,14 @@
 
 namespace cv::oclnet::opencl {
 
+/// What realize() throws when a kernel, for the registers that it takes, runs only in smaller work-groups than the
+/// device's.
+struct GroupTooLarge
+{
+    std::string kernel;
+    int wanted, limit;
+};
+
 std::vector<runtime::ProgramSpec> programsOf(const Blueprint& blueprint);
 
 /// Brings a blueprint onto the device: builds its programs, uploads its constants and lays out the arena.

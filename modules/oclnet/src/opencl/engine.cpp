@@ -96,9 +96,22 @@ runtime::Device& Engine::device() const
 
 std::unique_ptr<Plan> Engine::compile(const graph::Schedule& schedule, const PlanOptions& options)
 {
-    const Target target = targetFor(device(), options);
-    return realize(impl_->blueprintFor(schedule, options, target), target, impl_->device, *impl_->constants,
-                   impl_->arena);
+    for (Target target = targetFor(device(), options);;)
+    {
+        try
+        {
+            return realize(impl_->blueprintFor(schedule, options, target), target, impl_->device, *impl_->constants,
+                           impl_->arena);
+        }
+        catch (const GroupTooLarge& group)
+        {
+            // A kernel that was chosen from outside keeps its size, whatever the target says.
+            if (group.wanted > target.maxGroupSize)
+                fail("kernel ", group.kernel, " needs work-groups of ", group.wanted, ", and ", device().facts().name,
+                     " runs it in groups of at most ", group.limit);
+            target.maxGroupSize = group.limit;
+        }
+    }
 }
 
 std::vector<ConvProblem> Engine::convProblems(const graph::Schedule& schedule, const PlanOptions& options)

@@ -34,7 +34,6 @@ void ExternalArray::written(runtime::Device& device, const UMat& array)
 {
     if (staged_)
         copy(device, array, ACCESS_WRITE);
-    runtime::waitIfBorrowed(device, array);
 }
 
 void ExternalArray::copy(runtime::Device& device, const UMat& array, AccessFlag access) const

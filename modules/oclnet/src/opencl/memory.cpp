@@ -40,20 +40,10 @@ void Arena::reserve(const runtime::Device& device, const std::vector<size_t>& by
     }
 }
 
-void Arena::moveTo(cl_command_queue queue)
-{
-    if (queue == queue_.get())
-        return;
-    if (queue_)
-        runtime::check(clFinish(queue_.get()), "clFinish");
-    runtime::check(clRetainCommandQueue(queue), "clRetainCommandQueue");
-    queue_.reset(queue);
-}
-
 cl_command_queue Arena::profilingQueue(const runtime::Device& device)
 {
     if (!profilingQueue_)
-        profilingQueue_ = runtime::makeProfilingQueue(device);
+        profilingQueue_ = runtime::makeQueue(device, CL_QUEUE_PROFILING_ENABLE);
     return profilingQueue_.get();
 }
 

@@ -3,6 +3,7 @@
 
 #include "opencl/blueprint.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/queue.hpp"
 
 namespace cv::oclnet::opencl {
 
@@ -29,14 +30,15 @@ public:
     /// Changes whenever a buffer is replaced, after which a plan must set its arguments again.
     int generation() const { return generation_; }
 
-    /// To be called before enqueuing on the arena. If the last work went to another queue, waits for it.
-    void moveTo(cl_command_queue queue);
+    /// To be called before enqueuing on the arena.
+    void moveTo(cl_command_queue queue) { order_.moveTo(queue); }
     cl_command_queue profilingQueue(const runtime::Device& device);
 
 private:
     std::vector<runtime::Buffer> buffers_;
     int generation_ = 0;
-    runtime::Owned<cl_command_queue> queue_, profilingQueue_;
+    runtime::QueueOrder order_;
+    runtime::Owned<cl_command_queue> profilingQueue_;
 };
 
 } // namespace cv::oclnet::opencl

@@ -11,6 +11,15 @@ namespace {
 
 constexpr const char* probeFile = "conv/tensor_core_probe.cl";
 
+/// The verdict is stored for good, so a probe fails only if it does so twice, with the device seen to work in between.
+bool passes(runtime::Device& device, const TensorCores& features)
+{
+    if (tensorCoresWork(device, features, false))
+        return true;
+    runtime::checkHealth(device);
+    return tensorCoresWork(device, features, false);
+}
+
 TensorCores runProbes(runtime::Device& device)
 {
     // A success is always measured. The extension only spares other vendors' compilers from being fed PTX.
@@ -28,7 +37,7 @@ TensorCores runProbes(runtime::Device& device)
     // Each generation, with a little less local memory than it has.
     for (const TensorCores features : {TensorCores{224 << 10, true}, {224 << 10}, {160 << 10}, {96 << 10}, {48 << 10}})
     {
-        if (tensorCoresWork(device, features, false))
+        if (passes(device, features))
         {
             found = features;
             break;

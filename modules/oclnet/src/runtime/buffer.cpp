@@ -2,14 +2,25 @@
 
 #include "base/error.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/submission.hpp"
+
+#include <array>
 
 namespace cv::oclnet::runtime {
+namespace {
 
-Buffer::Buffer(const Device& device, size_t bytes, const void* content) : bytes_(bytes)
+void checkFits(const Device& device, size_t bytes)
 {
     if (bytes > device.facts().maxBufferBytes)
         fail("needs a buffer of ", bytes, " bytes, and the largest on ", device.facts().name, " is ",
              device.facts().maxBufferBytes);
+}
+
+} // namespace
+
+Buffer::Buffer(const Device& device, size_t bytes, const void* content) : bytes_(bytes)
+{
+    checkFits(device, bytes);
     const cl_mem_flags flags = CL_MEM_READ_WRITE | (content ? CL_MEM_COPY_HOST_PTR : 0);
     cl_int status = CL_SUCCESS;
     memory_.reset(clCreateBuffer(device.context(), flags, bytes, const_cast<void*>(content), &status));
@@ -47,17 +58,42 @@ bool livesOn(const Device& device, const UMat& array)
 cl_mem bufferOf(const Device& device, const UMat& array, AccessFlag access)
 {
     if (!livesOn(device, array))
-        fail("the UMat is not on ", device.facts().name, "; make it after selectDevice(), or copy it to one that is");
-    if (array.u->refcount != 0)
+    {
+        checkFits(device, array.u ? array.u->size : 0);
+        fail("the UMat is not on ", device.facts().name,
+             "; make it after selectDevice() and while the device has room, or copy it to one that is");
+    }
+    if (addToCount(array.u->refcount, 0) != 0)
         fail("the UMat is mapped to the host; release the Mat from its getMat() first");
+    Submission::include(array);
     counters().hostTransfers += array.u->deviceCopyObsolete();
     return static_cast<cl_mem>(array.handle(access));
 }
 
-void waitIfBorrowed(const Device& device, const UMat& array)
+UMat createOn(const Device& device, const _OutputArray& array, int dims, const int* sizes, int type, int index)
 {
-    if (array.u && array.u->tempUMat())
-        check(clFinish(device.queue()), "clFinish");
+    UMat& made = array.getUMatRef(index);
+    if (!made.empty() && made.type() == type && made.dims == dims && std::equal(sizes, sizes + dims, made.size.p))
+        return made;
+    double bytes = CV_ELEM_SIZE(type);
+    for (int axis = 0; axis < dims; ++axis)
+        bytes *= sizes[axis];
+    checkFits(device, static_cast<size_t>(std::min(bytes, SIZE_MAX / 2.)));
+
+    array.create(dims, sizes, type, index);
+    if (!made.u->handle)
+    {
+        made.release();
+        check(CL_MEM_OBJECT_ALLOCATION_FAILURE,
+              text("allocating a UMat of ", static_cast<size_t>(bytes), " bytes on ", device.facts().name).c_str());
+    }
+    ++counters().allocations;
+    return made;
+}
+
+UMat createOn(const Device& device, const _OutputArray& array, Size size, int type, int index)
+{
+    return createOn(device, array, 2, std::array{size.height, size.width}.data(), type, index);
 }
 
 } // namespace cv::oclnet::runtime

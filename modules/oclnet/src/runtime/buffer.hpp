@@ -28,10 +28,22 @@ void writeBuffer(cl_command_queue queue, cl_mem buffer, size_t offset, size_t by
 bool livesOn(const Device& device, const UMat& array);
 
 /// The buffer behind an array, which starts `array.offset` bytes into it. Refuses one that does not live on the device.
+/// Work that uses it is either waited for or enqueued inside submit().
 cl_mem bufferOf(const Device& device, const UMat& array, AccessFlag access);
 
-/// To be called after enqueuing work on an array. One from Mat::getUMat() borrows host memory that may be freed as soon
-/// as we return, so this waits for the work; for any other it does nothing.
-void waitIfBorrowed(const Device& device, const UMat& array);
+/// As OutputArray::create, for a UMat (or with `index`, one of a vector) on a thread whose device is `device`. OpenCV
+/// answers a failed allocation with host memory; this throws instead, and leaves the array empty for another try.
+UMat createOn(const Device& device, const _OutputArray& array, int dims, const int* sizes, int type, int index = -1);
+UMat createOn(const Device& device, const _OutputArray& array, Size size, int type, int index = -1);
+
+/// Adds to one of OpenCV's reference counts, which other threads may be changing, and returns what it was.
+inline int addToCount(int& references, int change)
+{
+#ifdef __clang__
+    return __atomic_fetch_add(&references, change, __ATOMIC_ACQ_REL); // there, CV_XADD is not standard C++
+#else
+    return CV_XADD(&references, change);
+#endif
+}
 
 } // namespace cv::oclnet::runtime

@@ -2,11 +2,31 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "runtime/buffer.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/kernel_source.hpp"
+#include "runtime/queue.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cv::oclnet::runtime {
+namespace {
+
+/// PoCL's queues take any number of commands, so a loop that never reads its results would fill the host's memory.
+void limitLead(cl_command_queue queue)
+{
+    constexpr int launchesBetweenMarks = 2048;
+    thread_local Owned<cl_event> lastMark;
+    if (counters().launches % launchesBetweenMarks != 0)
+        return;
+    const Owned<cl_event> earlier = std::exchange(lastMark, markEnd(queue));
+    // A failure of that work, maybe on another device, is for the calls that wait for its results.
+    if (cl_event event = earlier.get())
+        clWaitForEvents(1, &event);
+}
+
+} // namespace
 
 WorkSize::WorkSize(std::initializer_list<int64_t> items, std::initializer_list<int> group)
 {
@@ -48,6 +68,7 @@ void Kernel::enqueue(cl_command_queue queue, const WorkSize& size, Owned<cl_even
     ++counters().launches;
     if (event)
         event->reset(made);
+    limitLead(queue);
 }
 
 int Kernel::maxWorkGroupSize(const Device& device) const
@@ -59,23 +80,13 @@ int Kernel::maxWorkGroupSize(const Device& device) const
     return static_cast<int>(size);
 }
 
-Owned<cl_command_queue> makeProfilingQueue(const Device& device)
+void checkHealth(Device& device)
 {
-    cl_int status = CL_SUCCESS;
-    Owned<cl_command_queue> queue(
-        clCreateCommandQueue(device.context(), device.facts().id, CL_QUEUE_PROFILING_ENABLE, &status));
-    check(status, "clCreateCommandQueue");
-    return queue;
-}
-
-double deviceMilliseconds(cl_event event)
-{
-    const auto nanoseconds = [&](cl_profiling_info moment) {
-        cl_ulong time = 0;
-        check(clGetEventProfilingInfo(event, moment, sizeof(time), &time, nullptr), "clGetEventProfilingInfo");
-        return time;
-    };
-    return static_cast<double>(nanoseconds(CL_PROFILING_COMMAND_END) - nanoseconds(CL_PROFILING_COMMAND_START)) * 1e-6;
+    const std::string file = "ops/idle.cl";
+    const Owned<cl_program> program = buildProgram(device.context(), device.facts().id, file, kernelSource(file), "");
+    const Buffer unused(device, sizeof(float));
+    Kernel(program.get(), "idle").set(unused.handle(), 1).enqueue(device.queue(), {});
+    check(clFinish(device.queue()), "clFinish");
 }
 
 } // namespace cv::oclnet::runtime

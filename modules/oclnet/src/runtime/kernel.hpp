@@ -39,7 +39,8 @@ public:
         return *this;
     }
 
-    /// Does not wait. `event`, if given, receives the launch's event.
+    /// Does not wait, unless the thread is thousands of launches ahead of the device. `event`, if given, receives the
+    /// launch's event.
     void enqueue(cl_command_queue queue, const WorkSize& size, Owned<cl_event>* event = nullptr) const;
 
     /// May be below the device's limit, for a kernel that needs many registers.
@@ -50,10 +51,8 @@ private:
     std::string name_;
 };
 
-/// A queue on the device whose events carry times. OpenCV's own has none.
-Owned<cl_command_queue> makeProfilingQueue(const Device& device);
-
-/// How long the device worked on a finished command of a profiling queue.
-double deviceMilliseconds(cl_event event);
+/// Builds, launches and waits for a kernel that any device runs, and throws if that fails. After another kernel has
+/// failed, this tells whether that kernel was at fault or the device.
+void checkHealth(Device& device);
 
 } // namespace cv::oclnet::runtime

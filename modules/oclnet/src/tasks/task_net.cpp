@@ -42,7 +42,7 @@ std::shared_ptr<runtime::Device> deviceFor(const Net& net)
 
 void requireOneFrame(InputArray frame)
 {
-    if (net::isVectorOfArrays(frame))
+    if (isVectorOfArrays(frame))
         fail("frame: expected one picture, not a vector of them");
 }
 

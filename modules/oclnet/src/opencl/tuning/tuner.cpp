@@ -4,6 +4,7 @@
 #include "opencl/conv/selection.hpp"
 #include "opencl/tuning/test_bench.hpp"
 #include "opencl/tuning/tuning_file.hpp"
+#include "runtime/device_scope.hpp"
 
 #include <algorithm>
 #include <set>
@@ -51,6 +52,8 @@ TunedLayer tuneLayer(const Engine& engine, const ConvProblem& problem, const std
         }
         catch (const Exception& error)
         {
+            if (error.code == Error::OpenCLApiCallError)
+                runtime::checkHealth(engine.device());
             trial.rejection = error.err;
             continue;
         }
@@ -67,7 +70,7 @@ TunedLayer tuneLayer(const Engine& engine, const ConvProblem& problem, const std
 
 void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptions& options, const TuneOptions& how)
 {
-    const ocl::OpenCLExecutionContextScope onDevice(engine.device().execution());
+    const runtime::DeviceScope onDevice(engine.device());
     const Target target = targetFor(engine.device(), options);
     const std::vector<ConvProblem> problems = engine.fork().convProblems(schedule, options);
     const std::vector<ConvChoice> builtIn = selectConvs(problems, target, {});

@@ -2,6 +2,7 @@
 
 #include "runtime/buffer.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/submission.hpp"
 
 namespace cv::oclnet::tasks {
 namespace {
@@ -31,6 +32,25 @@ void appendCandidates(const Search& search, int headIndex, const std::vector<Mat
     }
 }
 
+void enqueueSearch(runtime::Device& device, const Search& search, const std::vector<UMat>& tensors, const UMat& list)
+{
+    cl_mem buffer = runtime::bufferOf(device, list, ACCESS_WRITE);
+    const runtime::ProgramSpec program("tasks/candidates.cl");
+    runtime::Kernel::shared(device, program, "clearList").set(buffer).enqueue(device.queue(), {{1}, {1}});
+
+    runtime::Kernel& kernel = runtime::Kernel::shared(device, program, "listCandidates");
+    const int group = std::min(device.facts().maxWorkGroupSize, 64);
+    for (size_t index = 0; index < search.heads.size(); ++index)
+    {
+        const Head& head = search.heads[index];
+        kernel
+            .set(buffer, list.rows - 1, runtime::bufferOf(device, tensors[head.boxTensor], ACCESS_READ),
+                 runtime::bufferOf(device, tensors[head.scoreTensor], ACCESS_READ), head.table, static_cast<int>(index),
+                 search.picture, search.threshold)
+            .enqueue(device.queue(), {{head.table.rows}, {group}});
+    }
+}
+
 } // namespace
 
 void listCandidates(const Search& search, const std::vector<Mat>& tensors, OutputArray list)
@@ -46,22 +66,8 @@ void listCandidates(const Search& search, const std::vector<Mat>& tensors, Outpu
 void listCandidates(runtime::Device& device, const Search& search, const std::vector<UMat>& tensors, int capacity,
                     UMat& list)
 {
-    list.create(capacity + 1, listColumns, CV_32S);
-    cl_mem buffer = runtime::bufferOf(device, list, ACCESS_WRITE);
-    const runtime::ProgramSpec program("tasks/candidates.cl");
-    runtime::Kernel::shared(device, program, "clearList").set(buffer).enqueue(device.queue(), {{1}, {1}});
-
-    runtime::Kernel& kernel = runtime::Kernel::shared(device, program, "listCandidates");
-    const int group = std::min(device.facts().maxWorkGroupSize, 64);
-    for (size_t index = 0; index < search.heads.size(); ++index)
-    {
-        const Head& head = search.heads[index];
-        kernel
-            .set(buffer, capacity, runtime::bufferOf(device, tensors[head.boxTensor], ACCESS_READ),
-                 runtime::bufferOf(device, tensors[head.scoreTensor], ACCESS_READ), head.table, static_cast<int>(index),
-                 search.picture, search.threshold)
-            .enqueue(device.queue(), {{head.table.rows}, {group}});
-    }
+    runtime::createOn(device, list, Size(listColumns, capacity + 1), CV_32S);
+    runtime::submit(device, [&] { enqueueSearch(device, search, tensors, list); });
 }
 
 int candidateCount(const Mat& list)

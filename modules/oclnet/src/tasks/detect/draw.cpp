@@ -1,5 +1,6 @@
 #include "base/error.hpp"
 #include "base/printable.hpp"
+#include "runtime/host_copy.hpp"
 
 #include <opencv2/oclnet/detector.hpp>
 
@@ -36,7 +37,7 @@ void drawDetections(InputOutputArray frame, const std::vector<Detection>& detect
 {
     if (frame.empty() || frame.depth() != CV_8U || frame.channels() == 2 || frame.channels() > 4)
         fail("frame: expected an 8-bit grey, BGR or BGRA picture");
-    Mat canvas = frame.getMat();
+    Mat canvas = runtime::toHost(frame);
     const double zoom = std::max(1.0, std::min(canvas.cols, canvas.rows) / 600.0);
     const int stroke = cvRound(zoom), margin = 2 * stroke;
     for (const Detection& detection : detections)
@@ -55,6 +56,8 @@ void drawDetections(InputOutputArray frame, const std::vector<Detection>& detect
                 opaqueBlack, stroke, LINE_AA);
         taken.push_back(place);
     }
+    if (frame.isUMat() && canvas.u != frame.getUMatRef().u)
+        runtime::fromHost(canvas, frame.getUMatRef());
 }
 
 } // namespace cv::oclnet

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/queue.hpp"
 
 #include <numeric>
 #include <thread>
@@ -74,7 +75,7 @@ public:
 
 bool isUnshared(const Mat& array)
 {
-    return array.u && readCount(array.u->refcount) == 1;
+    return array.u && runtime::addToCount(array.u->refcount, 0) == 1;
 }
 
 } // namespace
@@ -97,12 +98,8 @@ void await(cl_event event, const char* action)
 
 Link::Link(std::shared_ptr<runtime::Device> device) : device_(std::move(device))
 {
-    if (!device_)
-        return;
-    cl_int status = CL_SUCCESS;
-    runtime::Owned<cl_command_queue> queue(clCreateCommandQueue(device_->context(), device_->facts().id, 0, &status));
-    check(status, "clCreateCommandQueue");
-    queue_ = std::move(queue);
+    if (device_)
+        queue_ = runtime::makeQueue(*device_);
 }
 
 void Link::createPinned(Mat& array, int dims, const int* sizes, int type) const
@@ -128,12 +125,8 @@ void Link::upload(const Mat& pinned, UMat& array) const
         return pinned.copyTo(array);
     if (array.size() != pinned.size() || array.type() != pinned.type())
     {
-        array.create(pinned.size(), pinned.type());
-        // OpenCV answers a failed allocation with host memory.
-        if (!runtime::livesOn(*device_, array))
-            raise(Error::StsNoMem,
-                  text("cannot allocate a frame of ", pinned.cols, "x", pinned.rows, " on ", device_->facts().name));
-        // It may also hand out a buffer from its pool that enqueued kernels have yet to use.
+        runtime::createOn(*device_, array, pinned.size(), pinned.type());
+        // OpenCV may hand out a buffer from its pool that enqueued kernels have yet to use.
         check(clFinish(device_->queue()), "clFinish");
     }
     cl_event transfer = nullptr;

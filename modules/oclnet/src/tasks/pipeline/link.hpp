@@ -5,16 +5,6 @@
 
 namespace cv::oclnet::tasks {
 
-/// Reads one of OpenCV's reference counts, which other threads may be changing.
-inline int readCount(int& references)
-{
-#ifdef __clang__
-    return __atomic_load_n(&references, __ATOMIC_ACQUIRE); // there, CV_XADD is not standard C++
-#else
-    return CV_XADD(&references, 0);
-#endif
-}
-
 /// Waits for a command that has been flushed, by looking now and then. With OpenCL's own blocking calls, NVIDIA's
 /// driver holds up the launches of other threads.
 void await(cl_event event, const char* action);

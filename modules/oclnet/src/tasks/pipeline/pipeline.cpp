@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/queue.hpp"
 #include "tasks/pipeline/channel.hpp"
 #include "tasks/pipeline/link.hpp"
 
@@ -39,7 +40,7 @@ void copyInStripes(const Mat& source, Mat& destination)
 
 bool isShared(const UMat& array)
 {
-    return array.u && (readCount(array.u->urefcount) > 1 || array.u->tempUMat());
+    return array.u && (runtime::addToCount(array.u->urefcount, 0) > 1 || array.u->tempUMat());
 }
 
 class Pipeline
@@ -75,7 +76,6 @@ private:
     void workOnAll(const BatchWork& work);
     std::vector<Slot*> nextBatch();
     void secureResult(Slot& slot) const;
-    void markEnd(Slot& slot) const;
     void downloadAll();
 
     std::shared_ptr<runtime::Device> device_;
@@ -199,7 +199,8 @@ void Pipeline::workOnAll(const BatchWork& work)
             batch[index]->deviceResult = std::move(results[index]);
             secureResult(*batch[index]);
         }
-        markEnd(*batch.front());
+        if (device_)
+            batch.front()->done = runtime::markEnd(device_->queue());
         for (Slot* slot : batch)
             enqueued_.push(slot);
     }
@@ -223,16 +224,6 @@ void Pipeline::secureResult(Slot& slot) const
     // Uploads what the work wrote through getMat(), here where it is ordered with the rest.
     if (device_)
         runtime::bufferOf(*device_, *slot.outgoing, ACCESS_READ);
-}
-
-void Pipeline::markEnd(Slot& slot) const
-{
-    if (!device_)
-        return;
-    cl_event marker = nullptr;
-    runtime::check(clEnqueueMarkerWithWaitList(device_->queue(), 0, nullptr, &marker), "clEnqueueMarkerWithWaitList");
-    slot.done.reset(marker);
-    runtime::check(clFlush(device_->queue()), "clFlush");
 }
 
 void Pipeline::downloadAll()

@@ -2,6 +2,8 @@
 
 #include "image/arrays.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/queue.hpp"
+#include "runtime/submission.hpp"
 
 namespace cv::oclnet::upscaler {
 namespace {
@@ -14,8 +16,9 @@ public:
 
     void run(const net::Array& picture, const net::Array& result) override
     {
-        const Mat output = result.onHost(ACCESS_RW), input = picture.onHost(ACCESS_READ);
+        const Mat output = result.hostTarget(), input = picture.onHost();
         passes_.run(image::overlap(input, output) ? input.clone() : input, output);
+        result.store(output);
     }
 
 private:
@@ -33,14 +36,14 @@ public:
     void run(const net::Array& picture, const net::Array& result) override
     {
         const runtime::Device& device = *options_.device;
-        followQueue();
-        const UMat input = options_.copiesPicture ? copyOf(picture) : picture.umat();
-        passes_.run(input,
-                    options_.copiesResult ? result_.reserve(device, result.shape(), result.type()) : result.umat());
+        order_.moveTo(device.queue());
+        runtime::submit(device, [&] {
+            const UMat input = options_.copiesPicture ? copyOf(picture) : picture.umat();
+            passes_.run(input,
+                        options_.copiesResult ? result_.reserve(device, result.shape(), result.type()) : result.umat());
+        });
         if (options_.copiesResult)
             result_.download(device, result);
-        runtime::waitIfBorrowed(device, picture.umat());
-        runtime::waitIfBorrowed(device, result.umat());
     }
 
 private:
@@ -54,19 +57,10 @@ private:
         return copy;
     }
 
-    /// Nothing orders two queues, and every call uses the same memory.
-    void followQueue()
-    {
-        const ocl::Queue& queue = options_.device->execution().getQueue();
-        if (lastQueue_.ptr() && lastQueue_.ptr() != queue.ptr())
-            lastQueue_.finish();
-        lastQueue_ = queue;
-    }
-
     Passes<DevicePixels> passes_;
     RouteOptions options_;
     net::Staging picture_, result_;
-    ocl::Queue lastQueue_;
+    runtime::QueueOrder order_;
 };
 
 TileLimits limitsFor(const Geometry& geometry, const Job& job, const RouteOptions& options)

@@ -80,7 +80,7 @@ Size checkedSize(Size size, double factor)
 
 void checkPicture(InputArray src)
 {
-    if (net::isVectorOfArrays(src))
+    if (isVectorOfArrays(src))
         fail("src must be one picture, not a vector of them");
     if (src.empty())
         fail("src is empty");
@@ -104,7 +104,7 @@ public:
     void upscale(InputArray src, OutputArray dst) override
     {
         checkPicture(src);
-        if (!dst.needed() || net::isVectorOfArrays(dst))
+        if (!dst.needed() || isVectorOfArrays(dst))
             fail("dst must be a Mat or a UMat");
         const std::lock_guard lock(mutex_);
         const net::Array picture = net::unpack(src, "src").front();
