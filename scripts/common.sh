@@ -36,7 +36,7 @@ install_packages() {
 
 # build PRESET [CMAKE_OPTION]...
 build() {
-    say "Building in $PWD/build"
+    say "Building the preset $1 in $PWD"
     # The variable only chooses for a build folder that is new.
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake --preset "$@" --log-level=WARNING
     cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"

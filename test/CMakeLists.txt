@@ -49,6 +49,14 @@ oclnet_add_test(image OCLGRIND)
 oclnet_add_test(net)
 oclnet_add_test(tasks OCLGRIND LIBRARIES opencv_imgcodecs)
 
+# An OpenCL layer, through which the tests count objects and make calls fail.
+add_library(oclnet_spy SHARED spy/spy.cpp)
+target_link_libraries(oclnet_spy PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(oclnet_spy SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR})
+oclnet_add_test(trust LIBRARIES oclnet_spy)
+add_test(NAME trust.two_devices COMMAND test_trust --gtest_brief=1 --gtest_filter=TwoDevices.*)
+set_tests_properties(trust.two_devices PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread basic")
+
 if(OCLNET_BUILD_APPS AND UNIX)
     oclnet_add_test(apps LIBRARIES oclnet_commands)
     target_compile_definitions(test_apps PRIVATE OCLNET_PROGRAMS="$<TARGET_FILE_DIR:oclnet_command>")

@@ -1,6 +1,5 @@
 #include "runtime/buffer.hpp"
 #include "runtime/counters.hpp"
-#include "runtime/disk_cache.hpp"
 #include "runtime/kernel.hpp"
 #include "support/environment.hpp"
 
@@ -54,37 +53,6 @@ TEST(Buffers, AUMatOnTheHostIsRefused)
     const UMat onHost(4, 4, CV_8U);
     ocl::setUseOpenCL(true);
     EXPECT_TRUE(refusedWith([&] { bufferOf(*Device::current(), onHost, ACCESS_READ); }, {"selectDevice"}));
-}
-
-class DiskCache : public testing::Test
-{
-protected:
-    void SetUp() override { setCacheDirectory(folder.path().u8string()); }
-    void TearDown() override { setCacheDirectory(""); }
-
-    ScratchFolder folder;
-};
-
-TEST_F(DiskCache, GivesBackWhatWasStoredUnderTheSameKey)
-{
-    storeCachedProgram("key", "binary");
-    EXPECT_EQ(loadCachedProgram("key"), "binary");
-    EXPECT_EQ(loadCachedProgram("other key"), std::nullopt);
-}
-
-TEST_F(DiskCache, TakesACutFileForMissing)
-{
-    storeCachedProgram("key", "binary");
-    const auto file = std::filesystem::directory_iterator(folder.path())->path();
-    std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
-    EXPECT_EQ(loadCachedProgram("key"), std::nullopt);
-}
-
-TEST_F(DiskCache, InAPlaceThatCannotBeWrittenIsHarmless)
-{
-    setCacheDirectory(folder.write("a file", "") + "/cache");
-    storeCachedProgram("key", "binary");
-    EXPECT_EQ(loadCachedProgram("key"), std::nullopt);
 }
 
 } // namespace

@@ -199,7 +199,8 @@ std::vector<Scaling> scalingsByFactor(const Shape& from, const std::vector<float
         // In single precision, like the scale: 10 * 0.7 is 7.
         const double size = scales[i] == 1 ? from[i] : double{std::floor(static_cast<float>(from[i]) * scales[i])};
         if (!(size >= 1 && size <= maxElements))
-            fail("a scale of ", scales[i], " on a size of ", from[i], " leaves nothing, or too much");
+            fail("a scale of ", scales[i], " on a size of ", from[i], " leaves nothing, or more than the limit of ",
+                 maxElements);
         scalings.push_back({from[i], static_cast<int>(size), scales[i], 1});
     }
     return scalings;

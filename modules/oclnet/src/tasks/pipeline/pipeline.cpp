@@ -33,9 +33,11 @@ void copyInStripes(const Mat& source, Mat& destination)
 {
     constexpr double bytesInStripe = 1 << 18, mostStripes = 16;
     const double bytes = static_cast<double>(source.total() * source.elemSize());
+    if (bytes < 2 * bytesInStripe)
+        return source.copyTo(destination);
     parallel_for_(
         Range(0, source.rows), [&](const Range& rows) { source.rowRange(rows).copyTo(destination.rowRange(rows)); },
-        std::clamp(bytes / bytesInStripe, 1.0, mostStripes));
+        std::min(bytes / bytesInStripe, mostStripes));
 }
 
 bool isShared(const UMat& array)

@@ -1,0 +1,196 @@
+#include "opencl/tuning/tuning_file.hpp"
+#include "spy/spy.hpp"
+#include "trust/workloads.hpp"
+
+#include <set>
+
+namespace cv::oclnet::test {
+namespace {
+
+const spy::Fault outOfMemory{CL_MEM_OBJECT_ALLOCATION_FAILURE}, lostDevice{CL_DEVICE_NOT_AVAILABLE, 0, true};
+
+struct Outcome
+{
+    std::string hit; ///< the call that failed
+    bool threw = false;
+};
+
+/// Has a new worker meet the fault during its first two frames. It must throw or be right, and then be right again.
+template <class Array>
+Outcome meet(const spy::Fault& fault, const Workload& workload, const std::vector<Mat>& frames,
+             const std::vector<Mat>& expected)
+{
+    std::vector<Array> inputs(frames.size()), results(frames.size());
+    for (size_t index = 0; index < frames.size(); ++index)
+        frames[index].copyTo(inputs[index]);
+    const Worker worker = workload.start();
+
+    Outcome outcome;
+    size_t done = 0;
+    spy::inject(fault);
+    try
+    {
+        for (; done < frames.size(); ++done)
+            worker(inputs[done], results[done]);
+    }
+    catch (const Exception& error)
+    {
+        outcome.threw = true;
+        EXPECT_NE(error.err.find("CL_"), std::string::npos) << "OpenCL's error is not named in: " << error.err;
+    }
+    outcome.hit = spy::repair();
+
+    SCOPED_TRACE(testing::Message() << "call " << fault.after << ", " << outcome.hit);
+    for (size_t index = 0; index < done; ++index)
+        EXPECT_TRUE(identical(results[index], expected[index])) << "with no exception";
+    for (size_t index = frames.size(); index-- > 0;)
+    {
+        worker(inputs[index], results[index]);
+        EXPECT_TRUE(identical(results[index], expected[index])) << "afterwards";
+    }
+    return outcome;
+}
+
+/// Each attempt has a thread of its own, after which it must hold nothing.
+template <class Array>
+void failEachCallInTurn(spy::Fault fault, const Workload& workload)
+{
+    const std::vector<Mat> frames = {randomFrame(1), randomFrame(2)};
+    std::vector<Mat> expected;
+    for (const Mat& frame : frames)
+    {
+        Array input, result;
+        frame.copyTo(input);
+        workload.start()(input, result);
+        expected.push_back(valuesOf(result));
+    }
+
+    const spy::Census before = spy::census();
+    for (Outcome outcome{"none yet"}; !outcome.hit.empty() && !testing::Test::HasFailure(); ++fault.after)
+    {
+        onThread(ocl::OpenCLExecutionContext::getCurrent(), [&] {
+            outcome = meet<Array>(fault, workload, frames, expected);
+        }).get();
+        EXPECT_EQ(spy::census(), before) << "call " << fault.after << ", " << outcome.hit;
+        // Where an array may be on the host, OpenCV puts it there; the others only clean up or pace.
+        static const std::set<std::string> harmless = {"", "clCreateBuffer", "clEnqueueUnmapMemObject", "clFinish"};
+        EXPECT_TRUE(outcome.threw || harmless.count(outcome.hit)) << "call " << fault.after << ", " << outcome.hit;
+    }
+    testing::Test::RecordProperty(typeid(Array).name(), std::to_string(fault.after - 1));
+}
+
+Workload workloadNamed(const std::string& name)
+{
+    return *std::find_if(workloads().begin(), workloads().end(), [&](const Workload& one) { return one.name == name; });
+}
+
+class Faults : public testing::TestWithParam<Workload>
+{
+protected:
+    void SetUp() override { SKIP_WITHOUT_SPY(); }
+    void TearDown() override { setCacheDirectory(""); }
+
+    const Pooling pooling{false};
+};
+INSTANTIATE_TEST_SUITE_P(In, Faults, testing::ValuesIn(workloads()), testing::PrintToStringParamName());
+
+TEST_P(Faults, OutOfMemoryAtEachCallInTurn)
+{
+    failEachCallInTurn<UMat>(outOfMemory, GetParam());
+    if (amount(GetParam().name == "Net", true))
+        failEachCallInTurn<Mat>(outOfMemory, GetParam());
+}
+
+TEST_P(Faults, ALostDeviceAtEachCallInTurn)
+{
+    failEachCallInTurn<UMat>(lostDevice, GetParam());
+    if (amount(GetParam().name == "Net", true))
+        failEachCallInTurn<Mat>(lostDevice, GetParam());
+}
+
+using BuildFaults = Faults;
+INSTANTIATE_TEST_SUITE_P(In, BuildFaults, testing::ValuesIn(amount({workloadNamed("LayerFunctions")}, workloads())),
+                         testing::PrintToStringParamName());
+
+/// Programs are built once a context, so each attempt has a new one.
+TEST_P(BuildFaults, AtEachProgramInTurn)
+{
+    const std::vector<Mat> frames = {randomFrame(1)}, expected = {expectedOf(GetParam(), frames[0])};
+    const ScratchFolder cache;
+    const auto attempt = [&](const spy::Fault& fault, bool cached) {
+        setCacheDirectory(cached ? cache.path().u8string() : "");
+        Outcome outcome;
+        const int64_t programs = spy::census()["programs"];
+        onThread(newContext(), [&] { outcome = meet<UMat>(fault, GetParam(), frames, expected); }).get();
+        return std::pair(outcome, spy::census()["programs"] - programs);
+    };
+    const int64_t programsKept = attempt({}, true).second;
+
+    for (const auto& [first, cached] : std::vector<std::pair<spy::Fault, bool>>{
+             {{CL_OUT_OF_HOST_MEMORY, 0, true, "clCreateProgramWithSource"}, false},
+             {{CL_BUILD_PROGRAM_FAILURE, 0, true, "clBuildProgram"}, false},
+             {{CL_BUILD_PROGRAM_FAILURE, 0, false, "clBuildProgram"}, true},
+             {{CL_INVALID_BINARY, 0, false, "clCreateProgramWithBinary"}, true}})
+        for (spy::Fault fault = first;; ++fault.after)
+        {
+            const auto [outcome, programs] = attempt(fault, cached);
+            EXPECT_EQ(programs, programsKept) << fault.only << " " << fault.after;
+            if (outcome.hit.empty())
+                break;
+            // A binary that the driver turns down is built again from its source.
+            EXPECT_EQ(outcome.threw, !cached) << fault.only << " " << fault.after;
+        }
+}
+
+class ALostDevice : public testing::Test
+{
+protected:
+    void SetUp() override
+    {
+        SKIP_WITHOUT_SPY();
+        net->apply(frame, expected);
+    }
+    void TearDown() override
+    {
+        spy::repair();
+        setCacheDirectory("");
+    }
+
+    const Mat frame = randomFrame(1);
+    Mat expected, result;
+    Ptr<Net> net = smallNet();
+};
+
+TEST_F(ALostDevice, IsReportedAtEveryCallAndLeavesTheCpu)
+{
+    spy::inject(lostDevice);
+    for (int call = 0; call < 3; ++call)
+        EXPECT_TRUE(refusedWith([&] { net->apply(frame, result); }, {"CL_DEVICE_NOT_AVAILABLE", "device is lost"}));
+    net->setBackend(BACKEND_CPU);
+    net->apply(frame, result);
+    EXPECT_TRUE(near(result, expected));
+    net.reset();
+}
+
+TEST_F(ALostDevice, EndsTuningWithNoVerdictOnTheKernelsThatItFailed)
+{
+    const ScratchFolder cache;
+    setCacheDirectory(cache.path().u8string());
+    net = Net::create();
+    net->addInput("x");
+    net->addLayer("conv", Layer::conv2d(randomMat({16, 8, 1, 1}, 1)));
+    const auto tune = [&] { net->tune({{1, 8, 8, 8}}); };
+    for (spy::Fault fault{CL_OUT_OF_RESOURCES, 0, true, "clCreateKernel"};; ++fault.after)
+    {
+        spy::inject(fault);
+        const bool refused = refusedWith(tune, {"CL_OUT_OF_RESOURCES"});
+        if (spy::repair().empty())
+            break;
+        ASSERT_TRUE(refused) << "kernel " << fault.after;
+        ASSERT_TRUE(opencl::loadTuning(runtime::Device::current()->facts()).empty());
+    }
+    EXPECT_FALSE(opencl::loadTuning(runtime::Device::current()->facts()).empty());
+}
+
+} // namespace
+} // namespace cv::oclnet::test
