@@ -21,6 +21,8 @@ Owned<cl_event> markEnd(cl_command_queue queue)
 
 double deviceMilliseconds(cl_event event)
 {
+    // With several threads at work, NVIDIA's driver may not have an event's times yet when clFinish returns.
+    check(clWaitForEvents(1, &event), "clWaitForEvents");
     const auto nanoseconds = [&](cl_profiling_info moment) {
         cl_ulong time = 0;
         check(clGetEventProfilingInfo(event, moment, sizeof(time), &time, nullptr), "clGetEventProfilingInfo");

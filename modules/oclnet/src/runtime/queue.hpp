@@ -11,7 +11,7 @@ Owned<cl_command_queue> makeQueue(const Device& device, cl_command_queue_propert
 /// An event that is complete when all the work enqueued so far is. The work is sent on its way.
 Owned<cl_event> markEnd(cl_command_queue queue);
 
-/// How long the device worked on a finished command of a profiling queue.
+/// How long the device worked on a command of a profiling queue, which this waits for.
 double deviceMilliseconds(cl_event event);
 
 /// Keeps the work on some memory in order when it goes to one queue after another, which nothing else orders.
