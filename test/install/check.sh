@@ -66,7 +66,7 @@ use_prefix() {
 check_exports() {
     # Arguments are spelled differently from one standard library to the next, so an overload is a repeated name.
     # Whether an interface's virtual table is kept is up to the optimiser.
-    nm --dynamic --defined-only --demangle "$1" | cut -d ' ' -f 3- | sort -u |
+    nm --dynamic --extern-only --defined-only --demangle "$1" | cut -d ' ' -f 3- | sort -u |
         sed -E 's/\[abi:[a-z0-9]+\]//g; s/\(.*//; /^vtable for cv::oclnet::[A-Za-z]+$/d' | LC_ALL=C sort |
         diff "$here/exports.txt" - || fail "the exports (>) differ from exports.txt (<)"
 }
