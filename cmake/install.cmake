@@ -19,6 +19,10 @@ if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
     set_target_properties(${installed_targets} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+    # After `sudo cmake --install` the manifest is root's. A later install or package may replace it, but not write it.
+    install(CODE "file(REMOVE \"${PROJECT_BINARY_DIR}/install_manifest.txt\")")
+endif()
 install(TARGETS oclnet EXPORT oclnetTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY modules/oclnet/include/ TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/oclnet)

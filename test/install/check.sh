@@ -24,6 +24,16 @@ skip() {
     exit 77
 }
 
+# keeping_manifest BUILD COMMAND... runs a command that installs, and keeps the user's list of what they installed.
+keeping_manifest() {
+    local manifest=$1/install_manifest.txt status=0
+    [[ ! -f $manifest ]] || cp "$manifest" "$work/manifest"
+    "${@:2}" || status=$?
+    rm -f "$manifest"
+    [[ ! -f $work/manifest ]] || mv "$work/manifest" "$manifest"
+    return $status
+}
+
 # build_consumer [CMAKE_OPTION]...
 build_consumer() {
     cmake -S "$work/consumer" -B "$work/build" --log-level=WARNING --no-warn-unused-cli "$@"
@@ -72,7 +82,7 @@ check_exports() {
 }
 
 check_prefix() {
-    cmake --install "$1" --prefix "$work/first"
+    keeping_manifest "$1" cmake --install "$1" --prefix "$work/first"
     mv "$work/first" "$work/moved"
     cmp "$here/../../LICENSE" "$work/moved/share/doc/oclnet/LICENSE"
     use_prefix "$work/moved" "$1"
@@ -81,7 +91,7 @@ check_prefix() {
 check_deb() {
     command -v dpkg-shlibdeps >/dev/null || skip "there is no dpkg-shlibdeps (Debian: dpkg-dev)"
     [[ ${OPENCV_CMAKE_DIR:-/usr/lib/} == /usr/lib/* ]] || skip "OpenCV is not from the system's packages"
-    cpack --config "$1/CPackConfig.cmake" -B "$work/package"
+    keeping_manifest "$1" cpack --config "$1/CPackConfig.cmake" -B "$work/package"
     local deb=("$work"/package/*.deb) depends
     depends=$(dpkg-deb --field "${deb[0]}" Depends)
     [[ $depends == *libopencv-dev* && $depends == *opencl* ]] || fail "it depends on $depends"
