@@ -8,10 +8,16 @@
 
 #define IN_FLIGHT 8
 
-kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void convolve(TENSOR(const element, src),
-                                                                        global const element* weights, int rowStride,
-                                                                        int depth, int depthPerSplit,
-                                                                        EPILOGUE_ARGUMENTS)
+// No kernel for CPU devices may fix its group's size: PoCL 3.1 aborts if such a kernel is running while its program's
+// binary is taken for the cache.
+#if LANES > 1
+#define FIXED_GROUP __attribute__((reqd_work_group_size(LANES, 1, 1)))
+#else
+#define FIXED_GROUP
+#endif
+
+kernel FIXED_GROUP void convolve(TENSOR(const element, src), global const element* weights, int rowStride, int depth,
+                                 int depthPerSplit, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     const int lane = get_local_id(0), channel = get_group_id(0) * VEC, row = get_group_id(1), split = get_group_id(2);

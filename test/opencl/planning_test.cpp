@@ -125,6 +125,23 @@ TEST_F(Planning, APoolingWindowPastTheKernelsIndicesIsRefused)
     EXPECT_TRUE(refusedWith([&] { launchesFor(pooled); }, {"too large"}));
 }
 
+// See conv/fully_connected.cl for why.
+TEST_F(Planning, ACpuDevicesFullyConnectedKernelLeavesItsGroupSizeOpen)
+{
+    const Schedule schedule = scheduleFor(conv(net.input(random.floats({1, 64, 1, 1})), 64, 16));
+    const auto programs = engine.programsFor(schedule, {false, KernelStyle::Cpu});
+    const auto found = std::find_if(programs.begin(), programs.end(),
+                                    [](const auto& program) { return program.file() == "conv/fully_connected.cl"; });
+    ASSERT_NE(found, programs.end());
+
+    runtime::Device& device = engine.device();
+    const runtime::Owned<cl_kernel> kernel(clCreateKernel(device.programs().get(*found), "convolve", nullptr));
+    size_t size[3] = {1, 1, 1};
+    clGetKernelWorkGroupInfo(kernel.get(), device.facts().id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof(size), size,
+                             nullptr);
+    EXPECT_EQ(size[0], 0U);
+}
+
 TEST_F(Planning, ASecondStartCompilesNothing)
 {
     const ScratchFolder folder;
