@@ -175,6 +175,18 @@ class Nets(Case):
         for takes_object in oclnet.Detector.create, oclnet.Classifier.create, lambda x: self.net.addLayer("new", x):
             self.assertRaises(cv2.error, takes_object, None)
 
+    def test_arrays_that_opencv_would_misread_are_refused(self) -> None:
+        net, locked = chain(oclnet.Layer.softmax()), tensor(2, 2)
+        locked.flags.writeable = False
+        self.assertRaisesRegex(cv2.error, "empty", net.forward, tensor(2, 3, 0))
+        self.assertRaisesRegex(cv2.error, "byte order", net.forward, tensor(2, 2).astype(locked.dtype.newbyteorder()))
+        self.assertRaisesRegex(cv2.error, "read-only", net.forward, tensor(2, 2), locked)
+
+    def test_a_files_name_need_not_be_utf8(self) -> None:
+        path = self.scratch() / os.fsdecode(b"\xff.txt")
+        path.write_text("cat\ndog\n")
+        self.assertEqual(oclnet.readLabels(path), ("cat", "dog"))
+
     def test_calls_keep_no_reference_to_their_arrays(self) -> None:
         blob, layer = tensor(2, 3, 4), oclnet.Layer.softmax()
         references = sys.getrefcount(blob)

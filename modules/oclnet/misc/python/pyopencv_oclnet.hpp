@@ -35,6 +35,11 @@ static bool isNumber(PyObject* object)
     return PyFloat_Check(object) || PyLong_Check(object) || PyArray_IsScalar(object, Number);
 }
 
+static bool isList(PyObject* object)
+{
+    return PyList_Check(object) || PyTuple_Check(object);
+}
+
 static bool isUMat(PyObject* object)
 {
     Ptr<UMat>* unused = nullptr;
@@ -64,22 +69,30 @@ static Mat withChannelsAsAxis(const Mat& picture)
     return tensor;
 }
 
-static bool toArray(PyObject* object, Mat& array, const ArgInfo& info, bool picture)
+static bool fromNumPy(PyArrayObject* source, Mat& array, const ArgInfo& info, bool picture)
 {
-    if (picture || !isGiven(object))
-        return ::pyopencv_to_safe(object, array, info);
-
-    if (!info.outputarg && (isNumber(object) || PyList_Check(object) || PyTuple_Check(object)))
-    {
-        PySafeObject numbers(PyArray_FROMANY(object, NPY_DOUBLE, 0, 0, NPY_ARRAY_DEFAULT));
-        PyObject* const converted = numbers;
-        return converted && toArray(converted, array, info, picture);
-    }
-    if (!::pyopencv_to_safe(object, array, info))
+    if (PyArray_ISBYTESWAPPED(source))
+        return failmsg("'%s' is not in this machine's byte order", info.name) != 0;
+    if (info.outputarg && !PyArray_ISWRITEABLE(source))
+        return failmsg("'%s' is read-only", info.name) != 0;
+    if (PyArray_SIZE(source) == 0) // OpenCV would take 0 channels for 512
+        return true;
+    if (!::pyopencv_to_safe(reinterpret_cast<PyObject*>(source), array, info))
         return false;
-    if (PyArray_Check(object) && PyArray_NDIM(reinterpret_cast<PyArrayObject*>(object)) == 3 && array.dims == 2)
+    if (!picture && PyArray_NDIM(source) == 3 && array.dims == 2)
         array = withChannelsAsAxis(array);
     return true;
+}
+
+static bool toArray(PyObject* object, Mat& array, const ArgInfo& info, bool picture)
+{
+    if (object && PyArray_Check(object))
+        return fromNumPy(reinterpret_cast<PyArrayObject*>(object), array, info, picture);
+    if (picture || info.outputarg || !object || !(isNumber(object) || isList(object)))
+        return ::pyopencv_to_safe(object, array, info);
+    PySafeObject numbers(PyArray_FROMANY(object, NPY_DOUBLE, 0, 0, NPY_ARRAY_DEFAULT));
+    PyObject* const converted = numbers;
+    return converted && toArray(converted, array, info, picture);
 }
 
 /// A wrapper takes all its arrays as UMats if one of them is.
@@ -107,25 +120,50 @@ static bool toArray(PyObject* object, UMat& array, const ArgInfo& info, bool pic
     return true;
 }
 
+/// A pathlib.Path will do for a string. So will a file's name that is no UTF-8, on which OpenCV's conversion crashes.
+static bool toText(PyObject* object, String& text, const ArgInfo& info)
+{
+    if (object && PyObject_HasAttrString(object, "__fspath__"))
+    {
+        PySafeObject path(PyObject_CallMethod(object, "__fspath__", nullptr));
+        PyObject* const name = path;
+        return name && toText(name, text, info);
+    }
+    if (!object || !PyUnicode_Check(object))
+        return ::pyopencv_to_safe(object, text, info);
+    PySafeObject encoded(PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape"));
+    PyObject* const bytes = encoded;
+    if (bytes)
+        text = PyBytes_AsString(bytes);
+    return bytes != nullptr;
+}
+
+/// With `several`, converts each element of a sequence. Otherwise the object is the only element.
+template <class Element, class Convert>
+static bool toVector(PyObject* object, bool several, std::vector<Element>& elements, const Convert& convert)
+{
+    const Py_ssize_t count = several ? PySequence_Size(object) : 1;
+    if (count < 0)
+        return false;
+    elements.resize(static_cast<size_t>(count));
+    if (!several)
+        return convert(object, elements[0]);
+    for (Py_ssize_t index = 0; index < count; ++index)
+    {
+        PySafeObject owner(PySequence_GetItem(object, index));
+        PyObject* const item = owner;
+        if (!item || !convert(item, elements[static_cast<size_t>(index)]))
+            return false;
+    }
+    return true;
+}
+
 /// A list or a tuple is several arrays, and anything else is one.
 template <class Array>
 static bool toArrays(PyObject* object, std::vector<Array>& arrays, const ArgInfo& info, bool pictures)
 {
-    if (!isGiven(object))
-        return true;
-    if (!PyList_Check(object) && !PyTuple_Check(object))
-    {
-        arrays.resize(1);
-        return toArray(object, arrays[0], info, pictures);
-    }
-    arrays.resize(static_cast<size_t>(PySequence_Size(object)));
-    for (size_t index = 0; index < arrays.size(); ++index)
-    {
-        PySafeObject item(PySequence_GetItem(object, static_cast<Py_ssize_t>(index)));
-        if (!toArray(item, arrays[index], info, pictures))
-            return false;
-    }
-    return true;
+    const auto convert = [&](PyObject* item, Array& array) { return toArray(item, array, info, pictures); };
+    return !isGiven(object) || toVector(object, isList(object), arrays, convert);
 }
 
 } // namespace python
@@ -157,23 +195,16 @@ static bool pyopencv_to_safe(PyObject* object, std::vector<UMat>& arrays, const 
     return python::toArrays(object, arrays, info, python::isPicture(info.name, wrapper));
 }
 
-/// A pathlib.Path will do for a string.
 static bool pyopencv_to_safe(PyObject* object, String& text, const ArgInfo& info)
 {
-    if (!object || !PyObject_HasAttrString(object, "__fspath__"))
-        return ::pyopencv_to_safe(object, text, info);
-    PySafeObject path(PyObject_CallMethod(object, "__fspath__", nullptr));
-    PyObject* const converted = path;
-    return converted && ::pyopencv_to_safe(converted, text, info);
+    return python::toText(object, text, info);
 }
 
 /// A string is one name, not a name for each letter.
 static bool pyopencv_to_safe(PyObject* object, std::vector<String>& names, const ArgInfo& info)
 {
-    if (!object || !PyUnicode_Check(object))
-        return ::pyopencv_to_safe(object, names, info);
-    names.resize(1);
-    return ::pyopencv_to_safe(object, names[0], info);
+    const auto convert = [&](PyObject* item, String& name) { return python::toText(item, name, info); };
+    return !python::isGiven(object) || python::toVector(object, !PyUnicode_Check(object), names, convert);
 }
 
 /// A model's bytes are copied at once, where OpenCV would make an integer object of each.
