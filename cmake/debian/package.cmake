@@ -21,7 +21,7 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
 if(library_type STREQUAL "STATIC_LIBRARY")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ocl-icd-opencl-dev | opencl-dev")
 else()
-    # CPack's own GENERATE_SHLIBS would call ldconfig from scripts, where Debian wants a trigger.
+    # What Debian asks of a package with a shared library.
     set(control ${PROJECT_BINARY_DIR}/package)
     get_target_property(soversion oclnet SOVERSION)
     math(EXPR next_minor "${PROJECT_VERSION_MINOR} + 1")

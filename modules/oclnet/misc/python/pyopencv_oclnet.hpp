@@ -129,8 +129,10 @@ static bool toText(PyObject* object, String& text, const ArgInfo& info)
         PyObject* const name = path;
         return name && toText(name, text, info);
     }
-    if (!object || !PyUnicode_Check(object))
-        return ::pyopencv_to_safe(object, text, info);
+    if (!isGiven(object))
+        return true;
+    if (!PyUnicode_Check(object)) // OpenCV 5 would take bytes, and so a model's content for its file's name
+        return failmsg("'%s' must be a str", info.name) != 0;
     PySafeObject encoded(PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape"));
     PyObject* const bytes = encoded;
     if (bytes)
