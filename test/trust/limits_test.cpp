@@ -1,3 +1,4 @@
+#include "image/traits.hpp"
 #include "net/net_impl.hpp"
 #include "spy/spy.hpp"
 #include "trust/workloads.hpp"
@@ -97,6 +98,27 @@ TEST(AKernelThatTakesOnlySmallWorkGroups, GetsAPlanWithSmallerOnes)
     EXPECT_NO_THROW(engine.compile(schedule, {false, opencl::KernelStyle::Gpu})->run({onDevice(blob)}, {result}));
     spy::impose({});
     EXPECT_TRUE(near(result, expected));
+}
+
+TEST(AKernelThatTakesOnlySmallWorkGroups, GetsThemInImageFunctionsAndTasksToo)
+{
+    SKIP_WITHOUT_SPY();
+    const Mat frame = randomFrame(1);
+    for (const Workload& workload : workloads())
+    {
+        const Mat expected = expectedOf(workload, frame);
+        for (const size_t limit : {64, 16})
+        {
+            SCOPED_TRACE(testing::Message() << workload.name << " in groups of " << limit);
+            const image::AssumedTraits gpu({std::min(256, runtime::Device::current()->facts().maxWorkGroupSize)});
+            UMat result;
+            spy::impose({0, limit});
+            EXPECT_NO_THROW(workload.start()(onDevice(frame), result));
+            spy::impose({});
+            // Another kernel may round another way.
+            EXPECT_LE(norm(valuesOf(result), expected, NORM_INF), expected.depth() == CV_8U ? 1 : 1e-2);
+        }
+    }
 }
 
 TEST(ATensorPast32Bits, IsRefusedOnBothBackEnds)

@@ -47,7 +47,8 @@ void launch(runtime::Device& device, const char* name, int depth, cl_mem frame, 
     const auto program = runtime::ProgramSpec("image/blob.cl").define("PIXEL", kernelType(depth)).define("RUN", run);
     runtime::Kernel::shared(device, program, name)
         .set(frame, blob, job)
-        .enqueue(device.queue(), {{blocksOf(job.width, run), job.height}, {workGroups ? 32 : 1, workGroups ? 2 : 1}});
+        .enqueueInAnyGroups(device,
+                            {{blocksOf(job.width, run), job.height}, {workGroups ? 32 : 1, workGroups ? 2 : 1}});
 }
 
 } // namespace

@@ -77,6 +77,13 @@ Sharing sharingFor(const Traits& traits, int lanesOnGpu, int lanesOnCpu)
     return traits.usesWorkGroups() ? Sharing{lanesOnGpu, traits.groupLimit >= 96 ? 96 : 48} : Sharing{lanesOnCpu, 1};
 }
 
+/// For a kernel that cannot have the work-groups of `traits`.
+Traits narrowed(Traits traits)
+{
+    traits.groupLimit = traits.groupLimit > 64 ? 64 : 1;
+    return traits;
+}
+
 /// Launches a kernel whose other arguments are set: once for up to three dimensions, and again for each further index.
 void launchOver(Device& device, Kernel& kernel, const Sharing& sharing, const Arrays& arrays,
                 const std::vector<Dimension>& dimensions, int64_t rowLength)
@@ -132,11 +139,10 @@ const char* wordType(int bytes)
 }
 
 /// Copies the source, or without one fills with `pixel`.
-void writeWords(Device& device, const Arrays& arrays, const uchar* pixel)
+void writeWords(Device& device, const Traits& traits, const Arrays& arrays, const uchar* pixel)
 {
     const UMat &target = arrays[0], &source = arrays[1], &mask = arrays[2];
     const auto dimensions = dimensionsOf(arrays);
-    const Traits traits = traitsOf(device.facts());
     const int pixelBytes = static_cast<int>(target.elemSize());
     const int64_t rowBytes = dimensions[0].size * pixelBytes;
     const int64_t unit = mask.empty() ? rowBytes : pixelBytes / mask.channels();
@@ -151,6 +157,8 @@ void writeWords(Device& device, const Arrays& arrays, const uchar* pixel)
     ProgramSpec program = sharing.program("image/copy.cl");
     program.define("WORD", wordType(wordBytes)).define("WORDS_PER_FLAG", wordsPerFlag);
     Kernel& kernel = Kernel::shared(device, program, "writeWords");
+    if (kernel.maxWorkGroupSize(device) < sharing.stride)
+        return writeWords(device, narrowed(traits), arrays, pixel);
     runtime::submit(device, [&] {
         kernel.set(Rows{}, bufferOf(device, target, ACCESS_RW, "dst"), inputBuffer(device, source, "src"),
                    inputBuffer(device, mask, "mask"), period);
@@ -159,31 +167,18 @@ void writeWords(Device& device, const Arrays& arrays, const uchar* pixel)
     });
 }
 
-} // namespace
-
-void fillElements(Device& device, const UMat& target, const uchar* pixel, const UMat& mask)
+void convertValues(Device& device, const Traits& traits, const Arrays& arrays, const Scaling& scaling)
 {
-    writeWords(device, {target, UMat(), safeFrom(device, target, mask)}, pixel);
-}
-
-void copyElements(Device& device, const UMat& source, const UMat& target, const UMat& mask)
-{
-    writeWords(device, {target, safeFrom(device, target, source), safeFrom(device, target, mask)}, nullptr);
-}
-
-void convertElements(Device& device, const UMat& source, const UMat& target, const Scaling& scaling)
-{
-    if (source.depth() == target.depth() && !scaling.changesValues())
-        return copyElements(device, source, target, UMat());
-
-    const Arrays arrays = {target, safeFrom(device, target, source), UMat()};
+    const UMat &target = arrays[0], &source = arrays[1];
     const auto dimensions = dimensionsOf(arrays);
     const bool doubles = needsDoubles(source.depth(), target.depth(), scaling);
-    const Sharing sharing = sharingFor(traitsOf(device.facts()), 8, 2048);
+    const Sharing sharing = sharingFor(traits, 8, 2048);
     Kernel& kernel =
         Kernel::shared(device, sharing.program("image/convert.cl").define("DOUBLES", doubles), "convertValues");
+    if (kernel.maxWorkGroupSize(device) < sharing.stride)
+        return convertValues(device, narrowed(traits), arrays, scaling);
     const auto setArguments = [&](auto alpha, auto beta) {
-        kernel.set(Rows{}, bufferOf(device, target, ACCESS_RW, "dst"), inputBuffer(device, arrays[1], "src"),
+        kernel.set(Rows{}, bufferOf(device, target, ACCESS_RW, "dst"), inputBuffer(device, source, "src"),
                    target.depth(), source.depth(), alpha, beta);
     };
     runtime::submit(device, [&] {
@@ -193,6 +188,26 @@ void convertElements(Device& device, const UMat& source, const UMat& target, con
             setArguments(static_cast<float>(scaling.alpha), static_cast<float>(scaling.addend()));
         launchOver(device, kernel, sharing, arrays, dimensions, dimensions[0].size * target.channels());
     });
+}
+
+} // namespace
+
+void fillElements(Device& device, const UMat& target, const uchar* pixel, const UMat& mask)
+{
+    writeWords(device, traitsOf(device.facts()), {target, UMat(), safeFrom(device, target, mask)}, pixel);
+}
+
+void copyElements(Device& device, const UMat& source, const UMat& target, const UMat& mask)
+{
+    writeWords(device, traitsOf(device.facts()),
+               {target, safeFrom(device, target, source), safeFrom(device, target, mask)}, nullptr);
+}
+
+void convertElements(Device& device, const UMat& source, const UMat& target, const Scaling& scaling)
+{
+    if (source.depth() == target.depth() && !scaling.changesValues())
+        return copyElements(device, source, target, UMat());
+    convertValues(device, traitsOf(device.facts()), {target, safeFrom(device, target, source), UMat()}, scaling);
 }
 
 } // namespace cv::oclnet::image

@@ -131,8 +131,9 @@ Launch tilesLaunch(Device& device, const SeparableFilter& filter, const UMat& so
     program.define("GROUP", tiling.group).define("ROWS", tiling.rows).define("PITCH", tiling.pitch);
     program.define("RUNS", tiling.runs).define("RUN", tiling.run);
     Kernel& kernel = Kernel::shared(device, program, "filterTiles");
-    if (group > 32 && kernel.maxWorkGroupSize(device) < group)
-        return tilesLaunch(device, filter, source, target, group / 2);
+    if (kernel.maxWorkGroupSize(device) < group)
+        return group > 32 ? tilesLaunch(device, filter, source, target, group / 2)
+                          : stripsLaunch(device, source, target);
     const int64_t tilesAcross = blocksOf(target.cols, tiling.width());
     return {kernel, {{tilesAcross * tiling.group, blocksOf(target.rows, tiling.rows)}, {tiling.group}}};
 }
@@ -184,7 +185,7 @@ void filterAndTranspose(Device& device, const UMat& source, const UMat& target, 
     ProgramSpec program = programFor("image/filter_long.cl", source, target);
     Kernel::shared(device, program.define("LANES", lanes).define("RUN", run), "filterLong")
         .set(bufferOf(device, source, ACCESS_READ, "src"), bufferOf(device, target, ACCESS_RW, "dst"), weights, pass)
-        .enqueue(device.queue(), {{blocksOf(pass.columns, lanes), blocksOf(pass.results, run)}, {group}});
+        .enqueueInAnyGroups(device, {{blocksOf(pass.columns, lanes), blocksOf(pass.results, run)}, {group}});
 }
 
 /// Both kernels on the device, the column's first. A video uses the same for every frame, so the last is kept.

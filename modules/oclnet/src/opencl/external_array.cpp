@@ -59,7 +59,7 @@ void ExternalArray::copy(runtime::Device& device, const UMat& array, AccessFlag 
     runtime::Kernel::shared(device, target.anyLayoutProgram("ops/copy.cl").define("UNALIGNED", 1), "copy")
         .set(walk.nest, walk.length, in ? staging : own, to.offset, walk.layouts[0], in ? own : staging, from.offset,
              walk.layouts[1])
-        .enqueue(device.queue(), target.items(walk.nest.count));
+        .enqueueInAnyGroups(device, target.items(walk.nest.count));
 }
 
 } // namespace cv::oclnet::opencl

@@ -71,6 +71,20 @@ void Kernel::enqueue(cl_command_queue queue, const WorkSize& size, Owned<cl_even
     limitLead(queue);
 }
 
+void Kernel::enqueueInAnyGroups(const Device& device, WorkSize size) const
+{
+    std::array<size_t, 3>& group = size.local;
+    const size_t limit = std::max(maxWorkGroupSize(device), 1);
+    // Neighbours along the first axis share their reads, so it gives way last.
+    for (int axis = 2; axis >= 0; --axis)
+    {
+        while (group[axis] > 1 && group[0] * group[1] * group[2] > limit)
+            group[axis] /= 2;
+        size.global[axis] = padTo(size.global[axis], group[axis]);
+    }
+    enqueue(device.queue(), size);
+}
+
 int Kernel::maxWorkGroupSize(const Device& device) const
 {
     size_t size = 0;

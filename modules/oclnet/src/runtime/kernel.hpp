@@ -43,6 +43,10 @@ public:
     /// launch's event.
     void enqueue(cl_command_queue queue, const WorkSize& size, Owned<cl_event>* event = nullptr) const;
 
+    /// The same on the device's queue, for a kernel that is right in work-groups of any size: if it cannot have those
+    /// of `size`, it gets smaller ones.
+    void enqueueInAnyGroups(const Device& device, WorkSize size) const;
+
     /// May be below the device's limit, for a kernel that needs many registers.
     int maxWorkGroupSize(const Device& device) const;
 

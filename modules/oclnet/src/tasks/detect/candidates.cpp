@@ -39,7 +39,6 @@ void enqueueSearch(runtime::Device& device, const Search& search, const std::vec
     runtime::Kernel::shared(device, program, "clearList").set(buffer).enqueue(device.queue(), {{1}, {1}});
 
     runtime::Kernel& kernel = runtime::Kernel::shared(device, program, "listCandidates");
-    const int group = std::min(device.facts().maxWorkGroupSize, 64);
     for (size_t index = 0; index < search.heads.size(); ++index)
     {
         const Head& head = search.heads[index];
@@ -47,7 +46,7 @@ void enqueueSearch(runtime::Device& device, const Search& search, const std::vec
             .set(buffer, list.rows - 1, runtime::bufferOf(device, tensors[head.boxTensor], ACCESS_READ),
                  runtime::bufferOf(device, tensors[head.scoreTensor], ACCESS_READ), head.table, static_cast<int>(index),
                  search.picture, search.threshold)
-            .enqueue(device.queue(), {{head.table.rows}, {group}});
+            .enqueueInAnyGroups(device, {{head.table.rows}, {64}});
     }
 }
 

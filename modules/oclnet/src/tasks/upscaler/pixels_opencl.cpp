@@ -33,10 +33,9 @@ void launch(runtime::Device& device, const char* name, int depth, Size size, con
 {
     const auto program =
         runtime::ProgramSpec("tasks/upscale.cl").define("PIXEL", image::kernelType(depth)).define("CELL", changeCell);
-    const int limit = device.facts().maxWorkGroupSize, across = std::min(limit, 32), down = limit >= 128 ? 4 : 1;
     runtime::Kernel::shared(device, program, name)
         .set(arguments..., pairOf(Point(size)))
-        .enqueue(device.queue(), {{size.width, size.height}, {across, down}});
+        .enqueueInAnyGroups(device, {{size.width, size.height}, {32, 4}});
 }
 
 } // namespace
