@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "commands.hpp"
 #include "printing.hpp"
+#include "runtime/availability.hpp"
 #include "runtime/device_facts.hpp"
 
 #include <iostream>
@@ -12,7 +13,7 @@ void devices()
 {
     const auto all = ocl::haveOpenCL() ? runtime::listDevices() : std::vector<runtime::DeviceFacts>();
     if (all.empty())
-        say("there is no OpenCL device, so nets run on the CPU path; install your GPU's driver, or pocl-opencl-icd");
+        say("there is no OpenCL device, so nets run on the CPU path; " + runtime::howToGetADevice());
     for (size_t index = 0; index < all.size(); ++index)
     {
         const runtime::DeviceFacts& device = all[index];

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "npy.hpp"
 #include "printing.hpp"
+#include "runtime/availability.hpp"
 
 #include <opencv2/oclnet/device.hpp>
 
@@ -54,7 +55,7 @@ void openDevice(const ModelOptions& options)
         return ocl::setUseOpenCL(false);
     selectDevice(options.device);
     if (options.backend == "opencl" && getDeviceName().empty())
-        fail("there is no OpenCL device; install your GPU's driver, or pocl-opencl-icd to use the processor");
+        fail("there is no OpenCL device; ", runtime::howToGetADevice());
 }
 
 LoadedNet loadNet(const ModelOptions& options, MissingWeights missing)

@@ -11,7 +11,7 @@ using namespace cv::oclnet;
 static Ptr<Net> makeEdgeNet()
 {
     const Mat gauss = getGaussianKernel(5, 1.0, CV_32F), blur = gauss * gauss.t();
-    const Mat sobel = (Mat_<float>(2, 9) << -1, 0, 1, -2, 0, 2, -1, 0, 1, -1, -2, -1, 0, 0, 0, 1, 2, 1);
+    const Mat sobel = Mat_<float>({2, 9}, {-1, 0, 1, -2, 0, 2, -1, 0, 1, -1, -2, -1, 0, 0, 0, 1, 2, 1});
 
     Ptr<Net> net = Net::create();
     net->addInput("grey", {-1, 1, -1, -1}); // any batch and size; one channel, so apply() turns frames grey

@@ -12,24 +12,27 @@ target_compile_definitions(oclnet_test_support PRIVATE OCLNET_DEFAULT_TEST_DATA=
 
 find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 
-# oclnet_add_test(FOLDER [OCLGRIND] [LIBRARIES ...]) builds the program test_FOLDER from FOLDER/*.cpp.
+# oclnet_add_test(FOLDER [OCLGRIND] [NEEDS_OPENCL] [LIBRARIES ...]) builds the program test_FOLDER from FOLDER/*.cpp.
 # With OCLGRIND, its suites named Kernel* also run under that simulator, with race detection.
+# With NEEDS_OPENCL, it is skipped where OpenCV was built without OpenCL.
 function(oclnet_add_test folder)
-    cmake_parse_arguments(PARSE_ARGV 1 arg OCLGRIND "" LIBRARIES)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "OCLGRIND;NEEDS_OPENCL" "" LIBRARIES)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     if(NOT sources)
         return()
     endif()
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE oclnet_test_support ${arg_LIBRARIES})
-    add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+    add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1 $<$<BOOL:${arg_NEEDS_OPENCL}>:--needs-opencl>)
+    set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 77)
 
     if(arg_OCLGRIND)
-        add_test(NAME ${folder}.oclgrind COMMAND test_${folder} --gtest_brief=1 --gtest_filter=Kernel*:*/Kernel*)
+        add_test(NAME ${folder}.oclgrind
+                 COMMAND test_${folder} --needs-opencl --gtest_brief=1 --gtest_filter=Kernel*:*/Kernel*)
         set(environment OCL_ICD_VENDORS=${OCLGRIND_ICD} OCLNET_TEST_DEVICE=oclgrind OCLGRIND_DATA_RACES=1
                         OCLGRIND_UNIFORM_WRITES=1)
         set_tests_properties(${folder}.oclgrind PROPERTIES
-            ENVIRONMENT "${environment}"
+            ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
             FAIL_REGULAR_EXPRESSION "data race;exceeds static array;Invalid (read|write|memory);divergence;[Uu]naligned;Oclgrind - ;OCLGRIND FATAL")
         if(NOT OCLGRIND_ICD)
             set_tests_properties(${folder}.oclgrind PROPERTIES DISABLED ON)
@@ -37,12 +40,12 @@ function(oclnet_add_test folder)
     endif()
 endfunction()
 
-oclnet_add_test(runtime)
+oclnet_add_test(runtime NEEDS_OPENCL)
 oclnet_add_test(graph)
 oclnet_add_test(import)
 oclnet_add_test(cpu)
 oclnet_add_test(ops OCLGRIND)
-oclnet_add_test(opencl OCLGRIND)
+oclnet_add_test(opencl OCLGRIND NEEDS_OPENCL)
 # As much local memory as the largest GPUs have, so that every tile shape is checked.
 set_property(TEST opencl.oclgrind APPEND PROPERTY ENVIRONMENT OCLGRIND_LOCAL_MEM_SIZE=229376)
 oclnet_add_test(image OCLGRIND)
@@ -53,9 +56,9 @@ oclnet_add_test(tasks OCLGRIND LIBRARIES opencv_imgcodecs)
 add_library(oclnet_spy SHARED spy/spy.cpp)
 target_link_libraries(oclnet_spy PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(oclnet_spy SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR})
-oclnet_add_test(trust LIBRARIES oclnet_spy)
-add_test(NAME trust.two_devices COMMAND test_trust --gtest_brief=1 --gtest_filter=TwoDevices.*)
-set_tests_properties(trust.two_devices PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread basic")
+oclnet_add_test(trust NEEDS_OPENCL LIBRARIES oclnet_spy)
+add_test(NAME trust.two_devices COMMAND test_trust --needs-opencl --gtest_brief=1 --gtest_filter=TwoDevices.*)
+set_tests_properties(trust.two_devices PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread basic" SKIP_RETURN_CODE 77)
 
 if(OCLNET_BUILD_APPS AND UNIX)
     oclnet_add_test(apps LIBRARIES oclnet_commands)
@@ -64,6 +67,7 @@ if(OCLNET_BUILD_APPS AND UNIX)
                      sample_upscale_video)
 endif()
 
+include(phone/phone.cmake)
 add_subdirectory(docs)
 add_subdirectory(install)
 

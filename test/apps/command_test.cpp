@@ -1,5 +1,6 @@
 // The subcommands that examine a model, and the samples on Net.
 #include "apps/command.hpp"
+#include "support/device.hpp"
 
 namespace cv::oclnet::test {
 namespace {
@@ -16,6 +17,7 @@ TEST_F(Command, AWrongCallEndsWithTwoAndARefusedInputWithOne)
 
 TEST_F(Command, DevicesListsTheOneThatTheTestsUse)
 {
+    SKIP_WITHOUT_OPENCL();
     EXPECT_TRUE(call("oclnet devices").ended(0, {"0: ", getDeviceName()}));
 }
 
@@ -23,8 +25,9 @@ TEST_F(Command, RunWritesTheNamedOutputsInOrder)
 {
     saveNet(10);
     saveInput(3);
-    for (const char* backend : {"opencl", "cpu"})
+    for (const int kind : backends())
     {
+        const char* backend = kind == BACKEND_CPU ? "cpu" : "opencl";
         const std::string where = text(" --output-dir ", backend, "/new --backend ", backend);
         ASSERT_TRUE(oclnet("run --output down --output up --input x.npy net.yml" + where).ended(0));
         const auto read = [&](const char* name) { return app::readNpy(path(text(backend, "/new/", name)), {}).values; };
@@ -38,11 +41,13 @@ TEST_F(Command, WithoutOpenClANetRunsOnTheCpuUnlessOpenClIsAskedFor)
     saveNet(10);
     const std::string noDriver = "OCL_ICD_VENDORS=. OCL_ICD_FILENAMES=";
     EXPECT_TRUE(call("oclnet bench net.yml --runs 1 --json", noDriver).ended(0, {"\"backend\": \"cpu\""}));
-    EXPECT_TRUE(call("oclnet bench net.yml --backend opencl", noDriver).ended(1, {"no OpenCL device"}));
+    EXPECT_TRUE(call("oclnet bench net.yml --backend opencl", noDriver)
+                    .ended(1, {"no OpenCL device", openCvHasOpenCl() ? "driver" : "built without OpenCL"}));
 }
 
 TEST_F(Command, BenchPrintsOneObjectAndMakesUpMissingWeights)
 {
+    SKIP_WITHOUT_OPENCL();
     saveRedDetector();
     std::filesystem::remove(path("red.weights"));
     const Outcome outcome = oclnet("bench red.cfg --json --profile --runs 3 --batch 2 --size 24x16");
@@ -61,6 +66,7 @@ TEST_F(Command, BenchPrintsOneObjectAndMakesUpMissingWeights)
 
 TEST_F(Command, VerifyPassesARightNetAndNamesTheLayerThatOverflowsHalf)
 {
+    SKIP_WITHOUT_OPENCL();
     saveNet(1000);
     saveInput(200);
     EXPECT_TRUE(oclnet("verify net.yml --input x.npy").ended(0, {"up", "down", "whole net", "agrees"}));
@@ -72,6 +78,7 @@ TEST_F(Command, VerifyPassesARightNetAndNamesTheLayerThatOverflowsHalf)
 
 TEST_F(Command, VerifyNamesWhereSmallErrorsAddUpToALargeOne)
 {
+    SKIP_WITHOUT_OPENCL();
     // Half rounds the weight to 1, which is off by 0.0004 in one layer and by 0.05 after some 128 of them.
     const Ptr<Net> net = Net::create();
     net->addInput("x");
@@ -84,6 +91,7 @@ TEST_F(Command, VerifyNamesWhereSmallErrorsAddUpToALargeOne)
 
 TEST_F(Command, TuneStoresItsWinnersForLaterRuns)
 {
+    SKIP_WITHOUT_OPENCL();
     saveNet(10);
     const std::string options = " net.yml --size 3x3 --device '" + getDeviceName() + "'";
     EXPECT_TRUE(call("oclnet tune" + options).ended(1, {"cache"}));

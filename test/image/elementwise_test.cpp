@@ -1,4 +1,5 @@
 #include "paths.hpp"
+#include "support/device.hpp"
 
 namespace cv::oclnet::test {
 namespace {
@@ -74,7 +75,7 @@ Call convertWith(double alpha, double beta)
 
 bool hasDoubles()
 {
-    return image::traitsOf(runtime::Device::current()->facts()).hasDoubles;
+    return !openCvHasOpenCl() || image::traitsOf(runtime::Device::current()->facts()).hasDoubles;
 }
 
 /// The parameter is a depth.
@@ -195,6 +196,7 @@ TEST(Elements, ScalingThatFloatsWouldGetWrongIsRight)
 
 TEST(Elements, WithoutDoublesWhatNeedsThemIsRefusedAndTheRestWorks)
 {
+    SKIP_WITHOUT_OPENCL();
     const image::AssumedTraits assumed({1, false});
     UMat doubles(2, 2, CV_64FC2), floats(2, 2, CV_32F), dst;
     EXPECT_TRUE(refusedWith([&] { convertTo(doubles, dst, CV_32F); }, {"CV_64F", "doubles"}));

@@ -1,4 +1,5 @@
 #include "paths.hpp"
+#include "support/device.hpp"
 
 namespace cv::oclnet::test {
 namespace {
@@ -180,6 +181,7 @@ TEST(Filter, ANaNReachesOnlyAsFarAsTheTaps)
 
 TEST(Filter, AShortKernelIsOneLaunchAndNoTemporary)
 {
+    SKIP_WITHOUT_OPENCL();
     const UMat src(100, 100, CV_8UC1, Scalar(7));
     UMat dst(src.size(), src.type());
     gaussianBlur(src, dst, Size(5, 5), 0);

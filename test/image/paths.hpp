@@ -3,6 +3,7 @@
 
 #include "image/traits.hpp"
 #include "runtime/device.hpp"
+#include "support/device.hpp"
 #include "views.hpp"
 
 namespace cv::oclnet::test {
@@ -52,6 +53,8 @@ inline testing::AssertionResult givesEverywhere(const Call& call, const Argument
     const Mat onCpu = resultOnCpu(call, arguments);
     if (auto result = holds(onCpu, arguments.dst, expected, tolerance); !result)
         return result << " on the Mat path";
+    if (!openCvHasOpenCl())
+        return testing::AssertionSuccess();
     for (const int limit : {1, groupLimit})
     {
         const int64_t launches = runtime::counters().launches;

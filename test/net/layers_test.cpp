@@ -1,6 +1,6 @@
 // The operations have tests of their own. These hold that each public argument reaches the right one.
 #include "net/tensors.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 #include "support/reference.hpp"
 
 #include <cmath>
@@ -20,7 +20,7 @@ void expectOnBothPaths(const Mat& src, const Array& expected, const Function& fu
     EXPECT_EQ(costOf([&] { function(src, host); }).launches, 0);
     EXPECT_TRUE(near(host, expected)) << "on the CPU";
     UMat device;
-    EXPECT_GT(costOf([&] { function(onDevice(src), device); }).launches, 0);
+    EXPECT_EQ(costOf([&] { function(onDevice(src), device); }).launches > 0, openCvHasOpenCl());
     EXPECT_TRUE(near(device, expected)) << "on OpenCL";
 }
 
@@ -225,6 +225,7 @@ TEST(Layers, PadAndResizeMatchOpenCv)
 
 TEST(Layers, AKeptLayerOnlyLaunchesKernelsAndOwnsItsWeights)
 {
+    SKIP_WITHOUT_OPENCL();
     Mat weights = randomMat({5, 4, 3, 3}, 2);
     const Array expected = reference::conv({{{3, 3}}}, arrayOf(x), arrayOf(weights), {});
     const Ptr<Layer> layer = Layer::conv2d(weights);

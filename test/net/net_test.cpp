@@ -1,7 +1,7 @@
 #include "net/plan_cache.hpp"
 #include "net/tensors.hpp"
 #include "runtime/device.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 #include "support/reference.hpp"
 
 #include <thread>
@@ -50,7 +50,7 @@ protected:
     const Ptr<Net> net = residualNet(GetParam());
     const Mat x = randomMat({2, 3, 5, 7}, 3);
 };
-INSTANTIATE_TEST_SUITE_P(Each, NetOnBackend, testing::Values(BACKEND_OPENCL, BACKEND_CPU),
+INSTANTIATE_TEST_SUITE_P(Each, NetOnBackend, testing::ValuesIn(backends()),
                          [](const auto& info) { return info.param == BACKEND_CPU ? "Cpu" : "OpenCl"; });
 
 TEST_P(NetOnBackend, RunsWhereItIsToldWhateverItsArraysAre)
@@ -201,9 +201,11 @@ TEST_P(NetOnBackend, ARefusedCallNamesTheCauseAndLeavesTheOutput)
 
 TEST_P(NetOnBackend, ThreadsWithQueuesOfTheirOwnGetRightAnswersFromOneNetAndFromClones)
 {
-    const ocl::OpenCLExecutionContext execution = ocl::OpenCLExecutionContext::getCurrent();
+    const auto device = runtime::Device::current();
+    const auto execution = device ? device->execution() : ocl::OpenCLExecutionContext();
     const auto work = [&](int seed, const Ptr<Net>& own) {
-        execution.cloneWithNewQueue().bind();
+        if (!execution.empty())
+            execution.cloneWithNewQueue().bind();
         const Mat input = randomMat({1, 3, 24, 24}, seed);
         const UMat source = onDevice(input);
         std::vector<UMat> results(20);
@@ -232,6 +234,7 @@ TEST_P(NetOnBackend, TheProfileCountsTheConvolution)
 
 TEST(Net, ASteadyApplyBetweenUMatsOnlyLaunchesKernels)
 {
+    SKIP_WITHOUT_OPENCL();
     const Ptr<Net> net = residualNet(BACKEND_AUTO);
     const Mat picture = randomMat({12, 16}, 1, CV_32FC3);
     const UMat frames[] = {onDevice(picture(Rect(0, 0, 9, 9))), onDevice(picture)};
@@ -282,6 +285,7 @@ TEST(Net, ThePlanThatWasUsedLongestAgoGoesFirst)
 
 TEST(Net, ACloneSharesThePackedWeightsAndNotLaterChanges)
 {
+    SKIP_WITHOUT_OPENCL();
     const Ptr<Net> net = residualNet(BACKEND_OPENCL), copy = net->clone();
     const Mat x = randomMat({1, 3, 4, 4}, 1);
     const UMat input = onDevice(x);
@@ -296,6 +300,7 @@ TEST(Net, ACloneSharesThePackedWeightsAndNotLaterChanges)
 
 TEST(Net, WithOpenClSwitchedOffAutoTakesTheCpuAndOpenClIsAnError)
 {
+    SKIP_WITHOUT_OPENCL();
     const Mat x = randomMat({1, 3, 4, 4}, 1);
     const Ptr<Net> net = residualNet(BACKEND_AUTO);
     Mat y;
@@ -312,6 +317,7 @@ TEST(Net, WithOpenClSwitchedOffAutoTakesTheCpuAndOpenClIsAnError)
 
 TEST(Net, StaysInItsContextWhenTheThreadMovesToAnother)
 {
+    SKIP_WITHOUT_OPENCL();
     const Mat x = randomMat({1, 3, 4, 4}, 1);
     const Ptr<Net> net = residualNet(BACKEND_OPENCL);
     const UMat atHome = onDevice(x);
@@ -331,6 +337,7 @@ TEST(Net, StaysInItsContextWhenTheThreadMovesToAnother)
 
 TEST(Net, HalfPrecisionActsOnlyWhenAskedForAndSparesLayersKeptSingle)
 {
+    SKIP_WITHOUT_OPENCL();
     // 1000 x is beyond half, and the second layer brings it back.
     const Ptr<Net> net = Net::create();
     net->addInput("x");

@@ -2,7 +2,7 @@
 #include "opencl/conv/selection.hpp"
 #include "opencl/tensor_core_probe.hpp"
 #include "support/conv_cases.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 
 #include <algorithm>
 
@@ -103,9 +103,11 @@ TEST_P(KernelChoices, EveryTileIsRight)
                                : withResidual(spec({2, 229, 13, 11}, 139, square(3)), Residual::BeforeActivation),
                  random);
     const std::vector<ConvChoice> choices = choicesFor(conv);
-    ASSERT_GE(choices.size(), 3U);
+    ASSERT_GE(choices.size(), onSimulatedPhone() ? 1U : 3U);
+    ASSERT_NE(choices.front().family, Family::Reference);
     for (const ConvChoice& choice : choices)
-        if (!onSimulator() || choice.tile.rows * choice.tile.columns <= 64 * 64) // larger ones differ only in numbers
+        // Larger ones differ only in numbers, which matter against a phone's limits.
+        if (!onSimulator() || onSimulatedPhone() || choice.tile.rows * choice.tile.columns <= 64 * 64)
             checkWith(conv, choice);
 }
 
@@ -226,11 +228,13 @@ TEST_P(KernelChoices, EveryFullyConnectedKernelIsRight)
 
 INSTANTIATE_TEST_SUITE_P(, KernelChoices,
                          testing::Values(PlanOptions{false, KernelStyle::Cpu}, PlanOptions{false, KernelStyle::Gpu},
+                                         PlanOptions{true, KernelStyle::Gpu},
                                          PlanOptions{true, KernelStyle::TensorCores}),
                          [](const auto& test) {
-                             return test.param.half                        ? "TensorCores"
-                                    : test.param.style == KernelStyle::Cpu ? "Cpu"
-                                                                           : "Gpu";
+                             return test.param.style == KernelStyle::TensorCores ? "TensorCores"
+                                    : test.param.style == KernelStyle::Cpu       ? "Cpu"
+                                    : test.param.half                            ? "GpuHalf"
+                                                                                 : "Gpu";
                          });
 
 TEST(KernelProbe, PassesOnTheEmulatedTensorCores)

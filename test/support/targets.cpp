@@ -4,7 +4,7 @@
 #include "cpu/engine.hpp"
 #include "graph/lowering.hpp"
 #include "runtime/counters.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 
 namespace cv::oclnet::test {
 namespace {
@@ -140,6 +140,10 @@ Target openclTarget(const opencl::PlanOptions& options)
 
 std::vector<Target> allTargets()
 {
+    if (!openCvHasOpenCl())
+        return cpuTargets();
+    if (onSimulatedPhone()) // what such a device gets by itself
+        return {openclTarget({false, KernelStyle::Native}), openclTarget({true, KernelStyle::Native})};
     std::vector<Target> targets = onSimulator() ? std::vector<Target>() : cpuTargets();
     targets.push_back(openclTarget({false, KernelStyle::Cpu}));
     targets.push_back(openclTarget({false, KernelStyle::Gpu}));
@@ -212,6 +216,10 @@ void check(const Case& testCase, const std::vector<Target>& targets)
         trace += " | " + describe(step);
     for (const Target& target : targets)
     {
+        if (target.opencl) // such a test names its targets, and puts those of the CPU first
+        {
+            SKIP_WITHOUT_OPENCL();
+        }
         const std::string place = target.name + ": " + trace;
         SCOPED_TRACE(place);
         const std::vector<Tensor> results = withPlace(place, [&] { return run(schedule, testCase.inputs, target); });

@@ -1,4 +1,4 @@
-#include "support/environment.hpp"
+#include "support/device.hpp"
 
 #include <opencv2/oclnet.hpp>
 
@@ -24,7 +24,7 @@ protected:
     static Mat pixel(const Scalar& colour) { return {1, 1, CV_32FC3, colour}; }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Classifying, testing::Values(BACKEND_OPENCL, BACKEND_CPU),
+INSTANTIATE_TEST_SUITE_P(, Classifying, testing::ValuesIn(backends()),
                          [](const auto& backend) { return backend.param == BACKEND_CPU ? "Cpu" : "OpenCL"; });
 
 TEST_P(Classifying, GivesTheBestClassesWithTheirNames)

@@ -1,6 +1,6 @@
 #include "base/error.hpp"
 #include "runtime/counters.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 #include "tasks/detect/candidates.hpp"
 
 #include <opencv2/imgcodecs.hpp>
@@ -111,7 +111,7 @@ protected:
     }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Detecting, testing::Values(BACKEND_OPENCL, BACKEND_CPU),
+INSTANTIATE_TEST_SUITE_P(, Detecting, testing::ValuesIn(backends()),
                          [](const auto& backend) { return backend.param == BACKEND_CPU ? "Cpu" : "OpenCL"; });
 
 TEST_P(Detecting, ReadsYoloV5AndReportsEveryClassOfABox)
@@ -255,6 +255,7 @@ TEST_P(Detecting, LosesNoneOfManyThousandCandidates)
 
 TEST_P(Detecting, MakesOneTransferForAFrameOnTheDevice)
 {
+    SKIP_WITHOUT_OPENCL();
     const Ptr<Detector> detector = Detector::create(yoloV5({{20, 10, 8, 6, 1, 1}}));
     UMat frame;
     white.copyTo(frame);
@@ -300,6 +301,7 @@ TEST_P(Detecting, FindsTheHorsesAtAnotherSizeThanTheModels)
 
 TEST(KernelCandidates, AreThoseOfTheHostAndNeverRunPastTheList)
 {
+    SKIP_WITHOUT_OPENCL();
     constexpr int rows = 70, columns = 9;
     Mat tensor(2, rows * columns, CV_32F);
     RNG(1).fill(tensor, RNG::UNIFORM, 0, 1);

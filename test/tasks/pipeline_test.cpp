@@ -1,5 +1,5 @@
 #include "runtime/counters.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 
 #include <atomic>
 #include <future>
@@ -61,7 +61,14 @@ std::vector<int64> upTo(int count)
 class Pipeline : public testing::TestWithParam<bool>
 {
 protected:
-    void SetUp() override { ocl::setUseOpenCL(GetParam()); }
+    void SetUp() override
+    {
+        if (GetParam())
+        {
+            SKIP_WITHOUT_OPENCL();
+        }
+        ocl::setUseOpenCL(GetParam());
+    }
     void TearDown() override { ocl::setUseOpenCL(true); }
 
     std::vector<int64> indices;

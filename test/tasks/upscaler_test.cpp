@@ -1,5 +1,5 @@
 #include "net/tensors.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 #include "tasks/upscaler/geometry.hpp"
 #include "upscaler_nets.hpp"
 
@@ -12,8 +12,6 @@ namespace {
 using graph::PadMode;
 using graph::ResizeCoordinates;
 using graph::ResizeMode;
-
-const std::vector<int> backends = {BACKEND_CPU, BACKEND_OPENCL};
 
 double rangeOf(int type)
 {
@@ -163,7 +161,7 @@ TEST(Upscaler, RunsANetThatSeesTheWholePictureWholeOrNotAtAll)
 
 TEST(KernelUpscaler, TakesGreyColourAndAlphaAtEachDepth)
 {
-    for (const int backend : backends)
+    for (const int backend : backends())
         for (const int depth : {CV_8U, CV_16U, CV_32F})
         {
             SCOPED_TRACE(testing::Message() << "backend " << backend << ", depth " << depth);
@@ -186,7 +184,7 @@ TEST(KernelUpscaler, TakesGreyColourAndAlphaAtEachDepth)
 TEST(KernelUpscaler, GivesLumaToANetOfOneChannelAndAlphaToOneOfFour)
 {
     const Mat bgra = noise({9, 7}, CV_32FC4), bgr = converted(bgra, COLOR_BGRA2BGR);
-    for (const int backend : backends)
+    for (const int backend : backends())
     {
         const Ptr<Upscaler> luma = Upscaler::create(doubler(1, backend));
         const Mat grey = converted(bgr, COLOR_BGR2GRAY), sharp = byHand(*luma->getNet(), grey, 1);
@@ -203,7 +201,7 @@ TEST(KernelUpscaler, GivesLumaToANetOfOneChannelAndAlphaToOneOfFour)
 TEST(KernelUpscaler, ReachesAnyScaleByPassesAndALastResize)
 {
     const Mat picture = noise({10, 6}, CV_32FC3);
-    for (const int backend : backends)
+    for (const int backend : backends())
     {
         const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, backend));
         const Mat twice = byHand(*upscaler->getNet(), picture, 1), fourfold = byHand(*upscaler->getNet(), twice, 1);
@@ -220,7 +218,7 @@ TEST(KernelUpscaler, ReachesAnyScaleByPassesAndALastResize)
 TEST(KernelUpscaler, EnlargesBeforeOrAfterANetThatKeepsTheSize)
 {
     const Mat picture = noise({10, 6}, CV_32FC3);
-    for (const int backend : backends)
+    for (const int backend : backends())
     {
         const Ptr<Net> net = PictureNet().conv(3, 3, 0).finish(backend);
         const Ptr<Upscaler> upscaler = Upscaler::create(net);
@@ -238,7 +236,7 @@ TEST(KernelUpscaler, EnlargesBeforeOrAfterANetThatKeepsTheSize)
 
 TEST(KernelUpscaler, SkipsUnchangedTilesWithTheSameResult)
 {
-    for (const int backend : backends)
+    for (const int backend : backends())
     {
         const Ptr<Upscaler> skipping = Upscaler::create(doubler(1, backend)),
                             plain = Upscaler::create(doubler(1, backend));
@@ -259,6 +257,7 @@ TEST(KernelUpscaler, SkipsUnchangedTilesWithTheSameResult)
 
 TEST(Upscaler, ComputesOnlyTheTilesThatChanged)
 {
+    SKIP_WITHOUT_OPENCL();
     const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, BACKEND_OPENCL));
     upscaler->setTileSize(32);
     upscaler->setSkipUnchanged(true);
@@ -277,6 +276,7 @@ TEST(Upscaler, ComputesOnlyTheTilesThatChanged)
 
 TEST(Upscaler, AllocatesNothingAndStaysOnTheDeviceOnceWarm)
 {
+    SKIP_WITHOUT_OPENCL();
     const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, BACKEND_OPENCL));
     upscaler->setScale(3);
     upscaler->setTileSize(24);
@@ -290,6 +290,7 @@ TEST(Upscaler, AllocatesNothingAndStaysOnTheDeviceOnceWarm)
 
 TEST(Upscaler, KeepsToTheMemoryBudget)
 {
+    SKIP_WITHOUT_OPENCL();
     const Mat picture = noise({400, 300});
     const Mat expected = byHand(*doubler(3, BACKEND_CPU), picture, 1);
     // The smaller has no room for the pictures themselves.
@@ -308,7 +309,7 @@ TEST(Upscaler, KeepsToTheMemoryBudget)
 
 TEST(Upscaler, WorksOnRoisAndInPlace)
 {
-    for (const int backend : backends)
+    for (const int backend : backends())
     {
         const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, backend));
         upscaler->setTileSize(8);

@@ -1,6 +1,7 @@
 #include "image/arrays.hpp"
 
 #include "base/error.hpp"
+#include "base/two_axes.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/host_copy.hpp"
 
@@ -27,14 +28,14 @@ std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination)
 template <>
 Mat arrayOf(const _InputArray& argument, int index)
 {
-    return runtime::toHost(argument, index);
+    return withTwoAxes(runtime::toHost(argument, index));
 }
 
 template <>
 UMat arrayOf(const _InputArray& argument, int index)
 {
     if (!argument.isMat() || argument.dims() <= 2)
-        return argument.getUMat(index);
+        return withTwoAxes(argument.getUMat(index));
     // Mat::getUMat() takes no region of more than two dimensions.
     UMat uploaded;
     argument.getMat().clone().copyTo(uploaded);
@@ -45,13 +46,13 @@ template <>
 Mat create(const _OutputArray& argument, int dims, const int* sizes, int type, int index)
 {
     argument.create(dims, sizes, type, index);
-    return argument.getMat(index);
+    return withTwoAxes(argument.getMat(index));
 }
 
 template <>
 UMat create(const _OutputArray& argument, int dims, const int* sizes, int type, int index)
 {
-    return runtime::createOn(*runtime::Device::current(), argument, dims, sizes, type, index);
+    return withTwoAxes(runtime::createOn(*runtime::Device::current(), argument, dims, sizes, type, index));
 }
 
 std::vector<UMat> ownersOf(const _InputArray& argument)
@@ -94,6 +95,8 @@ bool overlap(const UMat& a, const UMat& b)
 
 std::string sizeText(const _InputArray& array)
 {
+    if (lacksAxes(array))
+        return array.dims() == 0 ? "()" : text("(", array.total(), ")");
     if (array.dims() <= 2)
         return text(array.cols(), "x", array.rows());
     std::vector<int> sizes(array.dims());

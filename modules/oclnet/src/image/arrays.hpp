@@ -9,7 +9,7 @@ namespace cv::oclnet::image {
 /// The device that a call with this destination runs on, or null for the CPU.
 std::shared_ptr<runtime::Device> deviceFor(const _InputArray& destination);
 
-/// An input as a Mat or a UMat; with `index`, one array of a vector.
+/// An input as a Mat or a UMat of at least two axes; with `index`, one array of a vector.
 template <class Array>
 Array arrayOf(const _InputArray& argument, int index = -1);
 template <>
@@ -46,7 +46,7 @@ UMat inputOn(const runtime::Device& device, const _InputArray& argument, const c
 bool overlap(const Mat& a, const Mat& b);
 bool overlap(const UMat& a, const UMat& b);
 
-/// "640x480" for an image, "2x3x8x8" for an array of more dimensions.
+/// "640x480" for an image, "2x3x8x8" for an array of more dimensions, and "(5)" or "()" for one of fewer.
 std::string sizeText(const _InputArray& array);
 
 /// OpenCL C's name for a depth: "uchar".

@@ -2,6 +2,7 @@
 #include "image/blob.hpp"
 
 #include "base/error.hpp"
+#include "base/two_axes.hpp"
 #include "image/arrays.hpp"
 #include "image/placement.hpp"
 
@@ -97,6 +98,7 @@ float opaqueAlpha(int depth)
 void blobFromFrames(InputArrayOfArrays frames, OutputArray blob, const InputParams& params, int channels)
 {
     using namespace image;
+    requireTwoAxes(frames, "frames");
     if (const auto device = deviceFor(blob))
     {
         const auto list = listOf<UMat>(frames);

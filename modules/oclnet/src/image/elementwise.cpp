@@ -2,6 +2,7 @@
 #include "image/elementwise.hpp"
 
 #include "base/error.hpp"
+#include "base/two_axes.hpp"
 #include "image/arrays.hpp"
 #include "image/traits.hpp"
 
@@ -26,11 +27,21 @@ void checkArray(const _InputArray& array, const char* name)
     checkDepth(array.depth(), name);
 }
 
+/// Whether its values are bytes, of which any but 0 selects.
+bool holdsFlags(const _InputArray& mask)
+{
+#ifdef CV_Bool
+    return mask.depth() == CV_8U || mask.depth() == CV_Bool;
+#else
+    return mask.depth() == CV_8U;
+#endif
+}
+
 void checkMask(const _InputArray& mask, const _InputArray& array)
 {
     if (mask.empty())
         return;
-    if (mask.type() != CV_8UC1 && mask.type() != CV_8UC(array.channels()))
+    if (!holdsFlags(mask) || (mask.channels() != 1 && mask.channels() != array.channels()))
         fail("mask: expected CV_8UC1", array.channels() > 1 ? " or " + typeToString(CV_8UC(array.channels())) : "",
              ", not ", typeToString(mask.type()));
     if (!mask.sameSize(array))
@@ -65,10 +76,13 @@ Mat safeFrom(const Mat& target, const Mat& input)
     return overlap(input, target) && !(input.data == target.data && sameLayout(input, target)) ? input.clone() : input;
 }
 
+/// `source` is `src` as arrayOf() gives it, which may have more axes.
 template <class Array>
-Array createLike(const Array& source, const _OutputArray& dst, int depth)
+Array createLike(const _InputArray& src, const Array& source, const _OutputArray& dst, int depth)
 {
-    return create<Array>(dst, source.dims, source.size.p, CV_MAKETYPE(depth, source.channels()));
+    const int type = CV_MAKETYPE(depth, source.channels());
+    return lacksAxes(src) ? create<Array>(dst, src.dims(), &source.cols, type)
+                          : create<Array>(dst, source.dims, source.size.p, type);
 }
 
 } // namespace
@@ -96,8 +110,8 @@ void setTo(InputOutputArray dst, InputArray value, InputArray mask)
     checkMask(mask, dst);
     Pixel pixel = pixelOf(value, dst.type());
     if (const auto device = deviceFor(dst))
-        return fillElements(*device, dst.getUMat(), pixel.data(), inputOn(*device, mask, "mask"));
-    Mat target = dst.getMat();
+        return fillElements(*device, arrayOf<UMat>(dst), pixel.data(), inputOn(*device, mask, "mask"));
+    Mat target = withTwoAxes(dst.getMat());
     target.setTo(Mat(target.channels(), 1, target.depth(), pixel.data()), safeFrom(target, arrayOf<Mat>(mask)));
 }
 
@@ -116,13 +130,13 @@ void copyMasked(InputArray src, InputOutputArray dst, InputArray mask)
     if (const auto device = deviceFor(dst))
     {
         const UMat source = inputOn(*device, src, "src"), flags = inputOn(*device, mask, "mask");
-        const UMat target = createLike(source, dst, source.depth());
+        const UMat target = createLike(src, source, dst, source.depth());
         if (fresh && !flags.empty())
             fillElements(*device, target, Pixel().data(), UMat());
         return copyElements(*device, source, target, flags);
     }
     const Mat source = arrayOf<Mat>(src), flags = arrayOf<Mat>(mask);
-    Mat target = createLike(source, dst, source.depth());
+    Mat target = createLike(src, source, dst, source.depth());
     if (fresh && !flags.empty())
         target = Scalar();
     safeFrom(target, source).copyTo(target, safeFrom(target, flags));
@@ -147,10 +161,10 @@ void convertTo(InputArray src, OutputArray dst, int ddepth, double alpha, double
             fail("ddepth: converting ", depthText(src.depth()), " to ", depthText(depth), " with alpha ", alpha,
                  " and beta ", beta, " needs doubles, which ", device->facts().name, " lacks; convert into a Mat");
         const UMat source = inputOn(*device, src, "src");
-        return convertElements(*device, source, createLike(source, dst, depth), scaling);
+        return convertElements(*device, source, createLike(src, source, dst, depth), scaling);
     }
     const auto owners = ownersOf(src);
-    const Mat source = arrayOf<Mat>(src), target = createLike(source, dst, depth);
+    const Mat source = arrayOf<Mat>(src), target = createLike(src, source, dst, depth);
     convertElements(safeFrom(target, source), target, scaling);
 }
 

@@ -2,6 +2,7 @@
 #include "image/filter.hpp"
 
 #include "base/error.hpp"
+#include "base/two_axes.hpp"
 #include "image/arrays.hpp"
 
 #include <opencv2/oclnet/image.hpp>
@@ -52,6 +53,7 @@ void checkImage(const _InputArray& src)
 {
     if (src.empty())
         fail("src: is empty");
+    requireTwoAxes(src, "src");
     if (src.dims() > 2 || src.channels() > 4)
         fail("src: expected an image with 1 to 4 channels, not ", sizeText(src), " of ", typeToString(src.type()));
     requirePixelDepth(src.depth(), "src");
@@ -120,7 +122,7 @@ void sepFilter(InputArray src, OutputArray dst, int ddepth, InputArray kernelX, 
     {
         const auto owners = ownersOf(src);
         const Mat source = src.isUMat() ? arrayOf<Mat>(readable(src.getUMat(), borderType, filter.start))
-                                        : readable(src.getMat(), borderType, filter.start);
+                                        : readable(arrayOf<Mat>(src), borderType, filter.start);
         applyFilter(filter, source, create<Mat>(dst, src.size(), type));
     }
 }

@@ -1,6 +1,7 @@
 #include "net/arrays.hpp"
 
 #include "base/error.hpp"
+#include "base/two_axes.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/host_copy.hpp"
 
@@ -10,20 +11,29 @@ namespace {
 template <class Matrix>
 graph::Shape shapeOf(const Matrix& array)
 {
-    graph::Shape shape(array.size.p, array.size.p + array.dims);
-    shape.resize(std::max<size_t>(shape.size(), 2), 1);
-    return shape;
+    return {array.size.p, array.size.p + array.dims};
+}
+
+Array viewOf(InputArrayOfArrays arrays, int index, OneAxisAs form)
+{
+    return arrays.isUMat() || arrays.isUMatVector() ? Array(withTwoAxes(arrays.getUMat(index), form))
+                                                    : Array(withTwoAxes(arrays.getMat(index), form));
 }
 
 /// `index` is -1 for an array that is not in a vector.
 Array createOutput(OutputArrayOfArrays outputs, const Layout& layout, int index, bool onDevice)
 {
-    const int dims = static_cast<int>(layout.shape.size());
+    const graph::Shape& shape = layout.shape;
+    // OutputArray::create would replace a list that has room for the column.
+    const bool isList = lacksAxes(outputs, index) && outputs.dims(index) == 1 &&
+                        shape == graph::Shape{static_cast<int>(outputs.total(index)), 1};
+    const int dims = isList ? 1 : static_cast<int>(shape.size());
     const bool isUMat = outputs.isUMat() || outputs.isUMatVector();
     if (const auto device = isUMat && onDevice ? runtime::Device::current() : nullptr)
-        return Array(runtime::createOn(*device, outputs, dims, layout.shape.data(), layout.type, index));
-    outputs.create(dims, layout.shape.data(), layout.type, index);
-    return isUMat ? Array(outputs.getUMatRef(index)) : Array(outputs.getMat(index));
+        runtime::createOn(*device, outputs, dims, shape.data(), layout.type, index);
+    else
+        outputs.create(dims, shape.data(), layout.type, index);
+    return viewOf(outputs, index, shape[0] == 1 ? OneAxisAs::Row : OneAxisAs::Column);
 }
 
 } // namespace
@@ -63,7 +73,7 @@ Layout::Layout(graph::Shape tensor, graph::DataType dataType)
 
 std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument)
 {
-    const bool several = isVectorOfArrays(arrays), umats = arrays.isUMat() || arrays.isUMatVector();
+    const bool several = isVectorOfArrays(arrays);
     const int count = several ? static_cast<int>(arrays.total()) : 1;
     if (count == 0)
         fail(argument, " is an empty vector");
@@ -73,7 +83,8 @@ std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument)
     for (int position = 0; position < count; ++position)
     {
         const int index = several ? position : -1;
-        result.push_back(umats ? Array(arrays.getUMat(index)) : Array(arrays.getMat(index)));
+        // What else has one axis is a std::vector, which OpenCV 4 shows as a row.
+        result.push_back(viewOf(arrays, index, lacksAxes(arrays, index) ? OneAxisAs::Column : OneAxisAs::Row));
         if (result.back().empty())
             fail(argument, several ? text("[", index, "]") : "", " is empty");
     }

@@ -1,9 +1,11 @@
 // Running a net, and its settings.
 #include "base/error.hpp"
+#include "base/two_axes.hpp"
 #include "image/placement.hpp"
 #include "net/frames.hpp"
 #include "net/net_impl.hpp"
 #include "opencl/tuning/tuner.hpp"
+#include "runtime/availability.hpp"
 
 namespace cv::oclnet {
 
@@ -64,6 +66,7 @@ void NetImpl::apply(InputArrayOfArrays frames, OutputArrayOfArrays outputs, cons
 {
     const std::lock_guard lock(mutex_);
     checkNotEmpty(*graph_);
+    requireTwoAxes(frames, "frames");
     Call call{unpack(frames, "frames"), &settings_.input};
     call.request = {{blobShape(*graph_, call.inputs, settings_.input)}, names};
     run(call, outputs);
@@ -163,7 +166,8 @@ OpenClRunner* NetImpl::activeOpenClRunner()
     const std::shared_ptr<runtime::Device> device = activeDevice();
     if (!device && settings_.backend == BACKEND_OPENCL)
         raise(Error::OpenCLInitError, "BACKEND_OPENCL needs an OpenCL device, and this thread has none or has OpenCL "
-                                      "switched off; call selectDevice(), or install a driver such as pocl-opencl-icd");
+                                      "switched off; call selectDevice(), and if that finds none: " +
+                                          runtime::howToGetADevice());
     if (!device)
         return nullptr;
     device_ = device;

@@ -78,7 +78,7 @@ UMat createOn(const Device& device, const _OutputArray& array, int dims, const i
     double bytes = CV_ELEM_SIZE(type);
     for (int axis = 0; axis < dims; ++axis)
         bytes *= sizes[axis];
-    checkFits(device, static_cast<size_t>(std::min(bytes, SIZE_MAX / 2.)));
+    checkFits(device, static_cast<size_t>(std::min(bytes, static_cast<double>(SIZE_MAX / 2))));
 
     array.create(dims, sizes, type, index);
     if (!made.u->handle)

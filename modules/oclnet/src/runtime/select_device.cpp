@@ -1,4 +1,5 @@
 #include "base/error.hpp"
+#include "runtime/availability.hpp"
 #include "runtime/device.hpp"
 
 #include <algorithm>
@@ -70,7 +71,8 @@ void selectDevice(const String& which)
         std::string known;
         for (size_t index = 0; index < devices.size(); ++index)
             known += text(index ? ", " : "there is ", index, ": ", devices[index].name);
-        fail("no OpenCL device matches \"", which, "\"; ", devices.empty() ? "none is installed" : known);
+        fail("no OpenCL device matches \"", which, "\"; ",
+             devices.empty() ? "there is none; " + runtime::howToGetADevice() : known);
     }
 
     // Asking for the current context would make OpenCV open its default device, so only look at what is bound.

@@ -1,5 +1,6 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
+#include "base/two_axes.hpp"
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
 #include "import/common/metadata.hpp"
@@ -84,6 +85,7 @@ void checkPicture(InputArray src)
         fail("src must be one picture, not a vector of them");
     if (src.empty())
         fail("src is empty");
+    requireTwoAxes(src, "src");
     const int depth = src.depth(), channels = src.channels();
     if (src.dims() > 2 || channels == 2 || channels > 4 || (depth != CV_8U && depth != CV_16U && depth != CV_32F))
         fail("src must be a grey, BGR or BGRA picture of CV_8U, CV_16U or CV_32F, not ", image::sizeText(src), " of ",
