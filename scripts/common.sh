@@ -6,6 +6,8 @@ build_packages=(g++ cmake ninja-build libopencv-dev ocl-icd-opencl-dev libprotoz
     pkgconf)
 # shellcheck disable=SC2034
 packaging_packages=(dpkg-dev file)
+# shellcheck disable=SC2034
+test_packages=(libgtest-dev libgmock-dev pocl-opencl-icd oclgrind opencv-doc libonnx-testdata python3)
 
 say() {
     echo "== $*" >&2
