@@ -35,6 +35,9 @@ const DeviceFacts* findDevice(const std::vector<DeviceFacts>& devices, const std
     // Longer numbers are parts of names: "4090".
     if (which.size() <= 2 && which.find_first_not_of("0123456789") == std::string::npos)
         return std::stoul(which) < devices.size() ? &devices[std::stoul(which)] : nullptr;
+    // One driver's name for a processor may be part of another's.
+    if (const DeviceFacts* named = first([&](const DeviceFacts& device) { return lowerCase(device.name) == which; }))
+        return named;
     return first([&](const DeviceFacts& device) {
         return lowerCase(device.platformName + " " + device.name).find(which) != std::string::npos;
     });
