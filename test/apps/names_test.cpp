@@ -1,6 +1,7 @@
 // Whatever the names of layers, tensors, classes, files and devices hold, the command prints text.
 #include "apps/command.hpp"
 #include "net/net_impl.hpp"
+#include "support/device.hpp"
 #include "support/odd_names.hpp"
 
 namespace cv::oclnet::test {
@@ -56,11 +57,13 @@ TEST_F(OddNames, StayTextInTheTablesOfAModel)
     EXPECT_TRUE(
         printed(oclnet("bench" + model + " --runs 1 --profile --json"), 0,
                 {"\"model\": \"" + oddFileNameInJson + ".yml\"", "\"layer\": \"" + oddNameInJson + "conv_1\""}));
+    SKIP_WITHOUT_OPENCL();
     EXPECT_TRUE(printed(oclnet("verify" + model), 0, {layer, "agrees"}));
 }
 
 TEST_F(OddNames, StayOutOfTheCacheAndStayTextInItsWarnings)
 {
+    SKIP_WITHOUT_OPENCL();
     const std::string options = model + " --device " + forTheShell(getDeviceName()), cache = "OCLNET_CACHE_DIR=" + odd;
     ASSERT_TRUE(printed(call("oclnet tune" + options, cache), 0, {"stored in " + oddFileNamePrinted}));
     for (const fs::directory_entry& entry : fs::directory_iterator(path(oddFileName)))

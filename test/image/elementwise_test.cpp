@@ -119,7 +119,7 @@ TEST_P(KernelElements, CopyMaskedIsExact)
 
 TEST_P(KernelElements, PlainConversionsAreExactForTiesOverflowsAndNaN)
 {
-    const Mat row = roundedTo(GetParam(), Mat(awkwardValues).t());
+    const Mat row = roundedTo(GetParam(), Mat(awkwardValues).reshape(1, {1, static_cast<int>(awkwardValues.size())}));
     const View src{row, {Range::all(), Range::all()}};
     for (int depth = CV_8U; depth <= CV_16F; ++depth)
     {

@@ -4,7 +4,7 @@
 #include "import/import.hpp"
 #include "import/parsers.hpp"
 #include "opencl/conv/problem.hpp"
-#include "support/environment.hpp"
+#include "support/device.hpp"
 #include "support/odd_names.hpp"
 #include "support/targets.hpp"
 
@@ -35,6 +35,7 @@ std::vector<std::string> textForTheDevice(const Graph& graph, bool fuse)
 
 TEST(OddNames, NeedTheSameProgramsAndOptionsAsPlainOnes)
 {
+    SKIP_WITHOUT_OPENCL();
     size_t compared = 0;
     for (const char* format : {"onnx", "darknet", "caffe", "waifu2x", "deepsense"})
         for (const std::string& sample : findParser(format).samples())

@@ -62,6 +62,7 @@ TEST_P(SavedNet, KeepsOddNamesIntact)
     graph.labels = {
         "",     " ",    " a  b ", "{",   "[:",  "\"quoted\"", "'x'", "12",       "-1.5e3",  ".inf",
         "true", "null", "-",      "---", "%41", "a: b # c",   "<&>", "$base64$", everyByte, std::string(20000, ' ')};
+    graph.labels.insert(graph.labels.end(), {"false", "0", "1"}); // which later versions of OpenCV might confuse
     for (const std::string& name : graph.labels)
         graph.addOutput(name, graph.addNode(name, name, Unary{}, {graph.addInput(name + "in", Shape{-1})}));
 

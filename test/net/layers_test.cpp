@@ -250,7 +250,7 @@ std::vector<Mat> randomMats(int count, Size size, int seed)
 std::vector<Mat> filterLoop(const std::vector<Mat>& src, const std::vector<Mat>& kernels, const Mat& bias, double slope)
 {
     std::vector<Mat> dst;
-    for (int output = 0; output < bias.rows; ++output)
+    for (int output = 0; output < static_cast<int>(bias.total()); ++output)
     {
         Mat sum(src[0].size(), CV_32F, Scalar(bias.at<float>(output))), filtered;
         for (size_t input = 0; input < src.size(); ++input)

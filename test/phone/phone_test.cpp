@@ -78,11 +78,11 @@ Ptr<Net> detectorNet(int backend)
     return net;
 }
 
-/// Doubles a picture. Its feature map takes 128 bytes for each pixel of the result.
+/// Doubles a picture. Its feature map takes 64 bytes for each pixel of the result.
 Ptr<Net> upscalerNet(int backend)
 {
     Ptr<Net> net = pictureNet(backend);
-    net->addLayer("features", conv(3, 32, 3));
+    net->addLayer("features", conv(3, 16, 3));
     net->addLayer("large", Layer::resize({}, 2, 2, INTER_NEAREST));
     net->addLayer("colours", Layer::slice(1, 0, 3));
     net->addLayer("result", Layer::activation(ACTIVATION_LOGISTIC));
@@ -143,7 +143,7 @@ TEST_F(OnAPhone, ADetectorFindsTheBoxesOfTheCpuPath)
 
 TEST_F(OnAPhone, ANetRefusesATensorPastTheLargestBufferAndAnUpscalerTilesIt)
 {
-    const Mat picture = noise({44, 12});
+    const Mat picture = noise({88, 12});
     const Ptr<Net> net = upscalerNet(BACKEND_OPENCL);
     UMat result;
     EXPECT_TRUE(refusedWith([&] { net->apply(picture, result); }, {"largest buffer", std::to_string(largestBuffer())}));

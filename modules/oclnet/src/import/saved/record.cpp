@@ -84,6 +84,12 @@ double toReal(const FileNode& node)
 
 std::string toText(const FileNode& node)
 {
+    // Every version writes these three words bare, and the later ones read them from YAML as 1, 0 and nothing.
+    // A string of digits is written in quotes, so it is never taken for one of them.
+    if (node.isNone())
+        return "null";
+    if (const int number = node.isInt() ? static_cast<int>(node) : -1; number == 0 || number == 1)
+        return number ? "true" : "false";
     if (!node.isString())
         fail("is not a string");
     return node.string();
@@ -106,6 +112,11 @@ public:
 
     void field(const char* key, std::string& value) override
     {
+        if (!map_[key].isSeq())
+        {
+            value = percentDecoded(read(key, toText));
+            return;
+        }
         value.clear();
         forEach(key, [&](const FileNode& piece) { value += percentDecoded(toText(piece)); });
     }
