@@ -56,21 +56,21 @@ TEST_P(Arrays, MayBeInputAndOutputAtOnce)
 TEST_P(Arrays, AndTheirWorkerMayGoBeforeTheDeviceHasStarted)
 {
     const Pooling pooling(true);
-    UMat result;
-    worker(onDevice(other), result);
-    UMat input = onDevice(frame);
+    UMat input = onDevice(frame), result;
+    std::vector<UMat> strangers(16);
     {
-        const auto gate = GetParam().waits ? nullptr : std::make_unique<Gate>();
+        const Gate gate;
         worker(input, result);
         input.release();
         worker = nullptr;
-        // Given the chance, this takes the frame's buffer from the pool and overwrites it.
+        // Given the chance, these take from the pool what the device has yet to read or write.
         onThread(ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue(), [&] {
-            std::vector<UMat> taken(16);
-            std::generate(taken.begin(), taken.end(), [&] { return onDevice(other); });
+            std::generate(strangers.begin(), strangers.end(), [&] { return onDevice(other); });
         }).get();
     }
     EXPECT_TRUE(identical(result, expected));
+    for (const UMat& stranger : strangers)
+        EXPECT_TRUE(identical(stranger, other));
 }
 
 TEST_P(Arrays, ThatBorrowHostMemoryAreDoneWithOnReturn)
@@ -79,7 +79,7 @@ TEST_P(Arrays, ThatBorrowHostMemoryAreDoneWithOnReturn)
     worker(onDevice(other), result);
     Mat host = frame.clone();
     {
-        const auto gate = GetParam().waits ? nullptr : std::make_unique<Gate>();
+        const Gate gate;
         worker(host.getUMat(ACCESS_READ), result);
         host = Scalar();
     }

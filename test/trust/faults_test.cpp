@@ -94,18 +94,21 @@ protected:
 };
 INSTANTIATE_TEST_SUITE_P(In, Faults, testing::ValuesIn(workloads()), testing::PrintToStringParamName());
 
+void failEachCallWithEachKindOfArray(const spy::Fault& fault, const Workload& workload)
+{
+    failEachCallInTurn<UMat>(fault, workload);
+    if (amount(workload.name == "Net" || workload.name == "ImageFunctions", true))
+        failEachCallInTurn<Mat>(fault, workload);
+}
+
 TEST_P(Faults, OutOfMemoryAtEachCallInTurn)
 {
-    failEachCallInTurn<UMat>(outOfMemory, GetParam());
-    if (amount(GetParam().name == "Net", true))
-        failEachCallInTurn<Mat>(outOfMemory, GetParam());
+    failEachCallWithEachKindOfArray(outOfMemory, GetParam());
 }
 
 TEST_P(Faults, ALostDeviceAtEachCallInTurn)
 {
-    failEachCallInTurn<UMat>(lostDevice, GetParam());
-    if (amount(GetParam().name == "Net", true))
-        failEachCallInTurn<Mat>(lostDevice, GetParam());
+    failEachCallWithEachKindOfArray(lostDevice, GetParam());
 }
 
 using BuildFaults = Faults;

@@ -145,12 +145,12 @@ const std::vector<Workload>& workloads()
     static const std::vector<Workload> all = {
         {"Net", [] { return applying(smallNet()); }},
         {"HalfNet", [] { return applying(smallNet(BACKEND_OPENCL, PRECISION_FP16)); }},
-        {"CpuNet", [] { return applying(smallNet(BACKEND_CPU)); }, true},
-        {"Profile", profiling, true},
-        {"Detector", detecting, true},
-        {"Pipeline", classifyingAVideo, true},
+        {"CpuNet", [] { return applying(smallNet(BACKEND_CPU)); }},
+        {"Profile", profiling},
+        {"Detector", detecting},
+        {"Pipeline", classifyingAVideo},
         {"Upscaler", [] { return upscaling(false); }},
-        {"SkippingUpscaler", [] { return upscaling(true); }, true},
+        {"SkippingUpscaler", [] { return upscaling(true); }},
         {"LayerFunctions", calling(layerFunctions)},
         {"ImageFunctions", calling(imageFunctions)},
     };

@@ -17,7 +17,6 @@ struct Workload
 {
     std::string name;
     std::function<Worker()> start;
-    bool waits = false; ///< even from a UMat into a UMat
 };
 
 const std::vector<Workload>& workloads();

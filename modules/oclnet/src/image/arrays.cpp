@@ -34,11 +34,14 @@ Mat arrayOf(const _InputArray& argument, int index)
 template <>
 UMat arrayOf(const _InputArray& argument, int index)
 {
-    if (!argument.isMat() || argument.dims() <= 2)
+    if (argument.isUMat() || argument.isUMatVector())
         return withTwoAxes(argument.getUMat(index));
-    // Mat::getUMat() takes no region of more than two dimensions.
+    // Not Mat::getUMat(): its destructor maps the array, and ends the process if the device fails then.
+    const Mat values = withTwoAxes(argument.getMat(index));
     UMat uploaded;
-    argument.getMat().clone().copyTo(uploaded);
+    if (!values.empty())
+        runtime::fromHost(values.isContinuous() ? values : values.clone(),
+                          create<UMat>(uploaded, values.dims, values.size.p, values.type()));
     return uploaded;
 }
 

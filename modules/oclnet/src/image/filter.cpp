@@ -115,7 +115,8 @@ void sepFilter(InputArray src, OutputArray dst, int ddepth, InputArray kernelX, 
 
     if (const auto device = deviceFor(dst))
     {
-        const UMat source = readable(inputOn(*device, src, "src"), borderType, filter.start);
+        const UMat source = src.isUMat() ? readable(inputOn(*device, src, "src"), borderType, filter.start)
+                                         : arrayOf<UMat>(readable(arrayOf<Mat>(src), borderType, filter.start));
         applyFilter(*device, filter, source, create<UMat>(dst, src.size(), type));
     }
     else

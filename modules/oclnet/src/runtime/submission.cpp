@@ -81,4 +81,14 @@ void Submission::end()
     ended_ = true;
 }
 
+void copyOnDevice(const Device& device, const UMat& source, const _OutputArray& destination)
+{
+    const UMat target = createOn(device, destination, source.dims, source.size.p, source.type());
+    submit(device, [&] {
+        bufferOf(device, source, ACCESS_READ);
+        bufferOf(device, target, ACCESS_RW);
+        source.copyTo(target);
+    });
+}
+
 } // namespace cv::oclnet::runtime

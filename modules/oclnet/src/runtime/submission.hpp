@@ -39,4 +39,7 @@ void submit(const Device& device, const Enqueue& enqueue)
     submission.end();
 }
 
+/// UMat::copyTo as a submission. OpenCV's own holds neither array.
+void copyOnDevice(const Device& device, const UMat& source, const _OutputArray& destination);
+
 } // namespace cv::oclnet::runtime

@@ -1,4 +1,5 @@
 #include "base/error.hpp"
+#include "runtime/submission.hpp"
 #include "tasks/class_names.hpp"
 #include "tasks/pipeline/pipeline.hpp"
 #include "tasks/task_net.hpp"
@@ -66,15 +67,21 @@ public:
 
     PipelineStats run(const FrameSource& source, const ClassificationSink& sink, const PipelineParams& params) override
     {
+        const std::shared_ptr<runtime::Device> device = deviceFor(*net_);
         UMat scores;
         const BatchWork work = [&](const std::vector<UMat>& frames, std::vector<UMat>& results) {
             net_->apply(frames, scores, {tensor_});
             const UMat rows = asRows(scores, static_cast<int>(frames.size()));
             for (int index = 0; index < rows.rows; ++index)
-                rows.row(index).copyTo(results[index]);
+            {
+                if (device)
+                    runtime::copyOnDevice(*device, rows.row(index), results[index]);
+                else
+                    rows.row(index).copyTo(results[index]);
+            }
         };
         const FrameSink rank = [&](int64 index, Mat& frame, Mat& row) { return sink(index, frame, best(row)); };
-        return runPipelineOn(deviceFor(*net_), source, work, sink ? rank : FrameSink(), params);
+        return runPipelineOn(device, source, work, sink ? rank : FrameSink(), params);
     }
 
     void setTopK(int count) override

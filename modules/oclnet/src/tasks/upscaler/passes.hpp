@@ -69,7 +69,7 @@ public:
         if (input->size() != result.size())
             pixels_.resize(*input, result);
         else if (input != &result)
-            input->copyTo(result);
+            pixels_.copy(*input, result);
     }
 
 private:
@@ -86,7 +86,7 @@ private:
         if (std::exchange(pass.isCurrent, false))
             changes = pixels_.takeChanges(picture, pass.previous);
         else if (job_.skipUnchanged)
-            picture.copyTo(pass.previous);
+            pixels_.copy(picture, pass.previous);
 
         const Size size = pass.tiles.front().input.size();
         const Array input = pixels_.inputBlob(geometry_.inputShape(size));

@@ -32,6 +32,7 @@ public:
     void gather(const Mat& picture, const Tile& tile, const Coding& coding, const Mat& blob) const;
     /// Writes a tile's kept part into `result`, with whatever the net does not give enlarged from `picture`.
     void scatter(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, const Mat& result) const;
+    void copy(const Mat& picture, const Mat& result) const { picture.copyTo(result); }
     /// With INTER_AREA, or INTER_CUBIC to enlarge.
     void resize(const Mat& picture, const Mat& result) const;
     /// A byte for each cell, which is not 0 where the pictures differ. Afterwards `previous` equals `picture`.
@@ -58,6 +59,7 @@ public:
     void gather(const UMat& picture, const Tile& tile, const Coding& coding, const UMat& blob) const;
     void scatter(const UMat& blob, const UMat& picture, const Tile& tile, const Coding& coding,
                  const UMat& result) const;
+    void copy(const UMat& picture, const UMat& result) const;
     void resize(const UMat& picture, const UMat& result) const;
     Mat takeChanges(const UMat& picture, const UMat& previous);
 

@@ -2,6 +2,7 @@
 #include "image/arrays.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/submission.hpp"
 #include "tasks/upscaler/pixels.hpp"
 
 namespace cv::oclnet::upscaler {
@@ -57,6 +58,11 @@ void DevicePixels::scatter(const UMat& blob, const UMat& picture, const Tile& ti
     launch(*device_, "scatterTile", picture.depth(), tile.kept.size(), bufferOf(*device_, blob, ACCESS_READ),
            pairOf({blob.size[3], blob.size[2]}), bufferOf(*device_, picture, ACCESS_READ), Place(picture),
            bufferOf(*device_, result, ACCESS_RW), Place(result), coding, pairOf(tile.skip), pairOf(tile.kept.tl()));
+}
+
+void DevicePixels::copy(const UMat& picture, const UMat& result) const
+{
+    runtime::copyOnDevice(*device_, picture, result);
 }
 
 void DevicePixels::resize(const UMat& picture, const UMat& result) const

@@ -53,7 +53,7 @@ private:
         if (!runtime::livesOn(device, picture.umat()))
             return picture_.upload(device, picture);
         const UMat& copy = picture_.reserve(device, picture.shape(), picture.type());
-        picture.umat().copyTo(copy);
+        runtime::copyOnDevice(device, picture.umat(), copy);
         return copy;
     }
 
