@@ -1,3 +1,4 @@
+#include "opencl/tensor_core_probe.hpp"
 #include "opencl/tuning/tuning_file.hpp"
 #include "spy/spy.hpp"
 #include "trust/workloads.hpp"
@@ -76,7 +77,8 @@ void failEachCallInTurn(spy::Fault fault, const Workload& workload)
         static const std::set<std::string> harmless = {"", "clCreateBuffer", "clEnqueueUnmapMemObject", "clFinish"};
         EXPECT_TRUE(outcome.threw || harmless.count(outcome.hit)) << "call " << fault.after << ", " << outcome.hit;
     }
-    testing::Test::RecordProperty(typeid(Array).name(), std::to_string(fault.after - 1));
+    testing::Test::RecordProperty(std::is_same_v<Array, Mat> ? "callsWithMats" : "callsWithUMats",
+                                  std::to_string(fault.after - 1));
 }
 
 Workload workloadNamed(const std::string& name)
@@ -111,22 +113,35 @@ TEST_P(Faults, ALostDeviceAtEachCallInTurn)
     failEachCallWithEachKindOfArray(lostDevice, GetParam());
 }
 
+/// As in a new context, of which a GPU has room for few.
+void forgetPrograms()
+{
+    const auto device = runtime::Device::current();
+    std::destroy_at(&device->programs());
+    new (&device->programs()) runtime::ProgramCache(device->context(), device->facts());
+}
+
 using BuildFaults = Faults;
 INSTANTIATE_TEST_SUITE_P(In, BuildFaults, testing::ValuesIn(amount({workloadNamed("LayerFunctions")}, workloads())),
                          testing::PrintToStringParamName());
 
-/// Programs are built once a context, so each attempt has a new one.
 TEST_P(BuildFaults, AtEachProgramInTurn)
 {
     const std::vector<Mat> frames = {randomFrame(1)}, expected = {expectedOf(GetParam(), frames[0])};
+    static const ocl::OpenCLExecutionContext spare = newContext();
+    const ocl::OpenCLExecutionContextScope scope(spare);
     const ScratchFolder cache;
     const auto attempt = [&](const spy::Fault& fault, bool cached) {
         setCacheDirectory(cached ? cache.path().u8string() : "");
+        forgetPrograms();
         Outcome outcome;
         const int64_t programs = spy::census()["programs"];
-        onThread(newContext(), [&] { outcome = meet<UMat>(fault, GetParam(), frames, expected); }).get();
+        onThread(ocl::OpenCLExecutionContext::getCurrent(), [&] {
+            outcome = meet<UMat>(fault, GetParam(), frames, expected);
+        }).get();
         return std::pair(outcome, spy::census()["programs"] - programs);
     };
+    attempt({}, false); // which also runs any probe, once a context
     const int64_t programsKept = attempt({}, true).second;
 
     for (const auto& [first, cached] : std::vector<std::pair<spy::Fault, bool>>{
@@ -143,6 +158,24 @@ TEST_P(BuildFaults, AtEachProgramInTurn)
             // A binary that the driver turns down is built again from its source.
             EXPECT_EQ(outcome.threw, !cached) << fault.only << " " << fault.after;
         }
+}
+
+TEST(AFailureDuringTheProbeForTensorCores, DoesNotCostThem)
+{
+    SKIP_WITHOUT_SPY();
+    const opencl::TensorCores expected = opencl::probeTensorCores(*runtime::Device::current());
+    if (expected.localBytes == 0)
+        GTEST_SKIP() << "this device has none";
+    for (const bool lasting : {false, true})
+    {
+        const ocl::OpenCLExecutionContextScope scope(newContext());
+        const auto probe = [] { return opencl::probeTensorCores(*runtime::Device::current()); };
+        spy::inject({CL_OUT_OF_RESOURCES, 0, lasting, "clEnqueueNDRangeKernel"});
+        EXPECT_EQ(static_cast<bool>(refusedWith(probe, {"CL_OUT_OF_RESOURCES"})), lasting);
+        EXPECT_FALSE(spy::repair().empty());
+        EXPECT_EQ(probe().localBytes, expected.localBytes);
+        EXPECT_EQ(probe().warpgroups, expected.warpgroups);
+    }
 }
 
 class ALostDevice : public testing::Test

@@ -18,11 +18,26 @@ int64_t heapBytes()
     return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
 }
 
+/// OpenCV's tracing keeps a record of each thread that has run a parallel loop, even after the thread has ended.
+int64_t bytesKeptOfAThread()
+{
+    constexpr int threads = 100;
+    const auto runOne = [] {
+        std::async(std::launch::async, [] { parallel_for_({0, 2}, [](const Range&) {}); }).get();
+    };
+    runOne();
+    const int64_t before = heapBytes();
+    for (int count = 0; count < threads; ++count)
+        runOne();
+    return std::max<int64_t>(heapBytes() - before, 0) / threads;
+}
+
 /// In the long form, this is 3 bytes a frame.
 constexpr int64_t heapNoise = 256 << 10;
 
-/// Runs `step(index)` for `warmUp` steps, and expects `count` more to leave memory as it was then.
-void expectFlat(int warmUp, int count, const std::function<void(int)>& step)
+/// Runs `step(index)` for `warmUp` steps, and expects `count` more to leave memory as it was then, but for
+/// `keptByOpenCv` bytes a step.
+void expectFlat(int warmUp, int count, const std::function<void(int)>& step, int64_t keptByOpenCv = 0)
 {
     int next = 0;
     const auto readingAfter = [&](int steps) {
@@ -39,7 +54,7 @@ void expectFlat(int warmUp, int count, const std::function<void(int)>& step)
     EXPECT_LE(objects["events"], objectsBefore["events"] + 1);
     objects["events"] = objectsBefore["events"];
     EXPECT_EQ(objects, objectsBefore);
-    EXPECT_LT(heap - heapBefore, heapNoise);
+    EXPECT_LT(heap - heapBefore - count * keptByOpenCv, heapNoise);
 }
 
 class MemoryIsFlat : public testing::TestWithParam<Workload>
@@ -82,10 +97,12 @@ TEST_P(MemoryIsFlat, OverManyChangesOfSize)
 
 TEST_P(MemoryIsFlat, OverManyWorkersMadeAndDestroyed)
 {
-    expectFlat(4, amount(30, 1000), [&](int) {
+    const auto makeAndUse = [&](int) {
         UMat result;
         GetParam().start()(frames[0], result);
-    });
+    };
+    // In a pipeline, a new net packs its weights on a new thread.
+    expectFlat(4, amount(30, 1000), makeAndUse, GetParam().name == "Pipeline" ? bytesKeptOfAThread() : 0);
 }
 
 TEST(OneRunOfAPipeline, KeepsMemoryFlatOverManyFrames)
