@@ -72,7 +72,19 @@ TEST_P(EightThreads, TakeTurnsInOneWorker)
         expectSingleThreadedAnswers([shared = workload.start()] { return shared; }, workload, GetParam());
 }
 
-TEST(AThreadWithNoDevice, RunsACloneOnItsOriginalsAndIsLeftWithNone)
+TEST(ANewThread, StillInheritsTheDeviceAfterRunningANetThatHasOne)
+{
+    const Ptr<Net> net = smallNet();
+    Mat result;
+    net->apply(randomFrame(1), result);
+    const auto deviceAfterACall = [&] {
+        net->apply(randomFrame(1, {32, 32}), result);
+        return getDeviceName();
+    };
+    EXPECT_EQ(std::async(std::launch::async, deviceAfterACall).get(), getDeviceName());
+}
+
+TEST(ANewThread, WithOpenClOffRunsACloneOnItsOriginalsDeviceAndStaysOff)
 {
     const Ptr<Net> net = smallNet();
     const Mat frame = randomFrame(1);
@@ -82,6 +94,8 @@ TEST(AThreadWithNoDevice, RunsACloneOnItsOriginalsAndIsLeftWithNone)
         ocl::setUseOpenCL(false);
         EXPECT_GT(costOf([&] { clone->apply(frame, result); }).launches, 0);
         EXPECT_EQ(getDeviceName(), "");
+        ocl::setUseOpenCL(true);
+        EXPECT_NE(getDeviceName(), "");
     }).get();
     EXPECT_TRUE(identical(result, expected));
 }

@@ -33,7 +33,8 @@ bool Device::serves(const ocl::OpenCLExecutionContext& execution) const
 
 const ocl::OpenCLExecutionContext& Device::execution() const
 {
-    const ocl::OpenCLExecutionContext& own = ocl::OpenCLExecutionContext::getCurrentRef();
+    // A new thread inherits its context here, and not in the middle of a call.
+    const ocl::OpenCLExecutionContext& own = ocl::OpenCLExecutionContext::getCurrent();
     return serves(own) ? own : first_;
 }
 

@@ -7,26 +7,30 @@
 namespace cv::oclnet::runtime {
 
 /// Makes a device the calling thread's for a while, so that OpenCV allocates there. Unlike OpenCV's own scope, it
-/// leaves a thread that had no device without one.
+/// leaves OpenCL off on a thread that had it off.
 class DeviceScope
 {
 public:
-    explicit DeviceScope(const Device& device)
+    explicit DeviceScope(const Device& device) : wasOn_(ocl::useOpenCL())
     {
-        if (&device.execution() == &ocl::OpenCLExecutionContext::getCurrentRef())
+        const ocl::OpenCLExecutionContext &wanted = device.execution(),
+                                          &own = ocl::OpenCLExecutionContext::getCurrent();
+        if (wasOn_ && &wanted == &own)
             return;
-        before_ = ocl::OpenCLExecutionContext::getCurrentRef();
-        device.execution().bind();
+        before_ = own;
+        wanted.bind();
     }
 
     ~DeviceScope()
     {
-        if (before_ && !before_->empty())
+        if (before_ && wasOn_)
             before_->bind();
         else if (before_)
         {
+            // With a context in place, this would switch OpenCL off for all the threads that share it.
             ocl::OpenCLExecutionContext::getCurrentRef().release();
             ocl::setUseOpenCL(false);
+            ocl::OpenCLExecutionContext::getCurrentRef() = *before_;
         }
     }
 
@@ -34,6 +38,7 @@ public:
     DeviceScope& operator=(const DeviceScope&) = delete;
 
 private:
+    bool wasOn_;
     std::optional<ocl::OpenCLExecutionContext> before_;
 };
 
