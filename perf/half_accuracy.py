@@ -48,7 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pictures", nargs="+", type=Path)
     parser.add_argument("--model", default="resnet18.a1_in1k", help="timm's name for it")
-    parser.add_argument("--weights", default="", help="a .safetensors file, instead of a download from huggingface.co")
+    parser.add_argument("--weights", default="", help="a .safetensors file, instead of a download")
     parser.add_argument("--crops", type=int, default=256)
     args = parser.parse_args()
 

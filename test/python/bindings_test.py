@@ -1,6 +1,8 @@
 """cv2.oclnet against NumPy and OpenCV. scripts/test-python and scripts/opencv-module build it and run this."""
 
+import io
 import os
+import re
 import struct
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import tempfile
 import unittest
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import cv2
@@ -294,6 +297,29 @@ class Tasks(Case):
         expected = oclnet.Upscaler.create(net).upscale(frame)
         self.assertGreater(cv2.PSNR(expected, cv2.resize(frame, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)), 35)
         self.assert_on_device(oclnet.Upscaler.create().upscale(cv2.UMat(frame)), expected.astype(int), 1)
+
+
+class Manual(Case):
+    def test_its_code_runs(self) -> None:
+        folder = self.scratch()
+        for name, content in {
+            "model.onnx": (ROOT / "models/upscale2x.onnx").read_bytes(),
+            "yolo-fastest-1.1.cfg": YOLO_CFG,
+            "yolo-fastest-1.1.weights": YOLO_WEIGHTS,
+            "coco.names": b"thing\n",
+        }.items():
+            (folder / name).write_bytes(content)
+        self.addCleanup(os.chdir, Path.cwd())
+        self.addCleanup(setUpModule)  # the page selects a device too
+        os.chdir(folder)
+
+        names: dict = {"frames": [picture(), picture()]}
+        with redirect_stdout(io.StringIO()) as printed:
+            for code in re.findall(r"(?ms)^```python\n(.*?)^```$", (ROOT / "docs/python.md").read_text("utf-8")):
+                exec(code, names)
+        self.assertEqual(names["scores"].shape, (1, 3, 448, 448))
+        self.assertTrue(printed.getvalue().startswith("thing 0.83"))
+        self.assertEqual(names["large"].shape, (24, 32, 3))
 
 
 class Sample(Case):
