@@ -28,6 +28,7 @@ foreach(group 64 128 256)
     oclnet_add_phone_test(ops ${group} 1024 Kernel* CONFIGURATIONS Phones)
     oclnet_add_phone_test(opencl ${group} 1024 KernelChoices.*/Gpu* CONFIGURATIONS Phones)
     oclnet_add_phone_test(image ${group} 1024 Kernel*:*/Kernel* CONFIGURATIONS Phones)
-    oclnet_add_phone_test(tasks ${group} 1024 Kernel*:Classifying.*/OpenCL:Detecting.Reads*/OpenCL
+    # None that runs a pipeline: Oclgrind aborts if two threads use it.
+    oclnet_add_phone_test(tasks ${group} 1024 Kernel*:Detecting.Suppresses*/OpenCL:Detecting.Undoes*/OpenCL
                           CONFIGURATIONS Phones)
 endforeach()

@@ -116,9 +116,16 @@ void imageFunctions(InputArray frame, OutputArray result)
     gaussianBlur(blurred, result, {71, 1}, 1);
 }
 
-BufferPoolController& pool()
+BufferPoolController& pool(const char* kind = "OCL")
 {
-    return *ocl::getOpenCLAllocator()->getBufferPoolController();
+    return *ocl::getOpenCLAllocator()->getBufferPoolController(kind);
+}
+
+/// OpenCV has two, and gives them the same size by itself.
+void resizePools(size_t bytes)
+{
+    pool().setMaxReservedSize(bytes);
+    pool("HOST_ALLOC").setMaxReservedSize(bytes);
 }
 
 } // namespace
@@ -198,12 +205,12 @@ std::future<void> onThread(const ocl::OpenCLExecutionContext& execution, std::fu
 
 Pooling::Pooling(bool enabled) : before_(pool().getMaxReservedSize())
 {
-    pool().setMaxReservedSize(enabled ? 64 << 20 : 0);
+    resizePools(enabled ? 64 << 20 : 0);
 }
 
 Pooling::~Pooling()
 {
-    pool().setMaxReservedSize(before_);
+    resizePools(before_);
 }
 
 Gate::Gate()
