@@ -197,7 +197,7 @@ MemoryArgument packDepthwiseFirst(Builder& builder, const graph::prim::Conv& dep
     return builder.constant(text(filterOf(weights).key, " in front, with ", bias.id()), [weights, bias] {
         const int channels = bias.size();
         Mat packed;
-        vconcat(Mat(weights.floats()).reshape(1, channels).t(), Mat(bias.floats()).t(), packed);
+        vconcat(Mat(weights.floats()).reshape(1, channels).t(), Mat(bias.floats()).reshape(1, {1, channels}), packed);
         copyMakeBorder(packed, packed, 0, 0, 0, padTo(channels, channelAlignment) - channels, BORDER_CONSTANT);
         return packed;
     });
