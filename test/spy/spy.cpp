@@ -191,7 +191,7 @@ cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes
 /// Every function that the library calls, or OpenCV on its behalf, once there is a context.
 void intercept(Table& own)
 {
-#define WATCH(function) own.function = watcher<&Table::function>(#function, own.function)
+#define WATCH(function) (own.function = watcher<&Table::function>(#function, own.function))
     WATCH(clBuildProgram);
     WATCH(clCreateBuffer);
     WATCH(clCreateCommandQueue);

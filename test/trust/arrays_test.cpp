@@ -4,16 +4,16 @@
 namespace cv::oclnet::test {
 namespace {
 
-class Arrays : public testing::TestWithParam<Workload>
+class CallersArrays : public testing::TestWithParam<Workload>
 {
 protected:
     const Mat frame = randomFrame(1), other = randomFrame(2);
     const Mat expected = expectedOf(GetParam(), frame);
     Worker worker = GetParam().start();
 };
-INSTANTIATE_TEST_SUITE_P(Of, Arrays, testing::ValuesIn(workloads()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Of, CallersArrays, testing::ValuesIn(workloads()), testing::PrintToStringParamName());
 
-TEST_P(Arrays, ThatAreNotTheOutputStayAsTheyWere)
+TEST_P(CallersArrays, ThatAreNotTheOutputStayAsTheyWere)
 {
     const UMat input = onDevice(frame);
     UMat earlier, later;
@@ -24,7 +24,7 @@ TEST_P(Arrays, ThatAreNotTheOutputStayAsTheyWere)
     EXPECT_TRUE(identical(earlier, expected));
 }
 
-TEST_P(Arrays, AroundARoiStayAsTheyWere)
+TEST_P(CallersArrays, AroundARoiStayAsTheyWere)
 {
     std::vector<int> sizes;
     std::vector<Range> inside;
@@ -41,7 +41,7 @@ TEST_P(Arrays, AroundARoiStayAsTheyWere)
     EXPECT_TRUE(identical(parent, whole));
 }
 
-TEST_P(Arrays, MayBeInputAndOutputAtOnce)
+TEST_P(CallersArrays, MayBeInputAndOutputAtOnce)
 {
     UMat both = onDevice(frame);
     worker(both, both);
@@ -53,7 +53,7 @@ TEST_P(Arrays, MayBeInputAndOutputAtOnce)
     EXPECT_TRUE(identical(together, apart));
 }
 
-TEST_P(Arrays, AndTheirWorkerMayGoBeforeTheDeviceHasStarted)
+TEST_P(CallersArrays, AndTheirWorkerMayGoBeforeTheDeviceHasStarted)
 {
     const Pooling pooling(true);
     UMat input = onDevice(frame), result;
@@ -73,7 +73,7 @@ TEST_P(Arrays, AndTheirWorkerMayGoBeforeTheDeviceHasStarted)
         EXPECT_TRUE(identical(stranger, other));
 }
 
-TEST_P(Arrays, ThatBorrowHostMemoryAreDoneWithOnReturn)
+TEST_P(CallersArrays, ThatBorrowHostMemoryAreDoneWithOnReturn)
 {
     UMat result;
     worker(onDevice(other), result);
