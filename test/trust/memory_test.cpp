@@ -1,3 +1,4 @@
+#include "runtime/buffer.hpp"
 #include "spy/spy.hpp"
 #include "trust/workloads.hpp"
 
@@ -18,13 +19,11 @@ int64_t heapBytes()
     return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
 }
 
-/// OpenCV's tracing keeps a record of each thread that has run a parallel loop, even after the thread has ended.
-int64_t bytesKeptOfAThread()
+/// What stays on the heap of a thread that has run `body` and ended.
+int64_t bytesKeptOfAThread(const std::function<void()>& body)
 {
     constexpr int threads = 100;
-    const auto runOne = [] {
-        std::async(std::launch::async, [] { parallel_for_({0, 2}, [](const Range&) {}); }).get();
-    };
+    const auto runOne = [&] { std::async(std::launch::async, body).get(); };
     runOne();
     const int64_t before = heapBytes();
     for (int count = 0; count < threads; ++count)
@@ -32,12 +31,33 @@ int64_t bytesKeptOfAThread()
     return std::max<int64_t>(heapBytes() - before, 0) / threads;
 }
 
+/// OpenCV's tracing keeps a record of each thread that has run a parallel loop.
+int64_t bytesKeptOfALoop()
+{
+    return bytesKeptOfAThread([] { parallel_for_({0, 2}, [](const Range&) {}); });
+}
+
+/// Intel's CPU runtime keeps a kernel for each thread that has copied a buffer, as three of a pipeline's do.
+int64_t bytesKeptOfACall(const Workload& workload)
+{
+    if (workload.name != "Pipeline")
+        return 0;
+    const std::vector<uchar> bytes(4096);
+    const auto device = runtime::Device::current();
+    const runtime::Buffer buffer(*device, bytes.size());
+    cl_command_queue queue = device->queue();
+    return 3 * bytesKeptOfAThread([&] {
+               clEnqueueWriteBuffer(queue, buffer.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr,
+                                    nullptr);
+           });
+}
+
 /// In the long form, this is 3 bytes a frame.
 constexpr int64_t heapNoise = 256 << 10;
 
 /// Runs `step(index)` for `warmUp` steps, and expects `count` more to leave memory as it was then, but for
-/// `keptByOpenCv` bytes a step.
-void expectFlat(int warmUp, int count, const std::function<void(int)>& step, int64_t keptByOpenCv = 0)
+/// `keptByOthers` bytes a step, which OpenCV and the driver keep without oclnet too.
+void expectFlat(int warmUp, int count, const std::function<void(int)>& step, int64_t keptByOthers = 0)
 {
     int next = 0;
     const auto readingAfter = [&](int steps) {
@@ -54,7 +74,7 @@ void expectFlat(int warmUp, int count, const std::function<void(int)>& step, int
     EXPECT_LE(objects["events"], objectsBefore["events"] + 1);
     objects["events"] = objectsBefore["events"];
     EXPECT_EQ(objects, objectsBefore);
-    EXPECT_LT(heap - heapBefore - count * keptByOpenCv, heapNoise);
+    EXPECT_LT(heap - heapBefore - count * keptByOthers, heapNoise);
 }
 
 class MemoryIsFlat : public testing::TestWithParam<Workload>
@@ -73,7 +93,8 @@ TEST_P(MemoryIsFlat, OverManyFrames)
     UMat result;
     // The pipeline's worker makes a whole run of each call; OneRunOfAPipeline has the many frames.
     const int count = GetParam().name == "Pipeline" ? amount(100, 5000) : amount(500, 100000);
-    expectFlat(100, count, [&](int index) { worker(frames[index % 2], result); });
+    const auto run = [&](int index) { worker(frames[index % 2], result); };
+    expectFlat(100, count, run, bytesKeptOfACall(GetParam()));
     EXPECT_TRUE(identical(result, expectedOf(GetParam(), valuesOf(frames[1]))));
 }
 
@@ -87,12 +108,13 @@ TEST_P(MemoryIsFlat, OverManyChangesOfSize)
     // Each round has sizes that are new, and ends with the same ones, which fill the cache of plans. The first takes
     // in every kind of size, since another size may need another program, and the largest.
     const int sides = amount(8, 32), sameSizes = 32;
-    expectFlat(1, 1, [&](int round) {
+    const auto runRound = [&](int round) {
         for (int index = 0; index < sides * sides; ++index)
             run(Size(9 + index % sides * 2 - round, 9 + index / sides * 2 - round));
         for (int index = 0; index < sameSizes; ++index)
             run(Size(8 + index, 8));
-    });
+    };
+    expectFlat(1, 1, runRound, (sides * sides + sameSizes) * bytesKeptOfACall(GetParam()));
 }
 
 TEST_P(MemoryIsFlat, OverManyWorkersMadeAndDestroyed)
@@ -102,7 +124,8 @@ TEST_P(MemoryIsFlat, OverManyWorkersMadeAndDestroyed)
         GetParam().start()(frames[0], result);
     };
     // In a pipeline, a new net packs its weights on a new thread.
-    expectFlat(4, amount(30, 1000), makeAndUse, GetParam().name == "Pipeline" ? bytesKeptOfAThread() : 0);
+    const int64_t keptOfPacking = GetParam().name == "Pipeline" ? bytesKeptOfALoop() : 0;
+    expectFlat(4, amount(30, 1000), makeAndUse, keptOfPacking + bytesKeptOfACall(GetParam()));
 }
 
 TEST(OneRunOfAPipeline, KeepsMemoryFlatOverManyFrames)
