@@ -236,8 +236,10 @@ TEST_F(Darknet, HeadsAreDecodedAndAreTheOutputs)
                 return ((field ? row : column) + sigmoid(t(field)) * scaleXY - (scaleXY - 1) / 2) / (field ? 2 : 3);
             if (field < 4)
                 return std::exp(t(field)) * anchors[anchor * 2 + field - 2] / (field == 3 ? 2 : 3);
+            if (field == 4)
+                return sigmoid(t(4));
             const double chance = softmax ? sigmoid(t(field) - t(11 - field)) : sigmoid(t(field));
-            return sigmoid(t(4)) * (field == 4 ? 1 : chance);
+            return sigmoid(t(4)) * chance;
         });
     };
     const Graph graph = load(input.shape(), "[dropout]\n[yolo]\nnum=3\nmask=2,0\nanchors=1,2, 3,4, 5,6\nclasses=2\n"

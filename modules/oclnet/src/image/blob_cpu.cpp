@@ -3,6 +3,7 @@
 #include "image/elementwise.hpp"
 #include "image/placement.hpp"
 
+#include <cstring>
 #include <opencv2/core/hal/intrin.hpp>
 #include <opencv2/core/utility.hpp>
 
@@ -115,7 +116,11 @@ v_float32x4 loadFour(const Pixel* values)
     if constexpr (std::is_same_v<Pixel, float>)
         return v_load(values);
     else if constexpr (std::is_same_v<Pixel, uchar>)
-        return v_cvt_f32(v_reinterpret_as_s32(v_load_expand_q(values)));
+    {
+        int32_t aligned = 0; // OpenCV reads the four bytes as an int
+        std::memcpy(&aligned, values, sizeof(aligned));
+        return v_cvt_f32(v_reinterpret_as_s32(v_load_expand_q(reinterpret_cast<const uchar*>(&aligned))));
+    }
     else
         return v_cvt_f32(v_reinterpret_as_s32(v_load_expand(values)));
 }
