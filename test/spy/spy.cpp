@@ -123,9 +123,9 @@ auto watcher(const char* name, Result(CL_API_CALL* /*signature*/)(Arguments...))
     return watched<entry, Result, Arguments...>;
 }
 
-/// The test goes on to free memory that the device may use, so the wait has to be real.
+/// The device is not really lost: without the wait it would use freed memory, and without the unmap keep its buffer.
 template <auto entry, class... Arguments>
-cl_int CL_API_CALL waitThenFail(Arguments... arguments)
+cl_int CL_API_CALL doThenFail(Arguments... arguments)
 {
     const cl_int status = (state.driver.*entry)(arguments...), injected = statusFor(nameOf<entry>);
     return injected == CL_SUCCESS ? status : injected;
@@ -223,8 +223,9 @@ void intercept(Table& own)
     WATCH(clSetKernelArg);
     WATCH(clWaitForEvents);
 #undef WATCH
-    own.clFinish = waitThenFail<&Table::clFinish>;
-    own.clWaitForEvents = waitThenFail<&Table::clWaitForEvents>;
+    own.clFinish = doThenFail<&Table::clFinish>;
+    own.clWaitForEvents = doThenFail<&Table::clWaitForEvents>;
+    own.clEnqueueUnmapMemObject = doThenFail<&Table::clEnqueueUnmapMemObject>;
     own.clGetDeviceInfo = getDeviceInfo;
     own.clCreateBuffer = createBuffer;
     own.clGetKernelWorkGroupInfo = getGroupInfo;

@@ -23,7 +23,7 @@ struct Fault
     std::string only;     ///< if given, just the function of this name counts and fails
 };
 
-/// Releases never fail, since nobody could do anything about it. A wait that fails has waited all the same.
+/// Releases never fail, since nobody could do anything about it. A wait or an unmap that fails is done all the same.
 void inject(const Fault& fault);
 /// Ends the fault, and returns the name of the first call that it hit; empty if it hit none.
 std::string repair();
