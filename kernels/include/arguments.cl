@@ -60,52 +60,6 @@ typedef struct
     Divisor height, width;
 } Pixels;
 
-/// As graph::UnaryKind.
-enum
-{
-    UNARY_IDENTITY,
-    UNARY_RELU,
-    UNARY_LEAKY_RELU,
-    UNARY_RAMP,
-    UNARY_CLIP,
-    UNARY_AFFINE,
-    UNARY_ELU,
-    UNARY_SIGMOID,
-    UNARY_HARD_SIGMOID,
-    UNARY_HARD_SWISH,
-    UNARY_SWISH,
-    UNARY_MISH,
-    UNARY_TANH,
-    UNARY_SOFTPLUS,
-    UNARY_GELU,
-    UNARY_GELU_TANH,
-    UNARY_ERF,
-    UNARY_ABS,
-    UNARY_EXP,
-    UNARY_LOG,
-    UNARY_SQRT,
-    UNARY_RECIPROCAL,
-    UNARY_FLOOR,
-    UNARY_CEIL,
-    UNARY_TRUNCATE
-};
-
-/// As graph::BinaryKind.
-enum
-{
-    BINARY_ADD,
-    BINARY_SUB,
-    BINARY_MUL,
-    BINARY_DIV,
-    BINARY_POW,
-    BINARY_MIN,
-    BINARY_MAX,
-    BINARY_PRELU,
-    BINARY_EQUAL,
-    BINARY_KEEP_IF,
-    BINARY_KEEP_UNLESS
-};
-
 /// As graph::ReduceKind.
 enum
 {

@@ -1,6 +1,6 @@
 // The arguments for what follows the sums of every convolution kernel: bias, residual, activation, 2x2 max pooling and
 // the store. part.cl does the work.
-//   ACTIVATION  a UNARY_ kind; or UNARY_IDENTITY, and then Epilogue::activation chooses at run time among the cheap
+//   ACTIVATION  a UNARY_ kind; or UNARY_Identity, and then Epilogue::activation chooses at run time among the cheap
 //               and common ones, so that they share a program
 //   POOLED      whether each four pixels in a row of the product are a 2x2 block, of which the maximum is stored
 #include "include/element.cl"

@@ -49,29 +49,29 @@ INLINE void addBiasAndResidual(Part sums, const Output* out, const int* rows, co
 
 INLINE void activatePart(Part sums, const Output* out, const int* channels)
 {
-    if (ACTIVATION != UNARY_IDENTITY)
+    if (ACTIVATION != UNARY_Identity)
     {
         FOR_PART (row, vector)
             sums[row][vector] = unary(ACTIVATION, sums[row][vector], out->is.alpha, out->is.beta);
     }
-    else if (out->is.activation == UNARY_RELU)
+    else if (out->is.activation == UNARY_Relu)
     {
         FOR_PART (row, vector)
-            sums[row][vector] = unary(UNARY_RELU, sums[row][vector], 0, 0);
+            sums[row][vector] = unary(UNARY_Relu, sums[row][vector], 0, 0);
     }
-    else if (out->is.activation == UNARY_CLIP)
+    else if (out->is.activation == UNARY_Clip)
     {
         FOR_PART (row, vector)
             sums[row][vector] = clip(sums[row][vector], out->is.alpha, out->is.beta);
     }
-    else if (out->is.activation == UNARY_LEAKY_RELU)
+    else if (out->is.activation == UNARY_LeakyRelu)
     {
         UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         {
             const int slopes = out->is.slopesOffset;
             const floatv slope = slopes ? loadBias(out, slopes + max(channels[vector], 0)) : out->is.alpha;
             UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
-                sums[row][vector] = binary(BINARY_PRELU, sums[row][vector], slope);
+                sums[row][vector] = binary(BINARY_PRelu, sums[row][vector], slope);
         }
     }
 }

@@ -189,9 +189,9 @@ TEST_F(Lowered, FoldingGivesWhatTheBackEndWould)
         ASSERT_TRUE(schedule.steps.empty());
         EXPECT_TRUE(matches(schedule.values[schedule.outputs[0]].constant, computed, {1e-5})) << graph.nodes.size();
     };
-    for (int kind = 0; kind <= static_cast<int>(UnaryKind::Truncate); ++kind)
+    for (int kind = 0; kind < static_cast<int>(unaryFunctions().size()); ++kind)
         compare(Unary{static_cast<UnaryKind>(kind), 0.3f, 0.6f}, {});
-    for (int kind = 0; kind <= static_cast<int>(BinaryKind::KeepUnless); ++kind)
+    for (int kind = 0; kind < static_cast<int>(binaryFunctions().size()); ++kind)
         compare(Binary{static_cast<BinaryKind>(kind)}, {row});
     for (int kind = 0; kind <= static_cast<int>(ReduceKind::L2); ++kind)
         compare(Reduce{static_cast<ReduceKind>(kind)}, {list({0, 2})});

@@ -50,7 +50,6 @@ struct MapRow
     OCLNET_INLINE static void run(const graph::Unary& function, const float* source, float* destination, int count)
     {
         const auto vectors = [&](const auto& f) OCLNET_INLINE_LAMBDA { mapVectors<V>(f, destination, count, source); };
-        const auto scalars = [&](float (*f)(float)) { std::transform(source, source + count, destination, f); };
         const float alpha = function.alpha, beta = function.beta;
         switch (function.kind)
         {
@@ -72,14 +71,12 @@ struct MapRow
         case UnaryKind::Exp: return vectors(OF_X(exponential(x)));
         case UnaryKind::Log: return vectors(OF_X(logarithm(x)));
         case UnaryKind::Reciprocal: return vectors(OF_X(1.f / x));
-        case UnaryKind::Softplus: return scalars([](float x) { return x > 20 ? x : std::log1p(std::exp(x)); });
-        case UnaryKind::Gelu: return scalars([](float x) { return 0.5f * x * std::erfc(-0.707106781f * x); });
-        case UnaryKind::Erf: return scalars([](float x) { return std::erf(x); });
-        case UnaryKind::Sqrt: return scalars([](float x) { return std::sqrt(x); });
-        case UnaryKind::Floor: return scalars([](float x) { return std::floor(x); });
-        case UnaryKind::Ceil: return scalars([](float x) { return std::ceil(x); });
-        case UnaryKind::Truncate: return scalars([](float x) { return std::trunc(x); });
+        case UnaryKind::Gelu: return vectors(OF_X(gelu(x)));
+        default: break; // only the functions that networks spend time in are vector code
         }
+        const auto compute = graph::functionOf(function.kind).compute;
+        for (int i = 0; i < count; ++i)
+            destination[i] = static_cast<float>(compute(source[i], alpha, beta));
     }
 };
 
@@ -102,9 +99,11 @@ struct CombineRows
         case BinaryKind::Equal: return vectors(OF_A_B(a == b ? broadcast<V>(1) : V{}));
         case BinaryKind::KeepIf: return vectors(OF_A_B(b != 0.f ? a : V{}));
         case BinaryKind::KeepUnless: return vectors(OF_A_B(b == 0.f ? a : V{}));
-        case BinaryKind::Pow:
-            std::transform(left, left + count, right, destination, [](float a, float b) { return std::pow(a, b); });
+        default: break;
         }
+        const auto compute = graph::functionOf(kind).compute;
+        for (int i = 0; i < count; ++i)
+            destination[i] = static_cast<float>(compute(left[i], right[i]));
     }
 };
 

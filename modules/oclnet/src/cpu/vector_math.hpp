@@ -156,4 +156,15 @@ OCLNET_INLINE V mish(const V& x)
     return x * (n / (n + 2.f));
 }
 
+/// x times the normal distribution's share below x. The share beyond |x| is Abramowitz and Stegun's formula 26.2.17,
+/// which is off by less than 7.5e-8.
+template <class V>
+OCLNET_INLINE V gelu(const V& x)
+{
+    const V t = 1.f / (1.f + 0.2316419f * (x < 0.f ? -x : x));
+    const V series = 0.127414796f + t * (-0.142248368f + t * (0.710706871f + t * (-0.726576014f + t * 0.530702715f)));
+    const V beyond = t * series * exponential(-0.5f * x * x);
+    return x * (x < 0.f ? beyond : 1.f - beyond);
+}
+
 } // namespace cv::oclnet::cpu

@@ -36,10 +36,9 @@ std::string recipeOf(const prim::Strided& view, const Shape& shape)
 
 DataType resultType(BinaryKind kind, DataType a, DataType b)
 {
-    if (kind == BinaryKind::Equal)
+    if (functionOf(kind).has(trait::Truth))
         return DataType::Int;
-    const bool followsFirst = kind == BinaryKind::Pow || kind == BinaryKind::KeepIf || kind == BinaryKind::KeepUnless;
-    return followsFirst || a == b ? a : DataType::Float;
+    return functionOf(kind).has(trait::LikeFirst) || a == b ? a : DataType::Float;
 }
 
 Tensor asExactFloats(const Tensor& integers)
@@ -296,9 +295,10 @@ ValueId Builder::unary(ValueId x, const Unary& function)
         return x;
     const std::string recipe =
         text("unary ", int(function.kind), std::hexfloat, " ", function.alpha, " ", function.beta);
-    const ValueId folded =
-        tryFold(recipe, {x}, size(x), [&](const auto& known) { return fold::unary(function, known[0]); });
-    return folded != noValue ? folded : step(prim::Elementwise{{{function}}}, {x}, shape(x), type(x));
+    const DataType resulting = functionOf(function.kind).has(trait::Truth) ? DataType::Int : type(x);
+    const ValueId folded = tryFold(
+        recipe, {x}, size(x), [&](const auto& known) { return fold::unary(function, known[0]).converted(resulting); });
+    return folded != noValue ? folded : step(prim::Elementwise{{{function}}}, {x}, shape(x), resulting);
 }
 
 ValueId Builder::divideIntegers(ValueId a, ValueId b, const Shape& shape)

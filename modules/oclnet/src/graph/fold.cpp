@@ -1,10 +1,6 @@
 #include "graph/fold.hpp"
 
-#include "base/error.hpp"
-
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 namespace cv::oclnet::graph::fold {
 
@@ -38,54 +34,9 @@ Tensor makeTensor(DataType type, const Shape& shape, Fill fill)
     return Tensor::ofInts(shape, std::move(values));
 }
 
-/// Unlike std::clamp, this is defined for low > high.
-double clip(double x, double low, double high)
-{
-    return std::min(std::max(x, low), high);
-}
-
 double apply(const Unary& function, double x)
 {
-    const double alpha = function.alpha, beta = function.beta;
-    const auto softplus = [&] { return std::max(x, 0.) + std::log1p(std::exp(-std::abs(x))); };
-    switch (function.kind)
-    {
-    case UnaryKind::Identity: return x;
-    case UnaryKind::Relu: return std::max(x, 0.);
-    case UnaryKind::LeakyRelu: return x < 0 ? alpha * x : x;
-    case UnaryKind::Ramp: return std::max(x, 0.) + alpha * x;
-    case UnaryKind::Clip: return clip(x, alpha, beta);
-    case UnaryKind::Affine: return alpha * x + beta;
-    case UnaryKind::Elu: return beta * (x < 0 ? alpha * std::expm1(x) : x);
-    case UnaryKind::Sigmoid: return 1 / (1 + std::exp(-x));
-    case UnaryKind::HardSigmoid: return clip(alpha * x + beta, 0, 1);
-    case UnaryKind::HardSwish: return x * clip(x / 6 + 0.5, 0, 1);
-    case UnaryKind::Swish: return x / (1 + std::exp(-x));
-    case UnaryKind::Mish: return x * std::tanh(softplus());
-    case UnaryKind::Tanh: return std::tanh(x);
-    case UnaryKind::Softplus: return softplus();
-    case UnaryKind::Gelu: return x / 2 * (1 + std::erf(x / std::sqrt(2.)));
-    case UnaryKind::GeluTanh: return x / 2 * (1 + std::tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)));
-    case UnaryKind::Erf: return std::erf(x);
-    case UnaryKind::Abs: return std::abs(x);
-    case UnaryKind::Exp: return std::exp(x);
-    case UnaryKind::Log: return std::log(x);
-    case UnaryKind::Sqrt: return std::sqrt(x);
-    case UnaryKind::Reciprocal: return 1 / x;
-    case UnaryKind::Floor: return std::floor(x);
-    case UnaryKind::Ceil: return std::ceil(x);
-    case UnaryKind::Truncate: return std::trunc(x);
-    }
-    fail("unknown function");
-}
-
-/// Saturates, as exporters write the largest integer for "to the end".
-int64_t toInteger(double value)
-{
-    constexpr double limit = 0x1p63;
-    if (std::isnan(value))
-        return 0;
-    return value >= limit ? INT64_MAX : static_cast<int64_t>(std::max(value, -limit));
+    return functionOf(function.kind).compute(x, function.alpha, function.beta);
 }
 
 int64_t apply(const Unary& function, int64_t x)
@@ -93,49 +44,13 @@ int64_t apply(const Unary& function, int64_t x)
     return toInteger(apply(function, static_cast<double>(x)));
 }
 
-double divide(double a, double b)
-{
-    return a / b;
-}
-
-int64_t divide(int64_t a, int64_t b)
-{
-    if (b == 0)
-        fail("divides an integer by zero");
-    return b == -1 ? static_cast<int64_t>(0 - static_cast<uint64_t>(a)) : a / b;
-}
-
-double power(double a, double b)
-{
-    return std::pow(a, b);
-}
-
-int64_t power(int64_t a, int64_t b)
-{
-    return toInteger(std::pow(static_cast<double>(a), static_cast<double>(b)));
-}
-
 template <class T>
 T apply(BinaryKind kind, T a, T b)
 {
-    // Unsigned integers wrap where signed ones would be undefined.
-    using Ring = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
-    const auto ringA = static_cast<Ring>(a), ringB = static_cast<Ring>(b);
-    switch (kind)
-    {
-    case BinaryKind::Add: return static_cast<T>(ringA + ringB);
-    case BinaryKind::Sub: return static_cast<T>(ringA - ringB);
-    case BinaryKind::Mul: return static_cast<T>(ringA * ringB);
-    case BinaryKind::Div: return divide(a, b);
-    case BinaryKind::Pow: return power(a, b);
-    case BinaryKind::Min: return std::isnan(b) ? b : std::min(a, b);
-    case BinaryKind::Max: return std::isnan(b) ? b : std::max(a, b);
-    case BinaryKind::PRelu: return a < 0 ? static_cast<T>(ringA * ringB) : a;
-    case BinaryKind::Equal: return a == b;
-    case BinaryKind::KeepIf: return b != 0 ? a : 0;
-    case BinaryKind::KeepUnless: return b == 0 ? a : 0;
-    }
-    fail("unknown function");
+    if constexpr (std::is_integral_v<T>)
+        return functionOf(kind).computeIntegers(a, b);
+    else
+        return functionOf(kind).compute(a, b);
 }
 
 Tensor broadcast(const Tensor& x, const Shape& shape)

@@ -4,6 +4,7 @@
 // the graph is lowered: constants, or results of shape arithmetic. A negative axis counts from the end.
 #pragma once
 
+#include "graph/functions.hpp"
 #include "graph/ssd.hpp"
 #include "graph/tensor.hpp"
 
@@ -122,55 +123,11 @@ struct Softmax
     bool log = false;
 };
 
-enum class UnaryKind
-{
-    Identity,
-    Relu,
-    LeakyRelu, ///< x < 0 ? alpha * x : x
-    Ramp,      ///< max(x, 0) + alpha * x
-    Clip,      ///< min(max(x, alpha), beta)
-    Affine,    ///< alpha * x + beta
-    Elu,       ///< beta * (x < 0 ? alpha * (e^x - 1) : x); SELU too
-    Sigmoid,
-    HardSigmoid, ///< clip(alpha * x + beta, 0, 1)
-    HardSwish,   ///< x * clip(x / 6 + 1 / 2, 0, 1)
-    Swish,       ///< x * sigmoid(x)
-    Mish,        ///< x * tanh(softplus(x))
-    Tanh,
-    Softplus,
-    Gelu,
-    GeluTanh,
-    Erf,
-    Abs,
-    Exp,
-    Log,
-    Sqrt,
-    Reciprocal,
-    Floor,
-    Ceil,
-    Truncate ///< toward zero
-};
-
-/// x. A NaN stays a NaN through every kind.
+/// x. graph/function_table.inc has the functions.
 struct Unary
 {
     UnaryKind kind = UnaryKind::Identity;
     float alpha = 0, beta = 0;
-};
-
-enum class BinaryKind
-{
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Pow,
-    Min,       ///< NaN if either is
-    Max,       ///< NaN if either is
-    PRelu,     ///< a < 0 ? a * b : a
-    Equal,     ///< 1 or 0
-    KeepIf,    ///< b != 0 ? a : 0
-    KeepUnless ///< b == 0 ? a : 0
 };
 
 /// a, b, broadcast against each other from the right.

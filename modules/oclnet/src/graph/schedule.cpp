@@ -6,58 +6,6 @@ namespace cv::oclnet::graph {
 
 namespace {
 
-const char* nameOf(UnaryKind kind)
-{
-    switch (kind)
-    {
-    case UnaryKind::Identity: return "Identity";
-    case UnaryKind::Relu: return "Relu";
-    case UnaryKind::LeakyRelu: return "LeakyRelu";
-    case UnaryKind::Ramp: return "Ramp";
-    case UnaryKind::Clip: return "Clip";
-    case UnaryKind::Affine: return "Affine";
-    case UnaryKind::Elu: return "Elu";
-    case UnaryKind::Sigmoid: return "Sigmoid";
-    case UnaryKind::HardSigmoid: return "HardSigmoid";
-    case UnaryKind::HardSwish: return "HardSwish";
-    case UnaryKind::Swish: return "Swish";
-    case UnaryKind::Mish: return "Mish";
-    case UnaryKind::Tanh: return "Tanh";
-    case UnaryKind::Softplus: return "Softplus";
-    case UnaryKind::Gelu: return "Gelu";
-    case UnaryKind::GeluTanh: return "GeluTanh";
-    case UnaryKind::Erf: return "Erf";
-    case UnaryKind::Abs: return "Abs";
-    case UnaryKind::Exp: return "Exp";
-    case UnaryKind::Log: return "Log";
-    case UnaryKind::Sqrt: return "Sqrt";
-    case UnaryKind::Reciprocal: return "Reciprocal";
-    case UnaryKind::Floor: return "Floor";
-    case UnaryKind::Ceil: return "Ceil";
-    case UnaryKind::Truncate: return "Truncate";
-    }
-    return "?";
-}
-
-const char* nameOf(BinaryKind kind)
-{
-    switch (kind)
-    {
-    case BinaryKind::Add: return "Add";
-    case BinaryKind::Sub: return "Sub";
-    case BinaryKind::Mul: return "Mul";
-    case BinaryKind::Div: return "Div";
-    case BinaryKind::Pow: return "Pow";
-    case BinaryKind::Min: return "Min";
-    case BinaryKind::Max: return "Max";
-    case BinaryKind::PRelu: return "PRelu";
-    case BinaryKind::Equal: return "Equal";
-    case BinaryKind::KeepIf: return "KeepIf";
-    case BinaryKind::KeepUnless: return "KeepUnless";
-    }
-    return "?";
-}
-
 const char* nameOf(ReduceKind kind)
 {
     switch (kind)
@@ -92,7 +40,7 @@ struct Describer
         if (conv.residual == prim::Residual::BeforeActivation)
             result += " +Add";
         if (conv.activation.kind != UnaryKind::Identity)
-            result += text(" +", conv.slopes ? "PRelu" : nameOf(conv.activation.kind));
+            result += text(" +", conv.slopes ? "PRelu" : functionOf(conv.activation.kind).title);
         if (conv.residual == prim::Residual::AfterActivation)
             result += " +Add";
         return result;
@@ -102,8 +50,9 @@ struct Describer
     {
         std::string result;
         for (const prim::Stage& stage : chain.stages)
-            result += text(result.empty() ? "" : " +",
-                           std::visit([](const auto& function) { return nameOf(function.kind); }, stage.function));
+            result +=
+                text(result.empty() ? "" : " +",
+                     std::visit([](const auto& function) { return functionOf(function.kind).title; }, stage.function));
         return result;
     }
 

@@ -10,8 +10,6 @@ namespace {
 // The host's enumerations are passed to kernels as numbers.
 static_assert(kernel::MAX_AXES == graph::maxRank);
 static_assert(kernel::TYPE_INT == static_cast<int>(ElementType::Int));
-static_assert(kernel::UNARY_TRUNCATE == static_cast<int>(graph::UnaryKind::Truncate));
-static_assert(kernel::BINARY_KEEP_UNLESS == static_cast<int>(graph::BinaryKind::KeepUnless));
 static_assert(kernel::REDUCE_L2 == static_cast<int>(graph::ReduceKind::L2));
 static_assert(kernel::RESIDUAL_AFTER == static_cast<int>(graph::prim::Residual::AfterActivation));
 

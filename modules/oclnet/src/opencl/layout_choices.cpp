@@ -11,8 +11,7 @@ using namespace graph;
 /// Whether a function can turn values that half holds into ones that it does not: very large, or large whole numbers.
 bool needsSingle(const Unary& unary)
 {
-    return unary.kind == UnaryKind::Exp || unary.kind == UnaryKind::Reciprocal || unary.kind == UnaryKind::Floor ||
-           unary.kind == UnaryKind::Ceil || unary.kind == UnaryKind::Truncate;
+    return functionOf(unary.kind).has(trait::Large);
 }
 
 bool needsSingle(const prim::Elementwise& chain, const Step& step)
@@ -22,7 +21,7 @@ bool needsSingle(const prim::Elementwise& chain, const Step& step)
             return needsSingle(*unary);
         const BinaryKind kind = std::get<Binary>(stage.function).kind;
         const bool squares = &stage == &chain.stages.front() && step.inputs[stage.operand] == step.inputs[0];
-        return kind == BinaryKind::Pow || (kind == BinaryKind::Mul && squares);
+        return functionOf(kind).has(trait::Large) || (kind == BinaryKind::Mul && squares);
     });
 }
 

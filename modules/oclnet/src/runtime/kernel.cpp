@@ -46,7 +46,7 @@ Kernel::Kernel(cl_program program, std::string name) : name_(std::move(name))
 Kernel& Kernel::shared(Device& device, const ProgramSpec& program, const std::string& name)
 {
     thread_local std::map<std::pair<const Device*, std::string>, Kernel> kernels;
-    std::pair<const Device*, std::string> key(&device, name + " " + program.file() + program.options());
+    std::pair<const Device*, std::string> key(&device, name + " " + program.key());
     auto found = kernels.find(key);
     if (found == kernels.end())
         found = kernels.emplace(std::move(key), Kernel(device.programs().get(program), name)).first;

@@ -8,10 +8,10 @@
 namespace cv::oclnet::runtime {
 namespace {
 
-void append(const std::string& file, std::set<std::string>& seen, std::string& source)
+void append(const std::string& file, const std::string& generated, std::set<std::string>& seen, std::string& source)
 {
     const auto found = embeddedKernelFiles().find(file);
-    if (found == embeddedKernelFiles().end())
+    if (found == embeddedKernelFiles().end() && file != "generated")
         fail("there is no kernel file \"", file, "\"");
     if (!seen.insert(file).second)
         return;
@@ -19,7 +19,7 @@ void append(const std::string& file, std::set<std::string>& seen, std::string& s
     // The #line directives make a build log point into the files as they are in the repository.
     const std::string directive = "#include \"";
     source += text("#line 1 \"", file, "\"\n");
-    std::istringstream lines{std::string(found->second)};
+    std::istringstream lines{file == "generated" ? generated : std::string(found->second)};
     int number = 1;
     for (std::string line; std::getline(lines, line); ++number)
     {
@@ -28,18 +28,19 @@ void append(const std::string& file, std::set<std::string>& seen, std::string& s
             source.append(line).push_back('\n');
             continue;
         }
-        append(line.substr(directive.size(), line.find('"', directive.size()) - directive.size()), seen, source);
+        append(line.substr(directive.size(), line.find('"', directive.size()) - directive.size()), generated, seen,
+               source);
         source += text("#line ", number + 1, " \"", file, "\"\n");
     }
 }
 
 } // namespace
 
-std::string kernelSource(const std::string& file)
+std::string kernelSource(const std::string& file, const std::string& generated)
 {
     std::set<std::string> seen;
     std::string source;
-    append(file, seen, source);
+    append(file, generated, seen, source);
     return source;
 }
 

@@ -79,6 +79,12 @@ ProgramSpec& ProgramSpec::define(const std::string& name, const std::string& val
     return *this;
 }
 
+ProgramSpec& ProgramSpec::withGenerated(std::string source)
+{
+    generated_ = std::move(source);
+    return *this;
+}
+
 Owned<cl_program> buildProgram(cl_context context, cl_device_id device, const std::string& name,
                                const std::string& source, const std::string& options)
 {
@@ -100,12 +106,12 @@ Owned<cl_program> buildProgram(cl_context context, cl_device_id device, const st
 ProgramCache::Entry& ProgramCache::entry(const ProgramSpec& spec)
 {
     const std::lock_guard lock(mutex_);
-    return entries_[spec.file() + spec.options()];
+    return entries_[spec.key()];
 }
 
 void ProgramCache::loadOrBuild(const ProgramSpec& spec, Entry& into) const
 {
-    const std::string source = kernelSource(spec.file());
+    const std::string source = kernelSource(spec.file(), spec.generated());
     // Some drivers print their warnings on the host program's standard error.
     const std::string options = "-cl-std=CL1.2 -w" + spec.options();
     const std::string key = text(device_.identity(), '\n', options, '\n', source);

@@ -19,6 +19,9 @@ public:
     /// `value` has no spaces: a type or a function's name.
     ProgramSpec& define(const std::string& name, const std::string& value);
 
+    /// Text that the host has generated, for the kernel to include as "generated".
+    ProgramSpec& withGenerated(std::string source);
+
     /// NVIDIA's compiler refuses instructions that only Hopper has, but a built program's binary is PTX text. So a
     /// kernel writes them as comments that start with "//hopper ", and this has the binary edited and built once more.
     ProgramSpec& withHopperInstructions(bool enabled) { return enabled ? define("HOPPER", 1) : *this; }
@@ -26,9 +29,12 @@ public:
 
     const std::string& file() const { return file_; }
     const std::string& options() const { return options_; }
+    const std::string& generated() const { return generated_; }
+    /// Equal for equal programs.
+    std::string key() const { return file_ + options_ + '\n' + generated_; }
 
 private:
-    std::string file_, options_;
+    std::string file_, options_, generated_;
 };
 
 /// Builds from source, with no cache. A failure carries the build log; `name` says in it what was being built.

@@ -12,18 +12,7 @@ namespace {
 bool keepsIntegers(const Unary& function)
 {
     const auto isWhole = [](float value) { return value == std::trunc(value); };
-    switch (function.kind)
-    {
-    case UnaryKind::Identity:
-    case UnaryKind::Relu:
-    case UnaryKind::Abs:
-    case UnaryKind::Floor:
-    case UnaryKind::Ceil:
-    case UnaryKind::Truncate: return true;
-    case UnaryKind::Affine:
-    case UnaryKind::Clip: return isWhole(function.alpha) && isWhole(function.beta);
-    default: return false;
-    }
+    return functionOf(function.kind).has(trait::Whole) && isWhole(function.alpha) && isWhole(function.beta);
 }
 
 /// For each axis, whether it is reduced.

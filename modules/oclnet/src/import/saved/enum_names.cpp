@@ -38,54 +38,12 @@ const char* nameOf(LrnRegion value)
 
 const char* nameOf(UnaryKind value)
 {
-    switch (value)
-    {
-    case UnaryKind::Identity: return "identity";
-    case UnaryKind::Relu: return "relu";
-    case UnaryKind::LeakyRelu: return "leaky_relu";
-    case UnaryKind::Ramp: return "ramp";
-    case UnaryKind::Clip: return "clip";
-    case UnaryKind::Affine: return "affine";
-    case UnaryKind::Elu: return "elu";
-    case UnaryKind::Sigmoid: return "sigmoid";
-    case UnaryKind::HardSigmoid: return "hard_sigmoid";
-    case UnaryKind::HardSwish: return "hard_swish";
-    case UnaryKind::Swish: return "swish";
-    case UnaryKind::Mish: return "mish";
-    case UnaryKind::Tanh: return "tanh";
-    case UnaryKind::Softplus: return "softplus";
-    case UnaryKind::Gelu: return "gelu";
-    case UnaryKind::GeluTanh: return "gelu_tanh";
-    case UnaryKind::Erf: return "erf";
-    case UnaryKind::Abs: return "abs";
-    case UnaryKind::Exp: return "exp";
-    case UnaryKind::Log: return "log";
-    case UnaryKind::Sqrt: return "sqrt";
-    case UnaryKind::Reciprocal: return "reciprocal";
-    case UnaryKind::Floor: return "floor";
-    case UnaryKind::Ceil: return "ceil";
-    case UnaryKind::Truncate: return "truncate";
-    }
-    return nullptr;
+    return static_cast<size_t>(value) < unaryFunctions().size() ? functionOf(value).name : nullptr;
 }
 
 const char* nameOf(BinaryKind value)
 {
-    switch (value)
-    {
-    case BinaryKind::Add: return "add";
-    case BinaryKind::Sub: return "sub";
-    case BinaryKind::Mul: return "mul";
-    case BinaryKind::Div: return "div";
-    case BinaryKind::Pow: return "pow";
-    case BinaryKind::Min: return "min";
-    case BinaryKind::Max: return "max";
-    case BinaryKind::PRelu: return "prelu";
-    case BinaryKind::Equal: return "equal";
-    case BinaryKind::KeepIf: return "keep_if";
-    case BinaryKind::KeepUnless: return "keep_unless";
-    }
-    return nullptr;
+    return static_cast<size_t>(value) < binaryFunctions().size() ? functionOf(value).name : nullptr;
 }
 
 const char* nameOf(ReduceKind value)

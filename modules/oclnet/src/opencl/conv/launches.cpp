@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "opencl/functions.hpp"
 
 namespace cv::oclnet::opencl {
 namespace {
@@ -204,6 +205,7 @@ EpilogueArguments prepareEpilogue(Builder& builder, const ConvOutput& output, ru
             compiledIn = kind;
     }
     program.define("ACTIVATION", static_cast<int>(compiledIn)).define("POOLED", output.pooled);
+    program.withGenerated(functionSource(false));
     return arguments;
 }
 

@@ -1,4 +1,5 @@
 #include "base/arithmetic.hpp"
+#include "opencl/functions.hpp"
 #include "opencl/ops/ops.hpp"
 
 namespace cv::oclnet::opencl {
@@ -11,27 +12,9 @@ kernel::Stage stageOf(const prim::Stage& stage)
     return {stage.operand, static_cast<int>(std::get<graph::Binary>(stage.function).kind), stage.swapped, 0, 0};
 }
 
-/// Whether include/functions.cl has the stage's function under ONLY_COMMON.
-bool isCommon(const kernel::Stage& stage)
+bool isCommon(const prim::Stage& stage)
 {
-    if (stage.operand >= 0)
-        return stage.kind != kernel::BINARY_POW;
-    switch (stage.kind)
-    {
-    case kernel::UNARY_IDENTITY:
-    case kernel::UNARY_RELU:
-    case kernel::UNARY_LEAKY_RELU:
-    case kernel::UNARY_RAMP:
-    case kernel::UNARY_CLIP:
-    case kernel::UNARY_AFFINE:
-    case kernel::UNARY_HARD_SIGMOID:
-    case kernel::UNARY_HARD_SWISH:
-    case kernel::UNARY_ABS:
-    case kernel::UNARY_EXP:
-    case kernel::UNARY_SIGMOID:
-    case kernel::UNARY_SWISH: return true;
-    default: return false;
-    }
+    return std::visit([](const auto& f) { return graph::functionOf(f.kind).cost <= commonCost; }, stage.function);
 }
 
 /// All the leading axes as one.
@@ -54,13 +37,13 @@ void plan(Builder& builder, const Step& step, const prim::Elementwise& op)
 
     std::vector<kernel::Stage> stages(op.stages.size());
     std::transform(op.stages.begin(), op.stages.end(), stages.begin(), stageOf);
-    const bool onlyCommon = std::all_of(stages.begin(), stages.end(), isCommon);
+    const bool onlyCommon = std::all_of(op.stages.begin(), op.stages.end(), isCommon);
     const Target& target = builder.target();
     const Walk walk = walkVectors(views, target.vectorWidth());
     const auto& layouts = walk.layouts;
-    builder.launch(target.anyLayoutProgram("ops/elementwise.cl").define("ONLY_COMMON", onlyCommon), "elementwise",
-                   target.items(walk.nest.count), walk.nest, walk.length, views[0], layouts[0], views[1], layouts[1],
-                   views[2], layouts[2], views[3], layouts[3], views[4], layouts[4],
+    builder.launch(target.anyLayoutProgram("ops/elementwise.cl").withGenerated(functionSource(onlyCommon)),
+                   "elementwise", target.items(walk.nest.count), walk.nest, walk.length, views[0], layouts[0], views[1],
+                   layouts[1], views[2], layouts[2], views[3], layouts[3], views[4], layouts[4],
                    static_cast<int>(step.inputs.size()), builder.table(stages), static_cast<int>(stages.size()));
 }
 
