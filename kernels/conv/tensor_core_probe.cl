@@ -17,6 +17,7 @@ INLINE void store(float4 sums, global float* product, int row, int column)
 kernel __attribute__((reqd_work_group_size(128, 1, 1))) void probe(global const half* operands, global float* product)
 {
     local Row memory[LOCAL_BYTES / sizeof(Row)] __attribute__((aligned(1024)));
+    TRACK_COPIES_AND_PRODUCTS;
     local Row *inputs = memory + LOCAL_BYTES / sizeof(Row) - 128, *weights = inputs + 96;
     const int item = get_local_id(0);
     copyChunk(chunkOf(inputs, item, 0), operands + item * 16, 16);

@@ -45,6 +45,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
                                                                              Product product, EPILOGUE_ARGUMENTS)
 {
     local Step ring[SLICES][STAGES] __attribute__((aligned(128)));
+    TRACK_COPIES;
     const Output out = OUTPUT;
     const Tile tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
     const int item = get_local_id(0), slice = SLICES > 1 ? get_local_id(1) : 0;
@@ -54,7 +55,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
     Source source;
     openSource(&source, &product, &tile, START(src), depthwise, weights);
     ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage)
-        startCopies(&ring[slice][stage], &source, &product, &tile, tile.firstStep + stage * SLICES + slice);
+        startCopies(copies, &ring[slice][stage], &source, &product, &tile, tile.firstStep + stage * SLICES + slice);
 
     // The sums start from the bias and the residual, whose loads so overlap the first copies.
     int rows[PART_ROWS], channels[PART_VECTORS];
@@ -78,7 +79,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
             {
                 multiply(sums, current->inputs + warpRow, current->weights + warpColumn, i / 4, i % 4 * 2, lane);
                 if (i == 0) // the tensor cores have work while the addresses are made
-                    startCopies(&ring[slice][spent], &source, &product, &tile, step + (STAGES - 1) * SLICES + slice);
+                    startCopies(copies, &ring[slice][spent], &source, &product, &tile,
+                                step + (STAGES - 1) * SLICES + slice);
             }
         }
         spent = filled;

@@ -32,6 +32,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(c
                                                                         EPILOGUE_ARGUMENTS)
 {
     local Step ring[STAGES] __attribute__((aligned(1024)));
+    TRACK_COPIES_AND_PRODUCTS;
     const Output out = OUTPUT;
     const Tile tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
     const int firstRow = get_local_id(0) / 128 * BLOCKS * 64;
@@ -39,7 +40,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(c
     Source source;
     openSource(&source, &product, &tile, START(src), depthwise, weights);
     ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage)
-        startCopies(&ring[stage], &source, &product, &tile, tile.firstStep + stage);
+        startCopies(copies, &ring[stage], &source, &product, &tile, tile.firstStep + stage);
 
     // The sums start from the bias and the residual, whose loads so overlap the first copies.
     int rows[PART_ROWS], channels[PART_VECTORS];
@@ -67,7 +68,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(c
                 startMultiplying(sums[block], ring[filled].inputs + firstRow, block * 64 + i / 4,
                                  ring[filled].weights + i / 4 * TILE_COLUMNS, i % 4 * 2);
         commitMultiplying();
-        startCopies(&ring[spent], &source, &product, &tile, step + STAGES - 1);
+        startCopies(copies, &ring[spent], &source, &product, &tile, step + STAGES - 1);
         waitForMultiplying();
         UNROLLED_FOR (int block = 0; block < BLOCKS; ++block)
             pinSums(sums[block]);

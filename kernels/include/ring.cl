@@ -64,7 +64,8 @@ INLINE local uint4* chunkBelow(local Row* rows, int row, int below, int chunk)
 }
 
 /// Starts one batch of copies, which is empty past the tile's last step.
-INLINE void startCopies(local Step* to, const Source* source, const Product* product, const Tile* tile, int step)
+INLINE void startCopies(Copies* copies, local Step* to, const Source* source, const Product* product, const Tile* tile,
+                        int step)
 {
     if (step < tile->endStep)
     {

@@ -4,6 +4,9 @@
 // The operands lie in local memory as rows of 64 halves: 8 chunks of 16 bytes, shuffled by row so that neither the
 // copies nor the fragment loads meet a bank twice. A warp multiplies 16 rows of inputs by 8 rows of weights, 2 chunks
 // deep. Lane l then has the sums of input rows l / 4 and l / 4 + 8 with weight rows 2 * (l % 4) and the next.
+//
+// A kernel that copies starts with `TRACK_COPIES;`. That declares `Copies* copies`, which the emulation needs: a
+// function that calls copyChunk(), commitCopies() or waitForCopies() takes it as a parameter of that name.
 #include "include/common.cl"
 
 typedef uint4 Row[8];
@@ -30,6 +33,9 @@ INLINE local uint4* weightChunk(local Row* rows, int chunk, int lane)
 
 typedef uint4 InputFragment;
 typedef uint4 WeightFragments;
+
+typedef void Copies;
+#define TRACK_COPIES Copies* const copies = 0
 
 /// Starts a copy of the first `bytes` of a chunk; the rest become zero.
 INLINE void copyChunk(local uint4* to, global const half* from, int bytes)
@@ -80,6 +86,60 @@ INLINE float4 multiplyAdd(InputFragment inputs, WeightFragments both, int second
 
 #else
 
+// The emulation is as unkind as the hardware may be: a copy spoils its destination at once, and arrives only when it is
+// waited for. So a wait or a barrier that is missing, or too lenient, gives NaN.
+
+// Not static: the compiler would then build the kernel's local array into the function, on which PoCL crashes.
+#define EMULATION __attribute__((noinline))
+
+/// With more than this on their way, a work-item's oldest copies arrive early.
+#define MOST_COPIES 64
+
+typedef struct
+{
+    local uint4* to;
+    global const half* from;
+    int bytes, batch;
+} Copy;
+
+typedef struct
+{
+    int started, arrived, batches;
+    Copy queue[MOST_COPIES];
+} Copies;
+
+#define TRACK_COPIES                                                                                                   \
+    Copies copies[1];                                                                                                  \
+    copies->started = copies->arrived = copies->batches = 0
+
+INLINE void deliverOldestCopy(Copies* copies)
+{
+    const Copy* copy = &copies->queue[copies->arrived++ % MOST_COPIES];
+    ushort8 values = 0;
+    if (copy->bytes > 0)
+        values = *(global const ushort8*)copy->from;
+    *copy->to = as_uint4((short8)(0, 2, 4, 6, 8, 10, 12, 14) < (short)copy->bytes ? values : (ushort8)0);
+}
+
+EMULATION void queueCopy(Copies* copies, local uint4* to, global const half* from, int bytes)
+{
+    if (copies->started - copies->arrived == MOST_COPIES)
+        deliverOldestCopy(copies);
+    const Copy copy = {to, from, bytes, copies->batches};
+    copies->queue[copies->started++ % MOST_COPIES] = copy;
+    *to = 0x7fff7fff; // NaN, as halves and as a float
+}
+
+EMULATION void deliverBatchesBefore(Copies* copies, int batch)
+{
+    while (copies->arrived < copies->started && copies->queue[copies->arrived % MOST_COPIES].batch < batch)
+        deliverOldestCopy(copies);
+}
+
+#define copyChunk(to, from, bytes) queueCopy(copies, to, from, bytes)
+#define commitCopies() (++copies->batches)
+#define waitForCopies(pending) deliverBatchesBefore(copies, copies->batches - (pending))
+
 // Lanes cannot exchange values here, so a fragment is where the hardware would read it, and each lane fetches what its
 // own sums need from the addresses that the other lanes would give.
 typedef struct
@@ -87,17 +147,6 @@ typedef struct
     local Row* rows;
     int shift, chunk, lane;
 } InputFragment, WeightFragments;
-
-INLINE void copyChunk(local uint4* to, global const half* from, int bytes)
-{
-    ushort8 values = 0;
-    if (bytes > 0)
-        values = *(global const ushort8*)from;
-    *to = as_uint4((short8)(0, 2, 4, 6, 8, 10, 12, 14) < (short)bytes ? values : (ushort8)0);
-}
-
-#define commitCopies()
-#define waitForCopies(pending)
 
 INLINE InputFragment loadInputs(local Row* rows, int shift, int chunk, int lane)
 {
@@ -113,8 +162,7 @@ INLINE float dotOfChunks(local const uint4* a, local const uint4* b)
     return dot(products.lo + products.hi, (float4)1.f);
 }
 
-// Not static: the compiler would then build the kernel's local array into it, on which PoCL crashes.
-__attribute__((noinline)) float4 multiplyAdd(InputFragment inputs, WeightFragments both, int second, float4 sums)
+EMULATION float4 multiplyAdd(InputFragment inputs, WeightFragments both, int second, float4 sums)
 {
     float result[4] = {sums.x, sums.y, sums.z, sums.w};
     for (int i = 0; i < 8; ++i)

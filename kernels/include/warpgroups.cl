@@ -5,11 +5,19 @@
 //
 // One instruction multiplies 64 rows of inputs by WARP_COLUMNS rows of weights, 2 chunks deep. Each warp gets 16 of the
 // rows, and its lanes get the sums as in tensor_cores.cl, four for each 8 rows of weights.
+//
+// A kernel starts with `TRACK_COPIES_AND_PRODUCTS;` in place of `TRACK_COPIES;`. That also declares
+// `Products* products`, which a function that starts, commits or waits for multiplications takes under that name.
 #include "include/tensor_cores.cl"
 
 #define LANE_SUMS (WARP_COLUMNS / 2)
 
 #if !EMULATED
+
+typedef void Products;
+#define TRACK_COPIES_AND_PRODUCTS                                                                                      \
+    TRACK_COPIES;                                                                                                      \
+    Products* const products = 0
 
 #define HOPPER_ASM(instruction) asm volatile("//hopper " instruction ::: "memory")
 
@@ -62,23 +70,59 @@ INLINE void pinSums(float* sums)
 
 #else
 
-#define publishCopies()
-#define beginMultiplying()
-#define commitMultiplying()
-#define waitForMultiplying()
-#define pinSums(sums)
+// A multiplication is done only when it is waited for. Without the wait the sums lack it, and after too late a wait it
+// finds its operands overwritten.
 
-__attribute__((noinline)) void multiplyAsLane(float* sums, local Row* inputRows, int row, local Row* weightRows,
-                                              int chunk, int item)
+/// With more than this under way, the oldest multiplications are done early.
+#define MOST_PRODUCTS 32
+
+typedef struct
 {
-    const int lane = item % 32, firstRow = row + item / 32 % 4 * 16 + lane / 4;
-    for (int i = 0; i < LANE_SUMS; ++i)
-        for (int deeper = chunk; deeper < chunk + 2; ++deeper)
-            sums[i] += dotOfChunks(chunkOf(inputRows, firstRow + (i & 2) * 4, deeper),
-                                   chunkOf(weightRows, i / 4 * 8 + lane % 4 * 2 + i % 2, deeper));
+    float* sums;
+    local Row *inputRows, *weightRows;
+    int row, chunk;
+} Multiplication;
+
+typedef struct
+{
+    int item, started, committed, done;
+    Multiplication queue[MOST_PRODUCTS];
+} Products;
+
+#define TRACK_COPIES_AND_PRODUCTS                                                                                      \
+    TRACK_COPIES;                                                                                                      \
+    Products products[1];                                                                                              \
+    products->item = get_local_id(0);                                                                                  \
+    products->started = products->committed = products->done = 0
+
+EMULATION void multiplyUpTo(Products* products, int end)
+{
+    const int lane = products->item % 32, warp = products->item / 32 % 4;
+    for (; products->done < end; ++products->done)
+    {
+        const Multiplication next = products->queue[products->done % MOST_PRODUCTS];
+        for (int i = 0; i < LANE_SUMS; ++i)
+            for (int deeper = next.chunk; deeper < next.chunk + 2; ++deeper)
+                next.sums[i] +=
+                    dotOfChunks(chunkOf(next.inputRows, next.row + warp * 16 + lane / 4 + (i & 2) * 4, deeper),
+                                chunkOf(next.weightRows, i / 4 * 8 + lane % 4 * 2 + i % 2, deeper));
+    }
 }
 
+EMULATION void queueProduct(Products* products, float* sums, local Row* inputRows, int row, local Row* weightRows,
+                            int chunk)
+{
+    multiplyUpTo(products, products->started + 1 - MOST_PRODUCTS);
+    const Multiplication multiplication = {sums, inputRows, weightRows, row, chunk};
+    products->queue[products->started++ % MOST_PRODUCTS] = multiplication;
+}
+
+#define publishCopies()
+#define beginMultiplying()
 #define startMultiplying(sums, inputRows, row, weightRows, chunk)                                                      \
-    multiplyAsLane(sums, inputRows, row, weightRows, chunk, get_local_id(0))
+    queueProduct(products, sums, inputRows, row, weightRows, chunk)
+#define commitMultiplying() (products->committed = products->started)
+#define waitForMultiplying() multiplyUpTo(products, products->committed)
+#define pinSums(sums)
 
 #endif
