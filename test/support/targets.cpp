@@ -5,98 +5,56 @@
 #include "graph/lowering.hpp"
 #include "runtime/counters.hpp"
 #include "support/device.hpp"
+#include "support/guarded_array.hpp"
+
+#include <deque>
 
 namespace cv::oclnet::test {
 namespace {
 
-using graph::DataType;
 using graph::Schedule;
 using graph::Tensor;
 using graph::ValueId;
 using opencl::KernelStyle;
 
-constexpr int guardSize = 64;
-/// A NaN as a float, and no plausible result as an integer.
-constexpr int poisonBits = 0x7fc0dead;
-
-/// One row: a guard zone, the elements of a value, and another guard zone. All of it is poison.
-Mat poisonedRow(const graph::SizedValue& value)
+/// Runs the plan on guarded arrays, which `place` turns into the kind of matrix that it takes.
+template <class Plan, class Place>
+std::vector<Tensor> runPlan(Plan& plan, const Schedule& schedule, const std::vector<Tensor>& tensors,
+                            const Place& place)
 {
-    Mat row(1, graph::elementCount(value.shape) + 2 * guardSize, value.type == DataType::Int ? CV_32S : CV_32F);
-    Mat(row.size(), CV_32S, row.data).setTo(poisonBits);
-    return row;
-}
-
-cv::Range betweenGuards(int rowLength)
-{
-    return {guardSize, rowLength - guardSize};
-}
-
-Mat guardedRow(const graph::SizedValue& value, const Tensor& tensor)
-{
-    Mat row = poisonedRow(value);
-    CV_Assert(tensor.size() == betweenGuards(row.cols).size());
-    if (value.type == DataType::Int)
-        std::copy(tensor.ints().begin(), tensor.ints().end(), row.ptr<int>() + guardSize);
-    else
-        std::copy(tensor.floats().begin(), tensor.floats().end(), row.ptr<float>() + guardSize);
-    return row;
-}
-
-Tensor tensorIn(const Mat& row, const graph::Shape& shape)
-{
-    const int *bits = row.ptr<int>(), end = row.cols - guardSize;
-    EXPECT_EQ(std::count(bits, bits + guardSize, poisonBits), guardSize) << "written before an output";
-    EXPECT_EQ(std::count(bits + end, bits + row.cols, poisonBits), guardSize) << "written after an output";
-    if (row.depth() == CV_32S)
-        return Tensor::ofInts(shape, std::vector<int64_t>(bits + guardSize, bits + end));
-    return Tensor::ofFloats(shape, std::vector<float>(row.ptr<float>() + guardSize, row.ptr<float>() + end));
-}
-
-/// Runs the plan on copies of the rows as `Matrix`, and gives the output rows.
-template <class Matrix, class Plan>
-std::vector<Mat> runOnRows(Plan& plan, const std::vector<Mat>& inputRows, const std::vector<Mat>& outputRows)
-{
-    std::vector<Mat> rows = inputRows;
-    rows.insert(rows.end(), outputRows.begin(), outputRows.end());
-    std::vector<Matrix> parents(rows.size()), inputs, outputs;
-    for (size_t i = 0; i < rows.size(); ++i)
-    {
-        rows[i].copyTo(parents[i]);
-        (i < inputRows.size() ? inputs : outputs).push_back(parents[i].colRange(betweenGuards(rows[i].cols)));
-    }
-    plan.run(inputs, outputs);
-
-    std::vector<Mat> results;
-    for (size_t i = 0; i < rows.size(); ++i)
-    {
-        Mat after;
-        parents[i].copyTo(after);
-        if (i >= inputRows.size())
-            results.push_back(after);
-        else
-            EXPECT_EQ(std::memcmp(after.data, rows[i].data, after.total() * after.elemSize()), 0)
-                << "input " << i << " changed";
-    }
-    return results;
-}
-
-template <class Matrix, class Plan>
-std::vector<Tensor> runPlan(Plan& plan, const Schedule& schedule, const std::vector<Tensor>& inputs)
-{
-    std::vector<Mat> inputRows, outputRows;
-    inputRows.reserve(inputs.size());
-    for (size_t i = 0; i < inputs.size(); ++i)
-        inputRows.push_back(guardedRow(schedule.values[schedule.inputs[i]], inputs[i]));
-    outputRows.reserve(schedule.outputs.size());
-    for (const ValueId output : schedule.outputs)
-        outputRows.push_back(poisonedRow(schedule.values[output]));
+    std::deque<GuardedArray> inputs, outputs;
+    std::vector<std::invoke_result_t<Place, GuardedArray&>> placedInputs(tensors.size()),
+        placedOutputs(schedule.outputs.size());
+    for (size_t i = 0; i < placedInputs.size(); ++i)
+        placedInputs[i] = place(inputs.emplace_back(schedule.values[schedule.inputs[i]], tensors[i]));
+    for (size_t i = 0; i < placedOutputs.size(); ++i)
+        placedOutputs[i] = place(outputs.emplace_back(schedule.values[schedule.outputs[i]]));
 
     plan.poison();
-    std::vector<Tensor> results;
-    for (const Mat& row : runOnRows<Matrix>(plan, inputRows, outputRows))
-        results.push_back(tensorIn(row, schedule.shape(schedule.outputs[results.size()])));
+    plan.run(placedInputs, placedOutputs);
+
+    for (size_t i = 0; i < inputs.size(); ++i)
+    {
+        inputs[i].read();
+        EXPECT_TRUE(inputs[i].isUnchanged()) << "input " << i << " changed";
+    }
+    std::vector<Tensor> results(outputs.size());
+    std::transform(outputs.begin(), outputs.end(), results.begin(), [](GuardedArray& output) { return output.read(); });
     return results;
+}
+
+/// The copies at the ends of a plan belong to the layers "(input)" and "(output)", and compute nothing.
+void expectKernelsRan(const Schedule& schedule, const opencl::PlanSummary& plan, int64_t launches)
+{
+    const auto computes = [&](const graph::Step& step) { return graph::flopCount(schedule, step) > 0; };
+    const auto isOfStep = [](const graph::StepProfile& launch) {
+        return launch.layer != "(input)" && launch.layer != "(output)";
+    };
+    EXPECT_LE(launches, static_cast<int64_t>(plan.launches.size())) << "an array went through a copy, past its guards";
+    EXPECT_TRUE(launches > 0 || schedule.steps.empty()) << "no kernel ran";
+    EXPECT_TRUE(std::any_of(plan.launches.begin(), plan.launches.end(), isOfStep) ||
+                std::none_of(schedule.steps.begin(), schedule.steps.end(), computes))
+        << "only copies ran";
 }
 
 /// Sets cv::useOptimized() for a while. That also switches OpenCL, which is put back as it was.
@@ -158,13 +116,16 @@ std::vector<Tensor> run(const Schedule& schedule, const std::vector<Tensor>& inp
     if (!target.opencl)
     {
         const OptimizedScope scope(target.optimized);
-        return runPlan<Mat>(*cpu::Engine().compile(schedule), schedule, inputs);
+        return runPlan(*cpu::Engine().compile(schedule), schedule, inputs,
+                       [](GuardedArray& array) { return array.onHost(); });
     }
     opencl::Engine engine(runtime::Device::current());
     const std::unique_ptr<opencl::Plan> plan = engine.compile(schedule, *target.opencl);
+    plan->guard();
     const runtime::Counters before = runtime::counters();
-    std::vector<Tensor> results = runPlan<UMat>(*plan, schedule, inputs);
-    EXPECT_TRUE(schedule.steps.empty() || (runtime::counters() - before).launches > 0) << "no kernel ran";
+    std::vector<Tensor> results =
+        runPlan(*plan, schedule, inputs, [&](GuardedArray& array) { return array.onDevice(engine.device()); });
+    expectKernelsRan(schedule, plan->summary(), (runtime::counters() - before).launches);
     return results;
 }
 

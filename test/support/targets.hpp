@@ -21,8 +21,8 @@ Target openclTarget(const opencl::PlanOptions& options);
 /// The CPU path, and OpenCL with each style of kernel in single and half precision. Under the simulator, only OpenCL.
 std::vector<Target> allTargets();
 
-/// Each array lies between guard zones of NaN. The outputs and the arena start as NaN.
-/// The test fails if a guard or an input changes, or if a target that should launch kernels launches none.
+/// Each array, and on OpenCL each intermediate tensor, lies between guard zones of NaN, and all but the inputs start
+/// so. The test fails if a guard or an input changes, or if a target that should launch kernels launches none.
 std::vector<graph::Tensor> run(const graph::Schedule& schedule, const std::vector<graph::Tensor>& inputs,
                                const Target& target);
 

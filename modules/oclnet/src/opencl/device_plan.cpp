@@ -3,13 +3,17 @@
 #include "base/arena.hpp"
 #include "base/error.hpp"
 #include "opencl/external_array.hpp"
+#include "opencl/poison.hpp"
 #include "runtime/submission.hpp"
 
 #include <chrono>
+#include <numeric>
 #include <set>
 
 namespace cv::oclnet::opencl {
 namespace {
+
+constexpr size_t guardZoneBytes = 16 * arenaAlignment;
 
 runtime::Kernel kernelFor(runtime::Device& device, const Launch& launch)
 {
@@ -21,6 +25,17 @@ runtime::Kernel kernelFor(runtime::Device& device, const Launch& launch)
     return kernel;
 }
 
+std::set<StorageId> storagesOf(const Launch& launch)
+{
+    std::set<StorageId> storages;
+    for (const Argument& argument : launch.arguments)
+        if (const auto* memory = std::get_if<MemoryArgument>(&argument); memory && memory->storage >= 0)
+            storages.insert(memory->storage);
+    for (const View& view : launch.hostViews)
+        storages.insert(view.storage);
+    return storages;
+}
+
 class DevicePlan final : public Plan
 {
 public:
@@ -30,6 +45,7 @@ public:
     void run(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs,
              std::vector<graph::StepProfile>* profile) override;
     void poison() override;
+    void guard() override;
     const PlanSummary& summary() const override { return summary_; }
 
 private:
@@ -38,22 +54,26 @@ private:
     {
         cl_mem buffer = nullptr;
         size_t arenaIndex = 0, byteOffset = 0;
+        size_t guardBytes = 0; ///< on either side of it
         std::shared_ptr<const runtime::Buffer> constant;
     };
 
     void uploadConstants(ConstantStore& constants);
-    void layOutArena(size_t maxBufferBytes);
+    void layOutArena();
     void makeKernels();
     void setArguments(size_t launch);
     void bind(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs);
     void start(size_t launch, cl_command_queue queue, runtime::Owned<cl_event>* event = nullptr);
     void runOnHost(const Launch& launch, cl_command_queue queue);
+    void runGuarded(size_t launch, cl_command_queue queue);
     void giveHeadStart(cl_command_queue queue);
     void runProfiled(std::vector<graph::StepProfile>& profile);
 
     std::shared_ptr<runtime::Device> device_;
     std::shared_ptr<Arena> arena_;
     Blueprint blueprint_;
+    size_t maxBufferBytes_;
+    bool guarded_ = false;
     std::vector<Place> places_;
     std::vector<std::optional<runtime::Kernel>> kernels_;
     std::vector<size_t> arenaBytes_;
@@ -66,10 +86,11 @@ private:
 DevicePlan::DevicePlan(Blueprint blueprint, const Target& target, std::shared_ptr<runtime::Device> device,
                        ConstantStore& constants, std::shared_ptr<Arena> arena)
     : device_(std::move(device)), arena_(std::move(arena)), blueprint_(std::move(blueprint)),
-      places_(blueprint_.storages.size()), inputs_(blueprint_.inputs.size()), outputs_(blueprint_.outputs.size())
+      maxBufferBytes_(target.maxBufferBytes), places_(blueprint_.storages.size()), inputs_(blueprint_.inputs.size()),
+      outputs_(blueprint_.outputs.size())
 {
     device_->programs().prepare(programsOf(blueprint_), [&] { uploadConstants(constants); });
-    layOutArena(target.maxBufferBytes);
+    layOutArena();
     makeKernels();
 }
 
@@ -92,7 +113,7 @@ void DevicePlan::uploadConstants(ConstantStore& constants)
     }
 }
 
-void DevicePlan::layOutArena(size_t maxBufferBytes)
+void DevicePlan::layOutArena()
 {
     std::vector<ArenaBlock> blocks;
     std::vector<Place*> owners;
@@ -101,21 +122,25 @@ void DevicePlan::layOutArena(size_t maxBufferBytes)
         const Storage& storage = blueprint_.storages[id];
         if (storage.kind == Storage::Kind::Arena && storage.firstUse >= 0)
         {
-            blocks.push_back({storage.bytes, storage.firstUse, storage.lastUse});
-            owners.push_back(&places_[id]);
+            Place& place = places_[id];
+            place.guardBytes = guarded_ && storage.bytes + 2 * guardZoneBytes <= maxBufferBytes_ ? guardZoneBytes : 0;
+            blocks.push_back({storage.bytes + 2 * place.guardBytes, storage.firstUse, storage.lastUse});
+            owners.push_back(&place);
         }
     }
-    const std::vector<size_t> offsets = placeBlocks(blocks, arenaAlignment, maxBufferBytes);
+    const std::vector<size_t> offsets = placeBlocks(blocks, arenaAlignment, maxBufferBytes_);
+    arenaBytes_.clear();
     for (size_t block = 0; block < blocks.size(); ++block)
     {
         Place& place = *owners[block];
-        place.arenaIndex = offsets[block] / maxBufferBytes;
-        place.byteOffset = offsets[block] % maxBufferBytes;
+        const size_t start = offsets[block] % maxBufferBytes_;
+        place.arenaIndex = offsets[block] / maxBufferBytes_;
+        place.byteOffset = start + place.guardBytes;
         arenaBytes_.resize(std::max(arenaBytes_.size(), place.arenaIndex + 1));
-        arenaBytes_[place.arenaIndex] = std::max(arenaBytes_[place.arenaIndex], place.byteOffset + blocks[block].bytes);
+        arenaBytes_[place.arenaIndex] = std::max(arenaBytes_[place.arenaIndex], start + blocks[block].bytes);
     }
-    for (const size_t bytes : arenaBytes_)
-        summary_.arenaBytes += bytes;
+    summary_.arenaBytes = std::accumulate(arenaBytes_.begin(), arenaBytes_.end(), size_t{0});
+    boundGeneration_ = -1;
 }
 
 void DevicePlan::makeKernels()
@@ -220,6 +245,31 @@ void DevicePlan::start(size_t launch, cl_command_queue queue, runtime::Owned<cl_
         runOnHost(blueprint_.launches[launch], queue);
 }
 
+void DevicePlan::runGuarded(size_t launch, cl_command_queue queue)
+{
+    const Launch& planned = blueprint_.launches[launch];
+    std::vector<StorageId> guarded;
+    for (const StorageId id : storagesOf(planned))
+        if (places_[id].guardBytes > 0)
+            guarded.push_back(id);
+
+    for (const StorageId id : guarded)
+        if (const Place& place = places_[id]; blueprint_.storages[id].firstUse == static_cast<int>(launch))
+            fillWithPoison(queue, place.buffer, place.byteOffset - place.guardBytes,
+                           blueprint_.storages[id].bytes + 2 * place.guardBytes, id);
+    start(launch, queue);
+    for (const StorageId id : guarded)
+    {
+        const Place& place = places_[id];
+        const size_t bytes = blueprint_.storages[id].bytes;
+        for (const auto& [side, offset] :
+             {std::pair{"before", place.byteOffset - place.guardBytes}, {"after", place.byteOffset + bytes}})
+            if (!holdsPoison(queue, place.buffer, offset, place.guardBytes, id))
+                fail("layer \"", planned.profile.layer, "\": kernel ", planned.kernel, " writes ", side,
+                     " a tensor of ", bytes, " bytes");
+    }
+}
+
 /// A GPU that waits for the host counts part of that wait as a launch's time, so it is kept busy while they are
 /// enqueued.
 void DevicePlan::giveHeadStart(cl_command_queue queue)
@@ -274,7 +324,7 @@ void DevicePlan::run(const std::vector<UMat>& inputs, const std::vector<UMat>& o
             runProfiled(*profile);
         else
             for (size_t launch = 0; launch < kernels_.size(); ++launch)
-                start(launch, queue);
+                guarded_ ? runGuarded(launch, queue) : start(launch, queue);
         for (size_t i = 0; i < outputs.size(); ++i)
             outputs_[i].written(*device_, outputs[i]);
     });
@@ -283,13 +333,16 @@ void DevicePlan::run(const std::vector<UMat>& inputs, const std::vector<UMat>& o
 
 void DevicePlan::poison()
 {
-    constexpr cl_uint nanInBothPrecisions = 0x7fff7fff;
     arena_->moveTo(device_->queue());
     arena_->reserve(*device_, arenaBytes_);
     for (size_t index = 0; index < arenaBytes_.size(); ++index)
-        runtime::check(clEnqueueFillBuffer(device_->queue(), arena_->buffer(index), &nanInBothPrecisions,
-                                           sizeof(cl_uint), 0, arenaBytes_[index], 0, nullptr, nullptr),
-                       "clEnqueueFillBuffer");
+        fillWithPoison(device_->queue(), arena_->buffer(index), 0, arenaBytes_[index]);
+}
+
+void DevicePlan::guard()
+{
+    guarded_ = true;
+    layOutArena();
 }
 
 } // namespace

@@ -54,6 +54,9 @@ public:
 
     /// Fills the intermediate tensors with NaN, so that a check shows what a kernel reads and nothing wrote.
     virtual void poison() = 0;
+    /// For checks. From now on each intermediate tensor starts as NaN and lies between two guard zones, and run() waits
+    /// for each launch and fails, naming it, if it wrote to one.
+    virtual void guard() = 0;
 
     virtual const PlanSummary& summary() const = 0;
 };
