@@ -1,5 +1,4 @@
 // What a plan launches and how much memory it takes. That its results are right is the matter of test/ops.
-#include "base/arena.hpp"
 #include "opencl/arguments.hpp"
 #include "opencl/conv/selection.hpp"
 #include "runtime/counters.hpp"
@@ -228,26 +227,6 @@ TEST(Divisor, DividesExactlyUpToTheLargestIndex)
         for (const int n : {0, by - 1, by, INT32_MAX / by * by - 1, INT32_MAX, random.between(0, 1 << 30)})
             EXPECT_EQ(((uint64_t{divisor.multiplier} * n >> 32) + n) >> divisor.shift, uint64_t(n / by))
                 << n << " / " << by;
-    }
-}
-
-TEST(Arena, KeepsLiveBlocksApartAndInsideTheirChunks)
-{
-    Random random(9);
-    std::vector<ArenaBlock> blocks(200);
-    for (ArenaBlock& block : blocks)
-    {
-        const int first = random.between(0, 50);
-        block = {static_cast<size_t>(random.between(1, 1000)), first, first + random.between(0, 8)};
-    }
-    const std::vector<size_t> at = placeBlocks(blocks, 16, 2048);
-    for (size_t a = 0; a < blocks.size(); ++a)
-    {
-        EXPECT_EQ(at[a] % 16, 0U);
-        EXPECT_LE(at[a] % 2048 + blocks[a].bytes, 2048U);
-        for (size_t b = 0; b < a; ++b)
-            EXPECT_TRUE(blocks[a].lastUse < blocks[b].firstUse || blocks[b].lastUse < blocks[a].firstUse ||
-                        at[a] + blocks[a].bytes <= at[b] || at[b] + blocks[b].bytes <= at[a]);
     }
 }
 

@@ -13,7 +13,8 @@ struct ArenaBlock
 };
 
 /// An offset for each block, a multiple of `alignment`, so that blocks that are alive together do not overlap.
-/// With `chunkBytes`, which no block may exceed, none reaches across a multiple of it.
+/// With `chunkBytes`, a multiple of `alignment` that no block may exceed, none reaches across a multiple of it.
+/// The time is that of sorting the blocks, however many are alive together.
 std::vector<size_t> placeBlocks(const std::vector<ArenaBlock>& blocks, size_t alignment, size_t chunkBytes = 0);
 
 } // namespace cv::oclnet
