@@ -260,49 +260,5 @@ TEST(Reduce, KeepsNanAndInfinity)
         checkSeeds(4, [&](Random& random) { return reduceCase(random, kind, {NAN, INFINITY, -INFINITY}); });
 }
 
-std::vector<int> bestFirst(const TopK& op, const std::vector<double>& line)
-{
-    std::vector<int> order(line.size());
-    std::iota(order.begin(), order.end(), 0);
-    if (op.preferLast)
-        std::reverse(order.begin(), order.end());
-    const auto rank = [&](int i) { return std::make_pair(std::isnan(line[i]), std::isnan(line[i]) ? 0 : line[i]); };
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int a, int b) { return op.largest ? rank(a) > rank(b) : rank(a) < rank(b); });
-    return order;
-}
-
-TEST(KernelTopK, OrdersTiesByPositionAndNanAsTheLargest)
-{
-    checkSeeds(24, [](Random& random) {
-        const Tensor x = random.sprinkled(random.quarters(randomShape(random)), {NAN, NAN, INFINITY, -INFINITY});
-        const int axis = random.between(0, rankOf(x.shape()) - 1), k = random.between(1, x.shape()[axis]);
-        const TopK op{spelled(random, axis, x.shape()), random.oneIn(2), random.oneIn(2)};
-        const Array values = x, positions(with(x.shape(), axis, k), [&](const Index&i) {
-            return bestFirst(op, lineThrough(values, i, axis))[i[axis]];
-        });
-
-        Case result;
-        const std::vector<ValueId> outputs = result.node(op, {result.input(x), result.list({k})}, 2);
-        result.expect(outputs[0],
-                      Array(positions.shape, [&](const Index& i) { return values[with(i, axis, int(positions[i]))]; }));
-        result.expect(outputs[1], positions);
-        result.tolerances = {0, 0};
-        return result;
-    });
-}
-
-TEST(TopK, GivesExactIndicesBeyondWhatHalfPrecisionHolds)
-{
-    std::vector<float> values(70001);
-    values[69999] = 2;
-    values[4097] = 1;
-    Case twoBest;
-    const ValueId x = twoBest.input(Tensor::ofFloats({1, 70001}, values));
-    twoBest.expect(twoBest.node(TopK{}, {x, twoBest.list({2})}, 2)[1], Tensor::ofInts({1, 2}, {69999, 4097}));
-    twoBest.tolerances = {0, 0};
-    check(twoBest);
-}
-
 } // namespace
 } // namespace cv::oclnet::test

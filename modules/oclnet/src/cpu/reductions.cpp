@@ -152,19 +152,6 @@ void normalizeRow(const float* values, int size, float epsilon, float* results)
     mapRow({UnaryKind::Affine, static_cast<float>(scale), static_cast<float>(-rest * scale)}, results, results, size);
 }
 
-/// Brings the positions of the k best of a line to the front of `order`.
-void sortBest(const graph::TopK& topK, const float* line, int pitch, int k, std::vector<int>& order)
-{
-    const auto isAbove = [](float a, float b) { return a > b || (std::isnan(a) && !std::isnan(b)); };
-    std::iota(order.begin(), order.end(), 0);
-    std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](int first, int second) {
-        const float a = line[first * pitch], b = line[second * pitch];
-        if (isAbove(a, b) || isAbove(b, a))
-            return isAbove(a, b) == topK.largest;
-        return topK.preferLast ? first > second : first < second;
-    });
-}
-
 } // namespace
 
 Routine prepare(const graph::prim::Reduce& reduce, const StepContext& step)
@@ -200,28 +187,6 @@ Routine prepare(const graph::prim::Normalize& normalize, const StepContext& step
         });
     };
     return {"normalize", run};
-}
-
-Routine prepare(const graph::prim::TopK& topK, const StepContext& step)
-{
-    const AxisSplit in(step.inputs[0], topK.axis, topK.axis + 1), out(step.outputs[0], topK.axis, topK.axis + 1);
-    const auto run = [topK, in, out](const Operands& operands) {
-        parallelRanges(in.outer * in.inner, 4. * in.size, [&](int first, int last) {
-            std::vector<int> order(in.size);
-            for (int index = first; index < last; ++index)
-            {
-                const int outer = index / in.inner, inner = index % in.inner;
-                const float* line = operands.inputs[0] + in.offset(outer) + inner;
-                sortBest(topK, line, in.inner, out.size, order);
-                for (int rank = 0; rank < out.size; ++rank)
-                {
-                    operands.outputs[0][out.offset(outer, rank) + inner] = line[order[rank] * in.inner];
-                    operands.outputs[1][out.offset(outer, rank) + inner] = static_cast<float>(order[rank]);
-                }
-            }
-        });
-    };
-    return {"top_k", run};
 }
 
 } // namespace cv::oclnet::cpu

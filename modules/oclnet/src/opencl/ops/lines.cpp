@@ -53,13 +53,4 @@ void plan(Builder& builder, const Step& step, const prim::Reduce& op)
     planLines(builder, step, "ops/reduce.cl", "reduce", op.first, op.last, static_cast<int>(op.kind));
 }
 
-void plan(Builder& builder, const Step& step, const prim::TopK& op)
-{
-    const View src = builder.read(step.inputs[0]);
-    const View values = builder.create(step.outputs[0]), indices = builder.create(step.outputs[1]);
-    const Walk walk = walkLines({values, indices, src}, op.axis);
-    launchOnLines(builder, "ops/top_k.cl", "topK", walk, values, walk.layouts[0], indices, walk.layouts[1], src,
-                  walk.layouts[2], values.shape[op.axis], int{op.largest}, int{op.preferLast});
-}
-
 } // namespace cv::oclnet::opencl

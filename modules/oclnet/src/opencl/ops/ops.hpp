@@ -28,6 +28,8 @@ void plan(Builder& builder, const Step& step, const prim::Resample& op);
 void plan(Builder& builder, const Step& step, const prim::Softmax& op);
 void plan(Builder& builder, const Step& step, const prim::Normalize& op);
 void plan(Builder& builder, const Step& step, const prim::Reduce& op);
+
+// top_k.cpp
 void plan(Builder& builder, const Step& step, const prim::TopK& op);
 
 // detection.cpp
