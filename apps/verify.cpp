@@ -1,5 +1,8 @@
-// Two checks. Each step runs alone on the CPU path's inputs, so that an error shows in the layer that makes it and only
-// the live tensors are held. Then the plan runs whole, with its shared arena and whatever the device fuses.
+// Three checks. Each step runs alone on the CPU path's inputs, so that an error shows in the layer that makes it and
+// only the live tensors are held. Then the CPU path's outputs are held against those of the graph without any rewrite.
+// Last, the plan runs whole, with its shared arena and whatever the device fuses, and is held against those too.
+#include "verify.hpp"
+
 #include "base/error.hpp"
 #include "deviation.hpp"
 #include "printing.hpp"
@@ -7,6 +10,7 @@
 
 #include <iomanip>
 #include <iostream>
+#include <numeric>
 #include <set>
 
 namespace cv::oclnet::app {
@@ -16,15 +20,26 @@ using graph::Schedule;
 using graph::Step;
 using graph::ValueId;
 
-/// The most that a tensor may differ from the CPU path's, as a part of that one's largest magnitude.
+/// The most that a tensor may differ from the CPU path's, as a part of its channel's scale.
 struct Bounds
 {
     double oneLayer, wholeNet;
-    double leastRange; ///< below this, numbers lose digits to underflow
+    double leastScale; ///< below this, numbers lose digits to underflow
 };
 
 constexpr Bounds singleBounds{1e-4, 1e-3, 1e-30}, halfBounds{1e-2, 5e-2, 1e-4};
 constexpr double largestHalf = 65504;
+
+/// For Scales::widen(): by how much the inputs are shaken of a layer that runs alone, and of every layer in the net.
+constexpr float shakeOfOneLayer = 1.f / 4, shakeInTheNet = 1.f / 32;
+
+/// What the CPU path has made of a value.
+struct Reference
+{
+    Mat tensor;                   ///< while it is needed
+    std::array<Mat, 2> shaken;    ///< the same, with every layer before it shaken one way and the other
+    std::optional<Scales> scales; ///< in the whole net
+};
 
 /// Of a value that is too large for half: the step at which the numbers grew so large.
 struct Overflow
@@ -59,12 +74,29 @@ Schedule stepAlone(const Schedule& schedule, Step step)
     return alone;
 }
 
-/// The first `count` steps, with the results of the last as the outputs.
-Schedule firstSteps(Schedule schedule, size_t count)
+/// The steps up to the one that makes a value, with that as the output.
+Schedule stepsUpTo(Schedule schedule, ValueId value)
 {
-    schedule.steps.resize(count);
-    schedule.outputs = schedule.steps.back().outputs;
+    const auto makesIt = [&](const Step& step) {
+        return std::count(step.outputs.begin(), step.outputs.end(), value) > 0;
+    };
+    schedule.steps.erase(std::find_if(schedule.steps.rbegin(), schedule.steps.rend(), makesIt).base(),
+                         schedule.steps.end());
+    schedule.outputs = {value};
     return schedule;
+}
+
+/// Bisects for a step that strays while the one before it does not. Null if none does.
+template <class Strays>
+const Step* whereItStarts(const std::vector<const Step*>& steps, const Strays& strays)
+{
+    size_t right = 0, wrong = steps.size() + 1;
+    while (wrong - right > 1)
+    {
+        const size_t middle = (right + wrong) / 2;
+        (strays(*steps[middle - 1]) ? wrong : right) = middle;
+    }
+    return wrong > steps.size() ? nullptr : steps[wrong - 1];
 }
 
 template <class Matrix>
@@ -85,6 +117,11 @@ std::string nameOf(const Step& step)
     return text("layer \"", step.name, "\" (", graph::describe(step), ")");
 }
 
+std::string fromOn(const Step* start)
+{
+    return start ? " from " + nameOf(*start) + " on" : "";
+}
+
 /// How many steps and outputs read each value.
 std::vector<int> countReaders(const Schedule& schedule)
 {
@@ -100,9 +137,10 @@ std::vector<int> countReaders(const Schedule& schedule)
 class Verifier
 {
 public:
-    Verifier(Schedule schedule, std::vector<Mat> inputs, bool half)
-        : schedule_(std::move(schedule)), inputs_(std::move(inputs)), options_{half},
-          bounds_(half ? halfBounds : singleBounds), tensors_(schedule_.values.size()), overflows_(tensors_.size())
+    Verifier(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half)
+        : schedule_(std::move(fused)), unfused_(std::move(unfused)), inputs_(std::move(inputs)), options_{half},
+          bounds_(half ? halfBounds : singleBounds), references_(schedule_.values.size()),
+          overflows_(references_.size())
     {
     }
 
@@ -110,15 +148,9 @@ public:
     {
         buildPrograms();
         checkLayers();
-        const double error = worstOf(onDevice(schedule_, inputs_), cpuOutputs());
-        std::cout << "whole net: " << brief(error) << " (bound " << bounds_.wholeNet << ")" << std::endl;
-        if (error > bounds_.wholeNet)
-        {
-            const Step* start = whereItStarts();
-            if (start)
-                failIfOverflowing(*start);
-            fail("each layer is right alone, but the whole net strays", start ? " from " + nameOf(*start) + " on" : "");
-        }
+        const std::vector<Mat> answers = onCpu(unfused_, inputs_);
+        checkRewrites(answers);
+        checkWholeNet(answers);
         std::cout << "OpenCL agrees with the CPU path\n";
     }
 
@@ -136,7 +168,7 @@ private:
     void checkLayers()
     {
         for (size_t index = 0; index < inputs_.size(); ++index)
-            tensors_[schedule_.inputs[index]] = inputs_[index];
+            references_[schedule_.inputs[index]] = {inputs_[index], {inputs_[index], inputs_[index]}};
         std::vector<int> readers = countReaders(schedule_);
         std::cout << "   error     range  layer (bound " << bounds_.oneLayer << ")\n";
         for (const Step& step : schedule_.steps)
@@ -144,37 +176,125 @@ private:
             checkLayer(step);
             for (const ValueId input : step.inputs)
                 if (--readers[input] == 0)
-                    tensors_[input].release();
+                    references_[input] = {{}, {}, references_[input].scales};
         }
     }
 
     void checkLayer(const Step& step)
     {
-        std::vector<Mat> inputs;
-        std::set<ValueId> seen;
-        for (const ValueId input : step.inputs)
-            if (!schedule_.values[input].constant && seen.insert(input).second)
-                inputs.push_back(tensors_[input]);
         const Schedule alone = stepAlone(schedule_, step);
-        const std::vector<Mat> references = onCpu(alone, inputs);
-        double range = 0;
-        const double error = worstOf(onDevice(alone, inputs), references, &range);
+        const std::vector<Scales> scales = followOnCpu(step, alone);
+        const std::vector<Mat> results =
+            onDevice(alone, inputsOf(step, [&](ValueId input) { return references_[input].tensor; }));
+        double error = 0, range = 0;
+        for (size_t index = 0; index < results.size(); ++index)
+        {
+            const Mat& reference = references_[step.outputs[index]].tensor;
+            error = std::max(error, scales[index].errorOf(results[index], reference, bounds_.leastScale));
+            range = std::max(range, scales[index].range());
+        }
         std::cout << std::setw(8) << brief(error) << std::setw(10) << brief(range) << "  "
                   << printable(text(step.name, ": ", graph::describe(step))) << std::endl;
 
         const Overflow inherited = overflowBefore(step);
-        for (size_t index = 0; index < references.size(); ++index)
-        {
-            tensors_[step.outputs[index]] = references[index];
-            if (options_.half && range > largestHalf)
-                overflows_[step.outputs[index]] = inherited.origin ? inherited : Overflow{&step, range};
-        }
+        if (options_.half && range > largestHalf)
+            for (const ValueId output : step.outputs)
+                overflows_[output] = inherited.origin ? inherited : Overflow{&step, range};
         if (error > bounds_.oneLayer)
         {
             failIfOverflowing(step);
-            fail(nameOf(step), " is the first that strays: by ", brief(error), " of its range, and the bound is ",
-                 bounds_.oneLayer);
+            fail(nameOf(step), " is the first that strays: by ", brief(error),
+                 " of a channel's scale, and the bound is ", bounds_.oneLayer);
         }
+    }
+
+    /// The inputs of stepAlone().
+    std::vector<Mat> inputsOf(const Step& step, const std::function<Mat(ValueId)>& tensorOf) const
+    {
+        std::vector<Mat> inputs;
+        std::set<ValueId> seen;
+        for (const ValueId input : step.inputs)
+            if (!schedule_.values[input].constant && seen.insert(input).second)
+                inputs.push_back(tensorOf(input));
+        return inputs;
+    }
+
+    /// Enters the references of a step's results, and returns their scales for when it runs alone.
+    std::vector<Scales> followOnCpu(const Step& step, const Schedule& alone)
+    {
+        const auto plan = cpu_.compile(alone);
+        const auto runOn = [&](const std::function<Mat(ValueId)>& tensorOf) {
+            std::vector<Mat> outputs = makeOutputs<Mat>(alone);
+            plan->run(inputsOf(step, tensorOf), outputs);
+            return outputs;
+        };
+        const std::vector<Mat> results = runOn([&](ValueId input) { return references_[input].tensor; });
+        std::vector<Scales> scales(results.begin(), results.end());
+        for (size_t index = 0; index < results.size(); ++index)
+            references_[step.outputs[index]] = {results[index], {}, scales[index]};
+
+        for (const int way : {0, 1})
+        {
+            const float sign = way == 0 ? 1 : -1;
+            const std::vector<Mat> byItself =
+                runOn([&](ValueId input) { return shaken(references_[input].tensor, sign * shakeOfOneLayer, input); });
+            const std::vector<Mat> inTheNet = runOn(
+                [&](ValueId input) { return shaken(references_[input].shaken[way], sign * shakeInTheNet, input); });
+            for (size_t index = 0; index < results.size(); ++index)
+            {
+                Reference& reference = references_[step.outputs[index]];
+                scales[index].widen(byItself[index], results[index]);
+                reference.scales->widen(inTheNet[index], results[index]);
+                reference.shaken[way] = inTheNet[index];
+            }
+        }
+        return scales;
+    }
+
+    /// Both sides are the CPU path's, and so in single precision.
+    void checkRewrites(const std::vector<Mat>& answers)
+    {
+        const double error = worstOf(schedule_.outputs, cpuOutputs(), answers, singleBounds);
+        std::cout << "rewrites: " << brief(error) << " (bound " << singleBounds.wholeNet << ")" << std::endl;
+        if (error <= singleBounds.wholeNet)
+            return;
+
+        // A tensor that both schedules have is known by its name.
+        std::map<std::string, ValueId> named;
+        for (const Step& step : unfused_.steps)
+            for (const ValueId output : step.outputs)
+                named.emplace(unfused_.values[output].name, output);
+        named.erase("");
+        std::vector<const Step*> steps;
+        for (const Step& step : schedule_.steps)
+            if (const auto twin = named.find(schedule_.values[step.outputs.front()].name);
+                twin != named.end() && unfused_.shape(twin->second) == schedule_.shape(step.outputs.front()))
+                steps.push_back(&step);
+        const Step* start = whereItStarts(steps, [&](const Step& step) {
+            const ValueId value = step.outputs.front(), twin = named.at(schedule_.values[value].name);
+            return worstOf({value}, onCpu(stepsUpTo(schedule_, value), inputs_),
+                           onCpu(stepsUpTo(unfused_, twin), inputs_), singleBounds) > singleBounds.wholeNet;
+        });
+        fail("fusion changes what the net computes", fromOn(start), ", on the CPU path too");
+    }
+
+    void checkWholeNet(const std::vector<Mat>& answers)
+    {
+        const double error = worstOf(schedule_.outputs, onDevice(schedule_, inputs_), answers, bounds_);
+        std::cout << "whole net: " << brief(error) << " (bound " << bounds_.wholeNet << ")" << std::endl;
+        if (error <= bounds_.wholeNet)
+            return;
+
+        std::vector<const Step*> steps(schedule_.steps.size());
+        std::iota(steps.begin(), steps.end(), schedule_.steps.data());
+        const Step* start = whereItStarts(steps, [&](const Step& step) {
+            Schedule first = stepsUpTo(schedule_, step.outputs.front());
+            first.outputs = step.outputs;
+            return worstOf(first.outputs, onDevice(first, inputs_), onCpu(first, inputs_), bounds_) > bounds_.wholeNet;
+        });
+        if (start)
+            failIfOverflowing(*start);
+        fail("each layer is right alone, but the whole net strays", fromOn(start));
     }
 
     Overflow overflowBefore(const Step& step) const
@@ -202,36 +322,25 @@ private:
         Schedule ends{schedule_.values, {}, {}, schedule_.outputs};
         std::vector<Mat> known;
         for (const ValueId output : std::set(schedule_.outputs.begin(), schedule_.outputs.end()))
-            if (!tensors_[output].empty())
+            if (!references_[output].tensor.empty())
             {
                 ends.inputs.push_back(output);
-                known.push_back(tensors_[output]);
+                known.push_back(references_[output].tensor);
             }
         return onCpu(ends, known);
     }
 
-    /// Bisects for a step whose result strays in a run from the start, while that of the step before does not.
-    const Step* whereItStarts()
-    {
-        size_t right = 0, wrong = schedule_.steps.size() + 1;
-        while (wrong - right > 1)
-        {
-            const size_t middle = (right + wrong) / 2;
-            const Schedule start = firstSteps(schedule_, middle);
-            (worstOf(onDevice(start, inputs_), onCpu(start, inputs_)) > bounds_.wholeNet ? wrong : right) = middle;
-        }
-        return wrong > schedule_.steps.size() ? nullptr : &schedule_.steps[wrong - 1];
-    }
-
-    double worstOf(const std::vector<UMat>& results, const std::vector<Mat>& references, double* range = nullptr) const
+    /// The largest error of some values of the whole net.
+    double worstOf(const std::vector<ValueId>& values, const std::vector<Mat>& results, const std::vector<Mat>& answers,
+                   const Bounds& bounds) const
     {
         double worst = 0;
-        for (size_t index = 0; index < results.size(); ++index)
+        for (size_t index = 0; index < values.size(); ++index)
         {
-            const Deviation found = deviation(results[index].getMat(ACCESS_READ), references[index]);
-            worst = std::max(worst, found.relative(bounds_.leastRange));
-            if (range)
-                *range = std::max(*range, found.range);
+            if (results[index].size != answers[index].size)
+                return INFINITY;
+            const Scales scales = references_[values[index]].scales.value_or(Scales(answers[index]));
+            worst = std::max(worst, scales.errorOf(results[index], answers[index], bounds.leastScale));
         }
         return worst;
     }
@@ -243,35 +352,48 @@ private:
         return outputs;
     }
 
-    std::vector<UMat> onDevice(const Schedule& schedule, const std::vector<Mat>& inputs)
+    std::vector<Mat> onDevice(const Schedule& schedule, const std::vector<Mat>& inputs)
     {
         std::vector<UMat> uploaded(inputs.size()), outputs = makeOutputs<UMat>(schedule);
         for (size_t index = 0; index < inputs.size(); ++index)
             inputs[index].copyTo(uploaded[index]);
         const auto plan = openCl_.compile(schedule, options_);
+        if (schedule.steps.size() == 1) // a whole net keeps the arena that it has in use
+            plan->guard();
         plan->poison();
         plan->run(uploaded, outputs);
         runtime::check(clFinish(openCl_.device().queue()), "clFinish");
-        return outputs;
+        std::vector<Mat> results(outputs.size());
+        for (size_t index = 0; index < outputs.size(); ++index)
+            outputs[index].copyTo(results[index]);
+        return results;
     }
 
-    const Schedule schedule_;
+    const Schedule schedule_, unfused_;
     const std::vector<Mat> inputs_;
     const opencl::PlanOptions options_;
     const Bounds bounds_;
-    std::vector<Mat> tensors_;        ///< the CPU path's, for each value while it is needed
-    std::vector<Overflow> overflows_; ///< for each value
+    std::vector<Reference> references_; ///< for each value
+    std::vector<Overflow> overflows_;   ///< for each value
     cpu::Engine cpu_;
     opencl::Engine openCl_{runtime::Device::current()};
 };
 
 } // namespace
 
+void verify(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half)
+{
+    Verifier(std::move(fused), std::move(unfused), std::move(inputs), half).run();
+}
+
 void verify(const ModelOptions& model, const SizeOptions& size, const std::vector<std::string>& inputFiles)
 {
     const auto net = loadOnOpenCl(model);
     Inputs inputs = readInputs(net->graph(), inputFiles, size);
-    Verifier(net->lower({inputs.shapes}), std::move(inputs.blobs), net->getPrecision() == PRECISION_FP16).run();
+    graph::LoweringRequest withoutFusion{inputs.shapes};
+    withoutFusion.fuse = false;
+    verify(net->lower({inputs.shapes}), net->lower(withoutFusion), std::move(inputs.blobs),
+           net->getPrecision() == PRECISION_FP16);
 }
 
 } // namespace cv::oclnet::app

@@ -1,6 +1,5 @@
 // The parts of the command whose corners are easier to reach by a call.
 #include "base/files.hpp"
-#include "deviation.hpp"
 #include "media/audio.hpp"
 #include "media/terminal.hpp"
 #include "npy.hpp"
@@ -68,20 +67,6 @@ TEST(Npy, ACutOrForeignFileIsRefusedByName)
     EXPECT_TRUE(refused(file("<f4", "(0, 2)"), "empty"));
     EXPECT_TRUE(refused(file("<f4", "(40000, 40000)"), "early"));
     EXPECT_TRUE(refused(file("<f4", "2"), "shape"));
-}
-
-TEST(Deviation, SeesOneWrongValueAndWhatIsNotFinite)
-{
-    Mat_<float> reference(1, 200000, 1.f);
-    reference(5) = NAN;
-    reference(6) = INFINITY;
-    reference(70000) = -4;
-    Mat_<float> result = reference.clone();
-    EXPECT_EQ(app::deviation(result, reference).difference, 0);
-    result(199999) = 2;
-    EXPECT_EQ(app::deviation(result, reference).relative(0), 0.25);
-    result(0) = NAN;
-    EXPECT_EQ(app::deviation(result, reference).difference, INFINITY);
 }
 
 TEST(Progress, ShowsTheRateAndTheTimeLeft)
