@@ -49,5 +49,12 @@ INLINE floatv quotient(floatv a, floatv b)
     return fabs(corrected) < INFINITY && rough != 0.f ? corrected : rough;
 }
 
+/// The rest of a / b with the sign of b.
+INLINE floatv modulo(floatv a, floatv b)
+{
+    const floatv rest = fmod(a, b);
+    return rest != 0.f && (rest < 0.f) != (b < 0.f) ? rest + b : rest;
+}
+
 // unary(kind, x, alpha, beta) and binary(kind, a, b), with the UNARY_ and BINARY_ kinds.
 #include "generated"

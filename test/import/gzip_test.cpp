@@ -65,7 +65,8 @@ TEST_F(Gzip, ACutOrChangedFileIsRefused)
         {
             std::string changed = whole;
             changed[at] ^= 1;
-            EXPECT_TRUE(refusedWith([&] { gunzip(changed); }, {"damaged"})) << at;
+            // A change may leave the content as it was, as when a copy now comes from another run of spaces.
+            EXPECT_TRUE(refusedWith([&] { gunzip(changed); }, {"damaged"}) || gunzip(changed) == gunzip(whole)) << at;
             EXPECT_TRUE(refusedWith([&] { gunzip(whole.substr(0, at)); }, {"cut short"})) << at;
         }
 }

@@ -271,7 +271,7 @@ protected:
     {
         graph::Graph graph = importOnnx(bytes, folder);
         std::vector<Tensor> inputs = tensorsOf(folder, "input_");
-        const bool isShapeOnly = std::regex_search(folder.string(), std::regex("constantofshape|_range_"));
+        const bool isShapeOnly = std::regex_search(folder.string(), std::regex("constantofshape|_range_|window"));
         for (; graph.inputs.size() > (isShapeOnly ? 0 : 1); graph.inputs.pop_back(), inputs.pop_back())
             graph.values[graph.inputs.back().value].constant = inputs.back();
         for (Tensor& input : inputs)
@@ -289,15 +289,16 @@ TEST_P(OnnxSuite, IsRightWhereTheOperatorsAreSupported)
     const fs::path root = fs::path("/usr/share/libonnx-testdata/data") / GetParam();
     if (!fs::exists(root))
         GTEST_SKIP() << "the package libonnx-testdata is missing";
-    const std::regex leftOut("downsample_scales_.*_align_corners|BFLOAT16" // where the suite's own files are wrong
-                             "|3d|training|tf_crop|STRING|sequence|_opt$"  // beyond the limits in docs/onnx.md
-                             "|pow_types_(int|float$)|mod_.*(float|fmod)"
-                             "|start_out_of_bounds|shape_zero|allowzero|zero_size"); // empty inputs or outputs
+    const std::regex leftOut(
+        "downsample_scales_.*_align_corners|BFLOAT16|unpool.*with_output_shape" // where the suite's own files are wrong
+        "|3d|training|tf_crop|STRING|sequence|_opt$"                            // beyond the limits in docs/onnx.md
+        "|pow_types_(int|float$)"
+        "|start_out_of_bounds|shape_zero|allowzero|zero_size|tri[lu]_zero"); // empty inputs or outputs
     int checked = 0;
     for (const fs::directory_entry& entry : fs::directory_iterator(root))
     {
         const std::string bytes = tryReadFile(entry.path() / "model.onnx").value_or("");
-        const auto nodes = importers::onnx::parseModel(bytes).nodes;
+        const auto nodes = importers::onnx::parseModel(bytes).graph.nodes;
         if (std::regex_search(entry.path().filename().string(), leftOut) ||
             !std::all_of(nodes.begin(), nodes.end(), importers::onnx::findOperator))
             continue;

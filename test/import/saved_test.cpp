@@ -246,7 +246,7 @@ TEST(SavedSchema, WhatItDoesNotDefineIsRefusedByName)
         content.replace(content.find(from), from.size(), to);
         return refusedWith([&] { importBytes(content, ""); }, words);
     };
-    EXPECT_TRUE(refuses("format_version: 1", "format_version: 2", {"version 2", "reads version 1"}));
+    EXPECT_TRUE(refuses("format_version: 1", "format_version: 3", {"version 3", "reads versions 1 to 2"}));
     EXPECT_TRUE(refuses("op: unary", "op: warp", {"entry 1", "\"warp\""}));
     EXPECT_TRUE(refuses("leaky_relu", "squiggle", {"function", "\"squiggle\""}));
     EXPECT_TRUE(refuses("beta: 0", "beta: 0, gamma: 1", {"\"gamma\""}));

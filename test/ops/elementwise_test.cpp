@@ -31,11 +31,23 @@ const std::vector<Unary> unaries = {{UnaryKind::Identity},
                                     {UnaryKind::Reciprocal},
                                     {UnaryKind::Floor},
                                     {UnaryKind::Ceil},
-                                    {UnaryKind::Truncate}};
+                                    {UnaryKind::Truncate},
+                                    {UnaryKind::Round},
+                                    {UnaryKind::Sign},
+                                    {UnaryKind::Celu, 2},
+                                    {UnaryKind::Softsign},
+                                    {UnaryKind::Sin},
+                                    {UnaryKind::Cos},
+                                    {UnaryKind::Tan},
+                                    {UnaryKind::Asin},
+                                    {UnaryKind::Acos},
+                                    {UnaryKind::Atan}};
 
 const std::vector<BinaryKind> binaryKinds = {
-    BinaryKind::Add, BinaryKind::Sub,   BinaryKind::Mul,   BinaryKind::Div,    BinaryKind::Pow,       BinaryKind::Min,
-    BinaryKind::Max, BinaryKind::PRelu, BinaryKind::Equal, BinaryKind::KeepIf, BinaryKind::KeepUnless};
+    BinaryKind::Add,        BinaryKind::Sub,       BinaryKind::Mul,         BinaryKind::Div,   BinaryKind::Pow,
+    BinaryKind::Min,        BinaryKind::Max,       BinaryKind::PRelu,       BinaryKind::Equal, BinaryKind::KeepIf,
+    BinaryKind::KeepUnless, BinaryKind::Less,      BinaryKind::LessOrEqual, BinaryKind::And,   BinaryKind::Or,
+    BinaryKind::Xor,        BinaryKind::Remainder, BinaryKind::Modulo};
 
 /// Each function of x as an output of its own, in the order of `unaries`.
 Case allUnariesOf(const Tensor& x, const std::function<bool(const Unary&)>& applies)

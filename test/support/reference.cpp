@@ -25,6 +25,13 @@ double binaryOf(BinaryKind kind, double a, double b)
     case BinaryKind::Equal: return a == b;
     case BinaryKind::KeepIf: return b != 0 ? a : 0;
     case BinaryKind::KeepUnless: return b == 0 ? a : 0;
+    case BinaryKind::Less: return a < b;
+    case BinaryKind::LessOrEqual: return a <= b;
+    case BinaryKind::And: return (a != 0) + (b != 0) == 2;
+    case BinaryKind::Or: return (a != 0) + (b != 0) > 0;
+    case BinaryKind::Xor: return (a != 0) + (b != 0) == 1;
+    case BinaryKind::Remainder: return a - std::trunc(a / b) * b;
+    case BinaryKind::Modulo: return a - std::floor(a / b) * b;
     }
     return NAN;
 }
@@ -102,6 +109,16 @@ double unary(const Unary& op, double x)
     case UnaryKind::Floor: return std::floor(x);
     case UnaryKind::Ceil: return std::ceil(x);
     case UnaryKind::Truncate: return std::trunc(x);
+    case UnaryKind::Round: return std::isinf(x) ? x : x - std::remainder(x, 1.);
+    case UnaryKind::Sign: return (x > 0) - (x < 0);
+    case UnaryKind::Celu: return std::max(x, 0.) + std::min(alpha * std::expm1(x / alpha), 0.);
+    case UnaryKind::Softsign: return x / (1 + std::abs(x));
+    case UnaryKind::Sin: return std::sin(x);
+    case UnaryKind::Cos: return std::cos(x);
+    case UnaryKind::Tan: return std::tan(x);
+    case UnaryKind::Asin: return std::asin(x);
+    case UnaryKind::Acos: return std::acos(x);
+    case UnaryKind::Atan: return std::atan(x);
     }
     return NAN;
 }

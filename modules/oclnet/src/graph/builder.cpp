@@ -118,6 +118,12 @@ ValueId Builder::scalar(float value, DataType type)
     return addConstant(constants_.derive({text("scalar ", int(type), " ", std::hexfloat, value), {}, 1, make}));
 }
 
+ValueId Builder::integer(int64_t value)
+{
+    return addConstant(
+        constants_.derive({text("integer ", value), {}, 1, [&] { return Tensor::ofInts({}, {value}); }}));
+}
+
 ValueId Builder::forBackEnd(ValueId x)
 {
     if (size(x) == 0)

@@ -46,10 +46,15 @@ public:
     ValueId addValue(Shape shape, DataType type);
     ValueId addConstant(Tensor tensor);
     ValueId scalar(float value, DataType type = DataType::Float);
+    ValueId integer(int64_t value);
     /// Appends a step whatever its inputs are.
     void addStep(Primitive op, std::vector<ValueId> inputs, std::vector<ValueId> outputs);
     /// The same, with one new value as its output. If that has no elements, there is no step.
     ValueId step(Primitive op, std::vector<ValueId> inputs, Shape shape, DataType type = DataType::Float);
+
+    using Fold = std::function<Tensor(const std::vector<Tensor>&)>;
+    /// The result of `fold` if all inputs are constants and it is not too costly, or else noValue.
+    ValueId tryFold(const std::string& recipe, const std::vector<ValueId>& inputs, int64_t cost, const Fold& fold);
 
     ValueId reshape(ValueId x, const Shape& shape);
     /// Puts axes of size 1 in front.
@@ -77,9 +82,6 @@ public:
     Schedule finish(std::vector<ValueId> inputs, std::vector<ValueId> outputs);
 
 private:
-    using Fold = std::function<Tensor(const std::vector<Tensor>&)>;
-    /// The result of `fold` if all inputs are constants and it is not too costly, or else noValue.
-    ValueId tryFold(const std::string& recipe, const std::vector<ValueId>& inputs, int64_t cost, const Fold& fold);
     ValueId divideIntegers(ValueId a, ValueId b, const Shape& shape);
 
     Constants& constants_;

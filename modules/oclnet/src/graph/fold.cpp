@@ -190,4 +190,58 @@ Tensor gather(const Tensor& x, const Tensor& indices, const Shape& shape)
     });
 }
 
+Tensor gatherElements(const Tensor& x, const Tensor& indices, const Shape& shape)
+{
+    const int64_t size = x.shape()[1], count = shape[1], inner = shape[2];
+    const Tensor everyIndex = broadcast(indices, shape);
+    return makeTensor(x.type(), shape, [&](auto& result) {
+        using T = typename std::decay_t<decltype(result)>::value_type;
+        for (int64_t i = 0; i < static_cast<int64_t>(result.size()); ++i)
+            result[i] =
+                valuesOf<T>(x)[(i / inner / count * size + (everyIndex.ints()[i] + size) % size) * inner + i % inner];
+    });
+}
+
+Tensor scatter(ScatterKind kind, const Tensor& x, const Tensor& indices, const Tensor& updates)
+{
+    const BinaryKind join = kind == ScatterKind::Add   ? BinaryKind::Add
+                            : kind == ScatterKind::Mul ? BinaryKind::Mul
+                            : kind == ScatterKind::Min ? BinaryKind::Min
+                                                       : BinaryKind::Max;
+    const int64_t size = x.shape()[1], count = updates.shape()[1], inner = x.shape()[2], total = updates.size();
+    const Tensor everyIndex = broadcast(indices, updates.shape());
+    return makeTensor(x.type(), x.shape(), [&](auto& result) {
+        using T = typename std::decay_t<decltype(result)>::value_type;
+        result = valuesOf<T>(x);
+        for (int64_t i = 0; i < total; ++i)
+        {
+            const int64_t index = everyIndex.ints()[i];
+            if (index < -size || index >= size)
+                continue;
+            T& target = result[(i / inner / count * size + (index + size) % size) * inner + i % inner];
+            const Wide<T> update = valuesOf<T>(updates)[i];
+            target = static_cast<T>(kind == ScatterKind::Replace ? update : apply(join, Wide<T>{target}, update));
+        }
+    });
+}
+
+Tensor cumSum(const CumSum& op, const Tensor& x)
+{
+    const int64_t size = x.shape()[1], inner = x.shape()[2];
+    return makeTensor(x.type(), x.shape(), [&](auto& result) {
+        using T = typename std::decay_t<decltype(result)>::value_type;
+        for (int64_t line = 0; line < x.shape()[0] * inner; ++line)
+        {
+            Wide<T> sum = 0;
+            for (int64_t k = 0; k < size; ++k)
+            {
+                const int64_t at = (line / inner * size + (op.reverse ? size - 1 - k : k)) * inner + line % inner;
+                const Wide<T> next = apply(BinaryKind::Add, sum, Wide<T>{valuesOf<T>(x)[at]});
+                result[at] = static_cast<T>(op.exclusive ? sum : next);
+                sum = next;
+            }
+        }
+    });
+}
+
 } // namespace cv::oclnet::graph::fold

@@ -23,4 +23,11 @@ Tensor concat(const std::vector<Tensor>& parts, int axis, const Shape& shape);
 /// As prim::Gather, with every index in range.
 Tensor gather(const Tensor& x, const Tensor& indices, const Shape& shape);
 
+/// As prim::GatherElements, with every index in range.
+Tensor gatherElements(const Tensor& x, const Tensor& indices, const Shape& shape);
+
+Tensor scatter(ScatterKind kind, const Tensor& x, const Tensor& indices, const Tensor& updates);
+
+Tensor cumSum(const CumSum& op, const Tensor& x);
+
 } // namespace cv::oclnet::graph::fold

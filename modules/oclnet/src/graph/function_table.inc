@@ -59,6 +59,26 @@ UNARY(Ceil,        "ceil",           16, Whole | Large,       std::ceil(x),
                                                               "ceil(x)")
 UNARY(Truncate,    "truncate",       16, Whole | Large,       std::trunc(x),
                                                               "trunc(x)")
+UNARY(Round,       "round",         16, Whole | Large,        std::nearbyint(x),
+                                                              "rint(x)")
+UNARY(Sign,        "sign",           2, Whole,                x > 0 ? 1 : x < 0 ? -1 : x,
+                                                              "x > 0.f ? (floatv)1.f : x < 0.f ? (floatv)-1.f : x")
+UNARY(Celu,        "celu",          40, None,                 x < 0 ? alpha * std::expm1(x / alpha) : x,
+                                                              "x < 0.f ? alpha * expm1(x / alpha) : x")
+UNARY(Softsign,    "softsign",      16, None,                 x / (1 + std::abs(x)),
+                                                              "x / (1.f + fabs(x))")
+UNARY(Sin,         "sin",           60, None,                 std::sin(x),
+                                                              "sin(x)")
+UNARY(Cos,         "cos",           60, None,                 std::cos(x),
+                                                              "cos(x)")
+UNARY(Tan,         "tan",           80, Large,                std::tan(x),
+                                                              "tan(x)")
+UNARY(Asin,        "asin",          40, None,                 std::asin(x),
+                                                              "asin(x)")
+UNARY(Acos,        "acos",          40, None,                 std::acos(x),
+                                                              "acos(x)")
+UNARY(Atan,        "atan",          40, None,                 std::atan(x),
+                                                              "atan(x)")
 
 BINARY(Add,        "add",             1, None,                wrapping(a, b, std::plus<>()),
                                                               "a + b")
@@ -82,3 +102,17 @@ BINARY(KeepIf,     "keep_if",         1, LikeFirst | LosesNaN, b != 0 ? a : 0,
                                                               "b != 0.f ? a : (floatv)0.f")
 BINARY(KeepUnless, "keep_unless",     1, LikeFirst | LosesNaN, b == 0 ? a : 0,
                                                               "b == 0.f ? a : (floatv)0.f")
+BINARY(Less,       "less",           1, Truth | LosesNaN,     a < b,
+                                                              "truth(a < b)")
+BINARY(LessOrEqual,"less_or_equal",  1, Truth | LosesNaN,     a <= b,
+                                                              "truth(a <= b)")
+BINARY(And,        "and",            2, Truth | LosesNaN,     a != 0 && b != 0,
+                                                              "truth(a != 0.f && b != 0.f)")
+BINARY(Or,         "or",             2, Truth | LosesNaN,     a != 0 || b != 0,
+                                                              "truth(a != 0.f || b != 0.f)")
+BINARY(Xor,        "xor",            2, Truth | LosesNaN,     (a != 0) != (b != 0),
+                                                              "truth((a != 0.f) != (b != 0.f))")
+BINARY(Remainder,  "remainder",     60, Large,                rest(a, b),
+                                                              "fmod(a, b)")
+BINARY(Modulo,     "modulo",        60, Large,                modulo(a, b),
+                                                              "modulo(a, b)")

@@ -42,6 +42,25 @@ int64_t divide(int64_t a, int64_t b)
     return b == -1 ? wrapping(int64_t{0}, a, std::minus<>()) : a / b;
 }
 
+/// With the sign of a.
+double rest(double a, double b)
+{
+    return std::fmod(a, b);
+}
+
+int64_t rest(int64_t a, int64_t b)
+{
+    return wrapping(a, wrapping(divide(a, b), b, std::multiplies<>()), std::minus<>());
+}
+
+/// With the sign of b.
+template <class T>
+T modulo(T a, T b)
+{
+    const T left = rest(a, b);
+    return left != 0 && (left < 0) != (b < 0) ? left + b : left;
+}
+
 double power(double a, double b)
 {
     return std::pow(a, b);

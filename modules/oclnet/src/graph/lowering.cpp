@@ -156,10 +156,31 @@ public:
     }
 
     /// `declared`, if there, is a pass at the model's own size.
-    void visit(const std::vector<const Node*>& nodes, const Walk* declared)
+    void visit(const std::vector<const Node*>& nodes, const std::vector<Output>& wanted, const Walk* declared)
     {
+        const bool chooses = std::any_of(nodes.begin(), nodes.end(),
+                                         [](const Node* node) { return std::holds_alternative<Choose>(node->op); });
         for (const Node* node : nodes)
-            withPlace(describe(*node), [&] { visit(*node, declared); });
+        {
+            std::exception_ptr failure = inheritedFailure(*node);
+            try
+            {
+                if (!failure)
+                    withPlace(describe(*node), [&] { visit(*node, declared); });
+            }
+            catch (const Exception&)
+            {
+                if (!chooses)
+                    throw;
+                failure = std::current_exception();
+            }
+            for (const ValueId output : node->outputs)
+                if (failure && output != noValue)
+                    failures_[output] = failure;
+        }
+        for (const Output& output : wanted)
+            if (const auto found = failures_.find(output.value); found != failures_.end())
+                std::rethrow_exception(found->second);
     }
 
     Schedule finish(const std::vector<Output>& wanted)
@@ -190,6 +211,24 @@ private:
         return value == noValue ? noValue : lowered_[value];
     }
 
+    /// The failure of an input that the node needs, if there is one. A Choose does not need the branch that it leaves.
+    std::exception_ptr inheritedFailure(const Node& node)
+    {
+        std::vector<ValueId> needed = node.inputs;
+        if (std::holds_alternative<Choose>(node.op) && needed.size() == 3 && needed[0] != noValue &&
+            failures_.count(needed[0]) == 0)
+        {
+            const Tensor& condition = builder_.constant(valueFor(needed[0]));
+            needed = {condition && condition.size() == 1
+                          ? needed[condition.converted(DataType::Float).floats()[0] != 0 ? 1 : 2]
+                          : noValue};
+        }
+        for (const ValueId input : needed)
+            if (const auto found = failures_.find(input); found != failures_.end())
+                return found->second;
+        return nullptr;
+    }
+
     bool followsInputSize(ValueId value) const
     {
         return value != noValue && builder_.constant(value) && !constants_.isLasting(builder_.constant(value));
@@ -200,7 +239,7 @@ private:
         std::vector<ValueId> inputs;
         inputs.reserve(node.inputs.size());
         for (const ValueId input : node.inputs)
-            inputs.push_back(valueFor(input));
+            inputs.push_back(valueFor(failures_.count(input) == 0 ? input : node.inputs[0])); // a branch not taken
         constants_.setSizeDependent(
             std::any_of(inputs.begin(), inputs.end(), [&](ValueId input) { return followsInputSize(input); }));
         builder_.enter(node);
@@ -210,7 +249,7 @@ private:
         const Results results = std::visit([&](const auto& op) { return lower(op, builder_, in); }, node.op);
         if (node.outputs.size() > results.size())
             fail("has ", node.outputs.size(), " outputs, but gives at most ", results.size());
-        if (declared && canBakeSizes(node))
+        if (declared && canBakeSizes(node) && declared->lowered_[node.inputs[0]] != noValue)
             checkBakedSizes(node, builder_, in, declared->builder_.shape(declared->lowered_[node.inputs[0]]),
                             builder_.shape(results[0]));
 
@@ -232,6 +271,8 @@ private:
     Shape picture_;
     std::vector<ValueId> lowered_; ///< for each value of the graph, the builder's
     std::vector<ValueId> inputs_;
+    /// For values of the graph. With a Choose in it, a failure counts only once it reaches an output.
+    std::unordered_map<ValueId, std::exception_ptr> failures_;
 };
 
 } // namespace
@@ -246,7 +287,7 @@ struct Lowering::Impl
         try
         {
             auto walk = std::make_unique<Walk>(*graph, cache, inputs, true);
-            walk->visit(nodes, nullptr);
+            walk->visit(nodes, {}, nullptr);
             return walk;
         }
         catch (const Exception&)
@@ -269,7 +310,7 @@ struct Lowering::Impl
 
         Walk walk(*graph, cache, inputs, request.fuse);
         withPlace(resized ? text("made for ", listOf(own), " and given ", listOf(inputs)) : "",
-                  [&] { walk.visit(nodes, declared.get()); });
+                  [&] { walk.visit(nodes, outputs, declared.get()); });
         return walk.finish(outputs);
     }
 

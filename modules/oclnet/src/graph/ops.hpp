@@ -56,6 +56,15 @@ struct ConvTranspose
     Extent outputSize = {0, 0};      ///< if not 0, the pads follow from it
 };
 
+/// x, WEIGHTS (out, in / groups, height, width), offsets, [BIAS (out)], [mask]. A convolution that reads each tap a
+/// little off its place, by linear interpolation. For each output cell, the channels of the offsets are (offsetGroups,
+/// taps, y and x), and those of the mask, which scales what is read, are (offsetGroups, taps).
+struct DeformConv
+{
+    Window window;
+    int groups = 1, offsetGroups = 1;
+};
+
 enum class PoolKind
 {
     Max,
@@ -97,6 +106,43 @@ struct FullyConnected
 struct MatMul
 {
     bool transposeA = false, transposeB = false;
+};
+
+/// Any number of inputs. NumPy's einsum.
+struct Einsum
+{
+    std::string equation;
+};
+
+/// The stages that the scores of an attention go through.
+enum class ScoreStage
+{
+    Product,
+    Capped,
+    Masked,
+    Weights
+};
+
+/// queries, keys, values, [mask], [earlier keys], [earlier values], [valid keys (batch)]. A tensor is (batch, heads,
+/// tokens, size), or for the first three (batch, tokens, heads * size). A mask of floats is added to the scores, and
+/// one of integers says which count. A query that sees no key gives zeros. Four outputs: the result, all the keys, all
+/// the values, and the scores at `shownScores`.
+struct Attention
+{
+    int queryHeads = 0, keyHeads = 0; ///< for inputs of rank 3
+    float scale = 0;                  ///< of the scores; 0 stands for 1 / sqrt(size)
+    float cap = 0;                    ///< if above 0, a score becomes cap * tanh(score / cap)
+    int before = -1, after = -1;      ///< how far from its own position a query sees; -1 is without a bound
+    ScoreStage shownScores = ScoreStage::Product;
+};
+
+/// x (batch, heads, tokens, size) or (batch, tokens, heads * size), cosines, sines, [positions (batch, tokens)]. Turns
+/// pairs of each head's values. The tables are (batch, tokens, pairs), or else have a row for each position.
+struct RotaryEmbedding
+{
+    int heads = 0;            ///< for x of rank 3
+    int turned = 0;           ///< how many values of a head; 0 for all
+    bool interleaved = false; ///< a pair is two neighbours, not one value from each half
 };
 
 /// x, SCALE, BIAS, MEAN, VARIANCE, each a value for each channel (axis 1).
@@ -141,10 +187,37 @@ struct Select
 {
 };
 
+/// CONDITION, a, b. y = a if the condition is not 0, and otherwise b. The other one is never computed, and need not
+/// even make sense at this input size.
+struct Choose
+{
+};
+
 /// x. Floats become integers by cutting toward zero.
 struct Cast
 {
     DataType to = DataType::Float;
+    int bits = 0;         ///< if not 0, integers wrap around into that many: 8, 16 or 32
+    bool isSigned = true; ///< of those bits
+};
+
+/// x, scale, [zero]. y = clip(round(x / scale) + zero, low, high), as integers. The scale and the zero are one number,
+/// or a list along `axis`, or with a `block` of x's rank, with a value for each `block` positions along the axis.
+struct Quantize
+{
+    int axis = 1, block = 0;
+    int low = 0, high = 255;
+};
+
+/// x, [scale], [zero]. y = (x - zero) * scale, as floats. The scale and the zero are as for Quantize.
+struct Dequantize
+{
+    int axis = 1, block = 0;
+};
+
+/// x. Quantize to 0..255, over a range that holds 0 and all of x. Three outputs: y, the scale and the zero.
+struct DynamicQuantize
+{
 };
 
 enum class ReduceKind
@@ -162,6 +235,20 @@ struct Reduce
     ReduceKind kind = ReduceKind::Sum;
     bool keepDims = true;
     bool emptyAxesMeanNone = false;
+};
+
+/// x, [AXES]. As Reduce, by multiplying.
+struct Product
+{
+    bool keepDims = true;
+    bool emptyAxesMeanNone = false;
+};
+
+/// x, AXIS. The sum so far, at each position along the axis.
+struct CumSum
+{
+    bool exclusive = false; ///< without the position's own value
+    bool reverse = false;   ///< from the end
 };
 
 /// x, K. Two outputs: the K best values along the axis in order, and their indices.
@@ -247,6 +334,49 @@ struct Gather
     int axis = 0;
 };
 
+/// x, indices of x's rank. y has the shape of the indices, each of which stands in for its own position along `axis`.
+struct GatherElements
+{
+    int axis = 0;
+};
+
+/// x, indices. Each row of the indices is a position on the axes of x that follow the `batchAxes` which both share.
+struct GatherNd
+{
+    int batchAxes = 0;
+};
+
+/// How an update joins what is there.
+enum class ScatterKind
+{
+    Replace,
+    Add,
+    Mul,
+    Min,
+    Max
+};
+
+/// x, indices, updates. x with the updates at the places that GatherElements would read.
+struct ScatterElements
+{
+    int axis = 0;
+    ScatterKind kind = ScatterKind::Replace;
+};
+
+/// x, indices, updates. x with the updates at the places that GatherNd would read.
+struct ScatterNd
+{
+    ScatterKind kind = ScatterKind::Replace;
+};
+
+/// x (n, channels * taps, windows), MAP SIZES, WINDOW SIZES. Adds each window's taps into a map of any rank. An empty
+/// list stands for the default.
+struct FoldWindows
+{
+    std::vector<int> strides, dilations;
+    std::vector<int> pads; ///< all the begins, then all the ends
+};
+
 /// x. Moves channels into blocks of cells.
 struct DepthToSpace
 {
@@ -305,6 +435,41 @@ struct Resize
     std::vector<int> axes;
 };
 
+/// What lies outside a map.
+enum class Outside
+{
+    Zeros,
+    Edge,
+    Mirror
+};
+
+/// x (NCHW), grid (n, height, width, 2). Reads x at the grid's points, given as x and y from -1 to 1.
+struct GridSample
+{
+    ResizeMode mode = ResizeMode::Linear;
+    Outside outside = Outside::Zeros;
+    bool alignCorners = false; ///< -1 and 1 are the centres of the corner cells, not their outer edges
+};
+
+/// matrices (n, axes, axes + 1), SHAPE of a map with that many spatial axes. The grid for GridSample that the affine
+/// matrices make of the map's cells.
+struct AffineGrid
+{
+    bool alignCorners = false;
+};
+
+/// x (NCHW), boxes (count, 4) as left, top, right and bottom, pictures (count), to (count, channels, size.y, size.x).
+/// Cuts each box of its picture into bins, and pools points in each bin that it reads by linear interpolation. As in
+/// ONNX, a maximum is over the weighted corners of the points.
+struct RoiAlign
+{
+    PoolKind kind = PoolKind::Average;
+    Extent size;
+    int samples = 0;       ///< along each side of a bin; 0 for as many as it has cells
+    float scale = 1;       ///< from the boxes' unit to cells
+    bool halfPixel = true; ///< whole numbers lie between cells. Otherwise they lie on them, and no side is below 1
+};
+
 /// x. The sizes of axes [first, last), as integers.
 struct ShapeOf
 {
@@ -327,7 +492,20 @@ struct YoloHead
     bool activated = false;      ///< x went through its sigmoid already, and size = (2 t)^2 * anchor, not e^t * anchor
 };
 
-/// The activations of an LSTM. The names, and the meaning of alpha and beta, are ONNX's.
+/// x, to (rank, count): the positions of the values that are not 0, in row-major order. The count depends on the data.
+struct NonZero
+{
+};
+
+/// boxes (n, count, 4), scores (n, classes, count), [MOST for each class], [OVERLAP], [LEAST SCORE], to rows of
+/// picture, class and box, whose number depends on the data. Keeps the best box that scores above the least, drops
+/// those whose intersection over union with it is above the overlap, and so on.
+struct NonMaxSuppression
+{
+    bool centred = false; ///< a box is its centre and size, not two opposite corners
+};
+
+/// The activations of an LSTM or a GRU. The names, and the meaning of alpha and beta, are ONNX's.
 enum class GateKind
 {
     Sigmoid,
@@ -371,9 +549,24 @@ struct Lstm
     bool batchFirst = false;             ///< the batch is the first axis of x, the states and the outputs
 };
 
-using Op = std::variant<Conv, ConvTranspose, Pool, Lrn, FullyConnected, MatMul, BatchNorm, Normalize, Softmax, Unary,
-                        Binary, Select, Cast, Reduce, TopK, Concat, Split, Slice, Pad, Reshape, Flatten, Squeeze,
-                        Unsqueeze, Transpose, Expand, Tile, Gather, DepthToSpace, SpaceToDepth, Resize, ShapeOf, Range,
-                        YoloHead, Lstm, PriorBox, DetectionOutput>;
+/// x, WEIGHTS, RECURRENCE, [BIAS], [lengths], [first hidden state]. As Lstm, but with the three gates update, reset and
+/// candidate, and with no cell state.
+struct Gru
+{
+    LstmDirection direction = LstmDirection::Forward;
+    std::vector<GateFunction> functions; ///< for each direction: of the two gates, of the candidate
+    int hidden = 0;
+    float clip = 0;
+    bool resetAfterProduct = false; ///< the reset gate scales the recurrence's result, not its input
+    bool batchFirst = false;
+};
+
+using Op =
+    std::variant<Conv, ConvTranspose, Pool, Lrn, FullyConnected, MatMul, BatchNorm, Normalize, Softmax, Unary, Binary,
+                 Select, Cast, Reduce, TopK, Concat, Split, Slice, Pad, Reshape, Flatten, Squeeze, Unsqueeze, Transpose,
+                 Expand, Tile, Gather, DepthToSpace, SpaceToDepth, Resize, ShapeOf, Range, YoloHead, Lstm, PriorBox,
+                 DetectionOutput, DeformConv, Einsum, Attention, RotaryEmbedding, Choose, Quantize, Dequantize,
+                 DynamicQuantize, Product, CumSum, GatherElements, GatherNd, ScatterElements, ScatterNd, FoldWindows,
+                 GridSample, AffineGrid, RoiAlign, Gru, NonZero, NonMaxSuppression>;
 
 } // namespace cv::oclnet::graph

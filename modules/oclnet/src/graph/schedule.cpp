@@ -70,6 +70,12 @@ struct Describer
     std::string operator()(const prim::Resample&) const { return "Resample"; }
     std::string operator()(const prim::Concat&) const { return "Concat"; }
     std::string operator()(const prim::Gather&) const { return "Gather"; }
+    std::string operator()(const prim::GatherElements&) const { return "GatherElements"; }
+    std::string operator()(const prim::Scatter&) const { return "Scatter"; }
+    std::string operator()(const prim::CumSum&) const { return "CumSum"; }
+    std::string operator()(const prim::GridSample&) const { return "GridSample"; }
+    std::string operator()(const prim::RoiAlign&) const { return "RoiAlign"; }
+    std::string operator()(const prim::Suppress&) const { return "Suppress"; }
     std::string operator()(const prim::Strided&) const { return "Strided"; }
     std::string operator()(const prim::Reshape&) const { return "Reshape"; }
     std::string operator()(const prim::YoloHead&) const { return "YoloHead"; }
@@ -105,6 +111,12 @@ struct FlopCounter
     double operator()(const prim::Elementwise& chain) const { return outputs * static_cast<int>(chain.stages.size()); }
     double operator()(const prim::Concat&) const { return 0; }
     double operator()(const prim::Gather&) const { return 0; }
+    double operator()(const prim::GatherElements&) const { return 0; }
+    double operator()(const prim::Scatter&) const { return 0; }
+    double operator()(const prim::CumSum&) const { return inputs; }
+    double operator()(const prim::GridSample&) const { return 8 * outputs; }
+    double operator()(const prim::RoiAlign&) const { return 32 * outputs; }
+    double operator()(const prim::Suppress&) const { return 4 * inputs; }
     double operator()(const prim::Strided&) const { return 0; }
     double operator()(const prim::Reshape&) const { return 0; }
     double operator()(const prim::YoloHead&) const { return 4 * outputs; }

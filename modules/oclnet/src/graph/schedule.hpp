@@ -109,6 +109,47 @@ struct Gather
 {
 };
 
+/// x (outer, size, inner), indices (outer, count, inner or 1), to (outer, count, inner). As Gather, with indices of its
+/// own for each line.
+struct GatherElements
+{
+};
+
+/// x (outer, size, inner), indices, updates (outer, count, inner), to x's shape. The indices have the updates' size or
+/// 1 on each axis. A negative one counts from the end, and one that is out of range is passed over. Updates of one
+/// element come in any order.
+struct Scatter
+{
+    ScatterKind kind = ScatterKind::Replace;
+};
+
+/// x (outer, size, inner), along the middle axis.
+using CumSum = graph::CumSum;
+
+/// x (NCHW), grid (n, height, width, 2), to (n, c, height, width). As graph::GridSample.
+struct GridSample
+{
+    /// From a number of the grid to cells, whose centres are whole numbers: number * scale + shift.
+    struct Axis
+    {
+        float scale = 1, shift = 0;
+    };
+    ResizeMode mode = ResizeMode::Linear;
+    Outside outside = Outside::Zeros;
+    bool mirrorsAtCentres = false; ///< cb|abc|ba, not ba|abc|cb
+    Axis x, y;
+};
+
+/// x (NCHW), boxes, pictures. The box of a picture that is out of range gives NaN.
+using RoiAlign = graph::RoiAlign;
+
+/// boxes (n, count, 4) as opposite corners, scores (n, classes, count), to (n, classes, most): the boxes that
+/// graph::NonMaxSuppression keeps, the best first, and then -1.
+struct Suppress
+{
+    float overlap = 0, leastScore = 0;
+};
+
 /// x, read in another order: transposes, slices and broadcasts. One step along output axis i moves axes[i].step along
 /// input axis axes[i].source.
 struct Strided
@@ -139,9 +180,11 @@ using DetectionOutput = graph::DetectionOutput;
 
 } // namespace prim
 
-using Primitive = std::variant<prim::Conv, prim::Pool, prim::Lrn, prim::MatMul, prim::Softmax, prim::Normalize,
-                               prim::Reduce, prim::TopK, prim::Elementwise, prim::Resample, prim::Concat, prim::Gather,
-                               prim::Strided, prim::Reshape, prim::YoloHead, prim::DetectionOutput>;
+using Primitive =
+    std::variant<prim::Conv, prim::Pool, prim::Lrn, prim::MatMul, prim::Softmax, prim::Normalize, prim::Reduce,
+                 prim::TopK, prim::Elementwise, prim::Resample, prim::Concat, prim::Gather, prim::Strided,
+                 prim::Reshape, prim::YoloHead, prim::DetectionOutput, prim::GatherElements, prim::Scatter,
+                 prim::CumSum, prim::GridSample, prim::RoiAlign, prim::Suppress>;
 
 /// A tensor of a schedule. It has rank 1 or more, at least one element, and no negative axis refers to it.
 /// Back ends hold integers as single-precision floats, which is exact up to 2^24, and convert them at the ends.

@@ -16,10 +16,10 @@ bool keepsIntegers(const Unary& function)
 }
 
 /// For each axis, whether it is reduced.
-std::vector<bool> reducedAxes(const Reduce& op, const Operands& in, int rank)
+std::vector<bool> reducedAxes(bool emptyMeansNone, const Operands& in, int rank)
 {
     const std::vector<int> axes = in.has(1) ? checkedAxes(in.integers(1, "axes"), rank) : std::vector<int>();
-    std::vector<bool> reduced(rank, axes.empty() && !op.emptyAxesMeanNone);
+    std::vector<bool> reduced(rank, axes.empty() && !emptyMeansNone);
     for (const int axis : axes)
         reduced[axis] = true;
     return reduced;
@@ -48,6 +48,24 @@ ValueId reduceRuns(Builder& builder, ReduceKind kind, ValueId x, const std::vect
     return x == input && kind == ReduceKind::L2 ? builder.unary(x, {UnaryKind::Abs}) : x;
 }
 
+/// Multiplies the halves of an axis by each other until one value is left.
+ValueId multiplyAlong(Builder& builder, ValueId x, int axis)
+{
+    const int size = builder.shape(x)[axis], half = size / 2;
+    if (size == 0)
+    {
+        Shape shape = builder.shape(x);
+        shape[axis] = 1;
+        return builder.broadcast(builder.scalar(1, builder.type(x)), shape);
+    }
+    if (size == 1)
+        return x;
+    const ValueId pairs =
+        builder.binary(BinaryKind::Mul, builder.slice(x, axis, 0, half), builder.slice(x, axis, half, half));
+    const ValueId product = multiplyAlong(builder, pairs, axis);
+    return size % 2 == 0 ? product : builder.binary(BinaryKind::Mul, product, builder.slice(x, axis, size - 1, 1));
+}
+
 Tensor integerRange(int64_t start, int64_t step, int count)
 {
     std::vector<int64_t> values(count);
@@ -68,7 +86,7 @@ Tensor floatRange(float start, float step, int count)
 double rangeLength(const Tensor& start, const Tensor& limit, const Tensor& step)
 {
     if (start.type() == DataType::Float)
-        return std::ceil((limit.floats()[0] - start.floats()[0]) / step.floats()[0]);
+        return std::ceil((double{limit.floats()[0]} - start.floats()[0]) / step.floats()[0]);
     const auto wide = [](const Tensor& tensor) { return static_cast<double>(tensor.ints()[0]); };
     return std::ceil((wide(limit) - wide(start)) / wide(step));
 }
@@ -139,17 +157,33 @@ Results lower(const Select&, Builder& builder, const Operands& in)
     return {builder.select(in[0], in[1], in[2])};
 }
 
+Results lower(const Choose&, Builder&, const Operands& in)
+{
+    in.expect(3);
+    return {in[in.chosenBranch()]};
+}
+
 Results lower(const Cast& op, Builder& builder, const Operands& in)
 {
     in.expect(1);
-    return {builder.cast(in[0], op.to)};
+    const ValueId x = builder.cast(in[0], op.to);
+    if (op.bits != 0 && (op.to != DataType::Int || (op.bits != 8 && op.bits != 16 && op.bits != 32)))
+        fail("only integers wrap around, and into 8, 16 or 32 bits");
+    if (op.bits == 0 || (op.bits == 32 && !builder.constant(x)))
+        return {x};
+    const ValueId count = builder.integer(int64_t{1} << op.bits);
+    if (!op.isSigned)
+        return {builder.binary(BinaryKind::Modulo, x, count)};
+    const ValueId half = builder.integer(int64_t{1} << (op.bits - 1));
+    const ValueId shifted = builder.binary(BinaryKind::Modulo, builder.binary(BinaryKind::Add, x, half), count);
+    return {builder.binary(BinaryKind::Sub, shifted, half)};
 }
 
 Results lower(const Reduce& op, Builder& builder, const Operands& in)
 {
     in.expect(1, 1);
     const Shape& shape = builder.shape(in[0]);
-    const std::vector<bool> reduced = reducedAxes(op, in, builder.rank(in[0]));
+    const std::vector<bool> reduced = reducedAxes(op.emptyAxesMeanNone, in, builder.rank(in[0]));
     Shape result;
     int count = 1;
     for (size_t axis = 0; axis < shape.size(); ++axis)
@@ -163,6 +197,21 @@ Results lower(const Reduce& op, Builder& builder, const Operands& in)
     // A mean of integers is cut once, at the end.
     const ValueId sum = builder.reshape(reduceRuns(builder, ReduceKind::Sum, in[0], reduced), result);
     return {builder.binary(BinaryKind::Div, sum, builder.addConstant(Tensor::ofInts({}, {count})))};
+}
+
+Results lower(const Product& op, Builder& builder, const Operands& in)
+{
+    in.expect(1, 1);
+    ValueId x = in[0];
+    const std::vector<bool> reduced = reducedAxes(op.emptyAxesMeanNone, in, builder.rank(x));
+    Shape result;
+    for (int axis = 0; axis < builder.rank(x); ++axis)
+    {
+        x = reduced[axis] ? multiplyAlong(builder, x, axis) : x;
+        if (!reduced[axis] || op.keepDims)
+            result.push_back(builder.shape(x)[axis]);
+    }
+    return {builder.reshape(x, result)};
 }
 
 Results lower(const TopK& op, Builder& builder, const Operands& in)

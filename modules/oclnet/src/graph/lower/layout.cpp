@@ -245,9 +245,7 @@ Results lower(const Tile&, Builder& builder, const Operands& in)
 Results lower(const Gather& op, Builder& builder, const Operands& in)
 {
     in.expect(2);
-    if (builder.type(in[1]) != DataType::Int)
-        fail("the indices must be integers, not floats");
-    return {builder.gather(in[0], in[1], checkedAxis(op.axis, builder.rank(in[0])))};
+    return {builder.gather(in[0], in.indices(1), checkedAxis(op.axis, builder.rank(in[0])))};
 }
 
 Results lower(const DepthToSpace& op, Builder& builder, const Operands& in)

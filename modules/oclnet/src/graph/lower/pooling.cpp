@@ -8,17 +8,6 @@ namespace cv::oclnet::graph {
 
 namespace {
 
-/// The integers first, first + step, ... as a tensor of `shape`.
-ValueId ramp(Builder& builder, int64_t first, int64_t step, const Shape& shape)
-{
-    const int count = elementCount(shape);
-    builder.constants().spend(count);
-    std::vector<int64_t> values(count);
-    for (int i = 0; i < count; ++i)
-        values[i] = first + step * i;
-    return builder.addConstant(Tensor::ofInts(shape, std::move(values)));
-}
-
 /// The row-major position in x of the maximum of each window. Of equal values, the first counts.
 ValueId positionsOfMaxima(Builder& builder, ValueId x, const Window& window, const Shape& result)
 {
@@ -30,8 +19,7 @@ ValueId positionsOfMaxima(Builder& builder, ValueId x, const Window& window, con
     const std::vector<int64_t> pads = {
         0, 0, rows.before, columns.before, 0, 0, rows.after + rows.stride, columns.after + columns.stride};
     const ValueId lowest = builder.scalar(-std::numeric_limits<float>::infinity());
-    const Operands padding(builder, {x, builder.addConstant(Tensor::ofInts(pads)), lowest}, 1, input);
-    const ValueId padded = lower(Pad{}, builder, padding)[0];
+    const ValueId padded = lowerAs(Pad{}, builder, {x, integerList(builder, pads), lowest});
 
     const Extent kernel = window.kernel, stride = window.stride, dilation = window.dilation;
     const prim::Strided taps{{0, 0, 0, 0}, {{0}, {1}, {2, stride.y}, {3, stride.x}, {2, dilation.y}, {3, dilation.x}}};

@@ -27,6 +27,15 @@ ValueId repeatOver(Builder& builder, ValueId x, Shape leading)
     return builder.broadcast(x, leading);
 }
 
+/// a (..., rows, depth) times the transpose of b (..., columns, depth), with every term in a tensor of its own.
+ValueId multiplyIntegers(Builder& builder, ValueId a, ValueId b)
+{
+    const ValueId rows = lowerAs(Unsqueeze{}, builder, {a, integerList(builder, {-2})});
+    const ValueId terms =
+        builder.binary(BinaryKind::Mul, rows, lowerAs(Unsqueeze{}, builder, {b, integerList(builder, {-3})}));
+    return builder.reduce(ReduceKind::Sum, terms, builder.rank(terms) - 1, builder.rank(terms));
+}
+
 } // namespace
 
 ValueId multiplyRows(Builder& builder, ValueId x, const Tensor& weights, const Tensor& bias)
@@ -60,7 +69,10 @@ Results lower(const FullyConnected& op, Builder& builder, const Operands& in)
 Results lower(const MatMul& op, Builder& builder, const Operands& in)
 {
     in.expect(2);
-    ValueId a = builder.forBackEnd(in.real(0)), b = builder.forBackEnd(in.real(1));
+    const bool integers = builder.type(in[0]) == DataType::Int && builder.type(in[1]) == DataType::Int;
+    ValueId a = integers ? in[0] : in.real(0), b = integers ? in[1] : in.real(1);
+    if (builder.size(a) == 0 || builder.size(b) == 0)
+        fail("cannot multiply an empty tensor");
     const bool vectorA = builder.rank(a) == 1, vectorB = builder.rank(b) == 1;
     if (builder.rank(a) == 0 || builder.rank(b) == 0)
         fail("cannot multiply a scalar as a matrix");
@@ -86,6 +98,8 @@ Results lower(const MatMul& op, Builder& builder, const Operands& in)
     if (!vectorB)
         result.push_back(columns);
 
+    if (integers)
+        return {builder.reshape(multiplyIntegers(builder, a, transposed ? b : swapLastAxes(builder, b)), result)};
     if (builder.constant(b) && !builder.constant(a) && builder.size(b) == depth * columns)
     {
         const Tensor& weights = builder.constant(transposed ? b : swapLastAxes(builder, b));

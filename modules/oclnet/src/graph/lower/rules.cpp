@@ -50,6 +50,28 @@ const std::vector<int64_t>& Operands::integers(size_t index, const char* role) c
     return tensor.ints();
 }
 
+ValueId Operands::indices(size_t index) const
+{
+    if (builder_.type(values_[index]) != DataType::Int)
+        fail("the indices must be integers, not floats");
+    return values_[index];
+}
+
+double Operands::number(size_t index, const char* role) const
+{
+    const Tensor& tensor = known(index, role);
+    if (tensor.size() != 1)
+        fail("the ", role, " must be one number, not a tensor of ", toString(tensor.shape()));
+    return tensor.type() == DataType::Int ? static_cast<double>(tensor.ints()[0]) : tensor.floats()[0];
+}
+
+size_t Operands::chosenBranch() const
+{
+    if (!builder_.constant(values_[0]))
+        fail("an If on computed data is not supported; its condition must follow from constants and shapes");
+    return number(0, "condition") != 0 ? 1 : 2;
+}
+
 Extent Operands::picture() const
 {
     if (picture_.size() != 4)
@@ -82,6 +104,21 @@ std::vector<int> firstAxes(int count)
     std::vector<int> axes(count);
     std::iota(axes.begin(), axes.end(), 0);
     return axes;
+}
+
+ValueId ramp(Builder& builder, int64_t first, int64_t step, const Shape& shape)
+{
+    const int count = elementCount(shape);
+    builder.constants().spend(count);
+    std::vector<int64_t> values(count);
+    for (int i = 0; i < count; ++i)
+        values[i] = first + step * i;
+    return builder.addConstant(Tensor::ofInts(shape, std::move(values)));
+}
+
+ValueId integerList(Builder& builder, std::vector<int64_t> values)
+{
+    return builder.addConstant(Tensor::ofInts(std::move(values)));
 }
 
 } // namespace cv::oclnet::graph

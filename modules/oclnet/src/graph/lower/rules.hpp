@@ -22,12 +22,18 @@ public:
 
     /// An input that must hold floats.
     ValueId real(size_t index) const;
+    /// An input that must hold integers.
+    ValueId indices(size_t index) const;
     /// An input that must be known by now.
     const Tensor& known(size_t index, const char* role) const;
     /// A known input that must hold floats.
     const Tensor& weights(size_t index, const char* role) const;
     /// A known input that must hold integers.
     const std::vector<int64_t>& integers(size_t index, const char* role) const;
+    /// A known input that must be one number.
+    double number(size_t index, const char* role) const;
+    /// For Choose: the index of the input that its condition picks.
+    size_t chosenBranch() const;
 
     size_t outputCount() const { return outputCount_; }
     /// The height and width of the graph's first input.
@@ -56,6 +62,22 @@ ValueId spreadChannels(Builder& builder, ValueId x, Extent block, bool channelsO
 
 using Results = std::vector<ValueId>;
 
+/// The integers first, first + step, ... as a tensor of `shape`.
+ValueId ramp(Builder& builder, int64_t first, int64_t step, const Shape& shape);
+/// A constant list of integers.
+ValueId integerList(Builder& builder, std::vector<int64_t> values);
+/// For an operation that is spelled out in others: the first result of one of those.
+template <class Operation>
+ValueId lowerAs(const Operation& op, Builder& builder, std::vector<ValueId> inputs)
+{
+    const Shape noPicture;
+    return lower(op, builder, Operands(builder, std::move(inputs), 1, noPicture))[0];
+}
+
+/// Each is as its primitive, and is computed at once on constants.
+ValueId scatter(Builder& builder, ScatterKind kind, ValueId x, ValueId indices, ValueId updates);
+ValueId sumSoFar(Builder& builder, const CumSum& op, ValueId x, int axis);
+
 // convolution.cpp
 Results lower(const Conv& op, Builder& builder, const Operands& in);
 Results lower(const ConvTranspose& op, Builder& builder, const Operands& in);
@@ -68,8 +90,39 @@ Results lower(const Lrn& op, Builder& builder, const Operands& in);
 Results lower(const FullyConnected& op, Builder& builder, const Operands& in);
 Results lower(const MatMul& op, Builder& builder, const Operands& in);
 
-// lstm.cpp
+// einsum.cpp
+Results lower(const Einsum& op, Builder& builder, const Operands& in);
+
+// attention.cpp
+Results lower(const Attention& op, Builder& builder, const Operands& in);
+Results lower(const RotaryEmbedding& op, Builder& builder, const Operands& in);
+
+// recurrent.cpp
 Results lower(const Lstm& op, Builder& builder, const Operands& in);
+Results lower(const Gru& op, Builder& builder, const Operands& in);
+
+// quantization.cpp
+Results lower(const Quantize& op, Builder& builder, const Operands& in);
+Results lower(const Dequantize& op, Builder& builder, const Operands& in);
+Results lower(const DynamicQuantize& op, Builder& builder, const Operands& in);
+
+// indexing.cpp
+Results lower(const GatherElements& op, Builder& builder, const Operands& in);
+Results lower(const GatherNd& op, Builder& builder, const Operands& in);
+Results lower(const ScatterElements& op, Builder& builder, const Operands& in);
+Results lower(const ScatterNd& op, Builder& builder, const Operands& in);
+Results lower(const FoldWindows& op, Builder& builder, const Operands& in);
+Results lower(const CumSum& op, Builder& builder, const Operands& in);
+
+// selection.cpp. The first result has room for all that may be found, and a second one says how many were.
+Results lower(const NonZero& op, Builder& builder, const Operands& in);
+Results lower(const NonMaxSuppression& op, Builder& builder, const Operands& in);
+
+// sampling.cpp
+Results lower(const GridSample& op, Builder& builder, const Operands& in);
+Results lower(const AffineGrid& op, Builder& builder, const Operands& in);
+Results lower(const DeformConv& op, Builder& builder, const Operands& in);
+Results lower(const RoiAlign& op, Builder& builder, const Operands& in);
 
 // arithmetic.cpp
 Results lower(const BatchNorm& op, Builder& builder, const Operands& in);
@@ -78,8 +131,10 @@ Results lower(const Softmax& op, Builder& builder, const Operands& in);
 Results lower(const Unary& op, Builder& builder, const Operands& in);
 Results lower(const Binary& op, Builder& builder, const Operands& in);
 Results lower(const Select& op, Builder& builder, const Operands& in);
+Results lower(const Choose& op, Builder& builder, const Operands& in);
 Results lower(const Cast& op, Builder& builder, const Operands& in);
 Results lower(const Reduce& op, Builder& builder, const Operands& in);
+Results lower(const Product& op, Builder& builder, const Operands& in);
 Results lower(const TopK& op, Builder& builder, const Operands& in);
 Results lower(const Range& op, Builder& builder, const Operands& in);
 

@@ -12,16 +12,6 @@ namespace {
 /// Bounds kernels, strides, dilations and pads, so that no sum or product of them and a size leaves 64 bits.
 constexpr int maxWindow = 1 << 20;
 
-Sweep checked(const Sweep& sweep)
-{
-    checkRange("a kernel size", sweep.kernel, 1);
-    checkRange("a stride", sweep.stride, 1);
-    checkRange("a dilation", sweep.dilation, 1);
-    checkRange("a pad", sweep.before, 0);
-    checkRange("a pad", sweep.after, 0);
-    return sweep;
-}
-
 /// Works out automatic pads, and returns how many windows lie along an axis of `size`.
 int placeAlong(Sweep& sweep, int64_t size, AutoPad autoPad, bool ceil)
 {
@@ -44,6 +34,16 @@ void checkRange(const char* what, int64_t value, int least)
 {
     if (value < least || value > maxWindow)
         fail(what, " of ", value, " is not between ", least, " and ", maxWindow);
+}
+
+Sweep checked(const Sweep& sweep)
+{
+    checkRange("a kernel size", sweep.kernel, 1);
+    checkRange("a stride", sweep.stride, 1);
+    checkRange("a dilation", sweep.dilation, 1);
+    checkRange("a pad", sweep.before, 0);
+    checkRange("a pad", sweep.after, 0);
+    return sweep;
 }
 
 Sweep vertical(const Window& window)

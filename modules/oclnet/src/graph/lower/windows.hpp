@@ -17,6 +17,7 @@ struct Sweep
 void checkRange(const char* what, int64_t value, int least);
 
 /// Each checks the numbers of its axis.
+Sweep checked(const Sweep& sweep);
 Sweep vertical(const Window& window);
 Sweep horizontal(const Window& window);
 Window windowOf(const Sweep& y, const Sweep& x);

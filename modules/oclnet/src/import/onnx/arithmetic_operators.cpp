@@ -1,4 +1,4 @@
-// Element-wise operators and reductions.
+// Element-wise operators.
 #include "base/error.hpp"
 #include "import/onnx/operators.hpp"
 
@@ -19,6 +19,26 @@ Operator unary(UnaryKind kind, float alpha = 0)
 Outputs apply(OnnxNode& node, const Unary& function)
 {
     return {node.add(function, {node.input(0)})};
+}
+
+/// For a function that may take an integer out of its type's range.
+Operator wrappingUnary(UnaryKind kind, float alpha = 0)
+{
+    return {1, 0, [=](OnnxNode& node) { return Outputs{node.wrapped(node.unary(node.input(0), kind, alpha))}; }};
+}
+
+Outputs celu(OnnxNode& node)
+{
+    return apply(node, {UnaryKind::Celu, node.attributes().real("alpha", 1)});
+}
+
+Outputs swish(OnnxNode& node)
+{
+    const float alpha = node.attributes().real("alpha", 1);
+    if (alpha == 1)
+        return apply(node, {UnaryKind::Swish});
+    return {
+        node.binary(BinaryKind::Mul, node.input(0), node.unary(node.affine(node.input(0), alpha), UnaryKind::Sigmoid))};
 }
 
 Outputs leakyRelu(OnnxNode& node)
@@ -79,7 +99,18 @@ ValueId secondOperand(OnnxNode& node)
 
 Operator binary(BinaryKind kind)
 {
-    return {2, 0, [kind](OnnxNode& node) { return Outputs{node.binary(kind, node.input(0), secondOperand(node))}; }};
+    return {2, 0, [kind](OnnxNode& node) {
+                return Outputs{node.wrapped(node.binary(kind, node.input(0), secondOperand(node)))};
+            }};
+}
+
+/// For a function whose result is true or false.
+Operator predicate(BinaryKind kind, bool swapped = false)
+{
+    return {2, 0, [=](OnnxNode& node) {
+                const ValueId a = node.input(0), b = secondOperand(node);
+                return Outputs{node.typed(node.binary(kind, swapped ? b : a, swapped ? a : b), ElementType::Bool)};
+            }};
 }
 
 Operator variadic(BinaryKind kind)
@@ -92,23 +123,55 @@ Operator variadic(BinaryKind kind)
             }};
 }
 
+Outputs mean(OnnxNode& node)
+{
+    const ValueId sum = standardOperator("Sum").convert(node)[0];
+    return {node.binary(BinaryKind::Div, sum, node.scalar(static_cast<float>(node.inputs().size())))};
+}
+
 Outputs mod(OnnxNode& node)
 {
-    if (node.attributes().flag("fmod"))
-        fail("fmod is not supported");
-    return {node.modulo(node.input(0), node.input(1))};
+    return {node.binary(node.attributes().flag("fmod") ? BinaryKind::Remainder : BinaryKind::Modulo, node.input(0),
+                        node.input(1))};
 }
 
 ValueId isZero(OnnxNode& node, ValueId x)
 {
-    return node.binary(BinaryKind::Equal, x, node.integer(0));
+    return node.typed(node.binary(BinaryKind::Equal, x, node.integer(0)), ElementType::Bool);
+}
+
+Outputs isNan(OnnxNode& node)
+{
+    return {isZero(node, node.binary(BinaryKind::Equal, node.input(0), node.input(0)))};
+}
+
+Outputs isInfinite(OnnxNode& node)
+{
+    const auto equals = [&](std::string_view attribute, float infinity) {
+        const float wanted =
+            node.attributes().flag(attribute, true) ? infinity : std::numeric_limits<float>::quiet_NaN();
+        return node.binary(BinaryKind::Equal, node.input(0), node.scalar(wanted));
+    };
+    const ValueId positive = equals("detect_positive", std::numeric_limits<float>::infinity());
+    const ValueId negative = equals("detect_negative", -std::numeric_limits<float>::infinity());
+    return {node.typed(node.binary(BinaryKind::Or, positive, negative), ElementType::Bool)};
+}
+
+Outputs where(OnnxNode& node)
+{
+    return {node.typed(node.add(Select{}, node.inputs()), node.inputType(1))};
+}
+
+Outputs castAs(OnnxNode& node, ElementType type)
+{
+    node.attributes().ignore("saturate"); // both only for 8-bit floats, which are refused
+    node.attributes().ignore("round_mode");
+    return {node.cast(node.input(0), type)};
 }
 
 Outputs cast(OnnxNode& node)
 {
     Attributes& attributes = node.attributes();
-    attributes.ignore("saturate"); // both only for 8-bit floats, which are refused
-    attributes.ignore("round_mode");
     const ElementType type = node.opset() >= 6
                                  ? static_cast<ElementType>(attributes.integer("to"))
                                  : attributes.choice<ElementType>("to", {{"FLOAT", ElementType::Float},
@@ -123,38 +186,7 @@ Outputs cast(OnnxNode& node)
                                                                          {"UINT32", ElementType::Uint32},
                                                                          {"UINT64", ElementType::Uint64},
                                                                          {"BOOL", ElementType::Bool}});
-    if (type == ElementType::Bool)
-        return {isZero(node, isZero(node, node.input(0)))};
-    return {node.add(Cast{dataTypeOf(type)}, node.inputs())};
-}
-
-Operator reduce(ReduceKind kind)
-{
-    return {1, 1, [kind](OnnxNode& node) {
-                Attributes& attributes = node.attributes();
-                const Reduce op{kind, attributes.flag("keepdims", true), attributes.flag("noop_with_empty_axes")};
-                return Outputs{node.add(op, {node.input(0), node.inputOrList(1, "axes")})};
-            }};
-}
-
-Operator positionOfBest(bool largest)
-{
-    return {1, 0, [largest](OnnxNode& node) {
-                Attributes& attributes = node.attributes();
-                const TopK op{attributes.integer("axis", 0), largest, attributes.flag("select_last_index")};
-                const ValueId index = node.addWithOutputs(op, {node.input(0), node.integer(1)}, 2)[1];
-                if (attributes.flag("keepdims", true))
-                    return Outputs{index};
-                return Outputs{node.add(Squeeze{}, {index, node.integers({op.axis})})};
-            }};
-}
-
-Outputs topK(OnnxNode& node)
-{
-    Attributes& attributes = node.attributes();
-    attributes.ignore("sorted"); // unsorted means any order
-    const TopK op{attributes.integer("axis", -1), attributes.flag("largest", true)};
-    return node.addWithOutputs(op, {node.input(0), node.inputOrList(1, "k")}, 2);
+    return castAs(node, type);
 }
 
 Outputs range(OnnxNode& node)
@@ -174,8 +206,10 @@ Outputs dropout(OnnxNode& node)
         fail("may be in training mode; export the model for inference");
     Outputs outputs = apply(node, {});
     if (node.hasOutput(1))
-        outputs.push_back(node.add(
-            Expand{}, {node.opset() < 10 ? node.scalar(1) : node.integer(1), node.add(ShapeOf{}, {node.input(0)})}));
+    {
+        const ValueId ones = node.add(Expand{}, {node.integer(1), node.add(ShapeOf{}, {node.input(0)})});
+        outputs.push_back(node.cast(ones, node.opset() < 10 ? ElementType::Float : ElementType::Bool));
+    }
     return outputs;
 }
 
@@ -200,35 +234,50 @@ OperatorTable arithmeticOperators()
         {"Gelu", {1, 0, gelu}},
         {"Erf", unary(UnaryKind::Erf)},
         {"Clip", {1, 2, clip}},
-        {"Neg", unary(UnaryKind::Affine, -1)},
-        {"Abs", unary(UnaryKind::Abs)},
+        {"Neg", wrappingUnary(UnaryKind::Affine, -1)},
+        {"Abs", wrappingUnary(UnaryKind::Abs)},
         {"Exp", unary(UnaryKind::Exp)},
         {"Log", unary(UnaryKind::Log)},
         {"Sqrt", unary(UnaryKind::Sqrt)},
         {"Reciprocal", unary(UnaryKind::Reciprocal)},
         {"Floor", unary(UnaryKind::Floor)},
         {"Ceil", unary(UnaryKind::Ceil)},
+        {"Round", unary(UnaryKind::Round)},
+        {"Sign", unary(UnaryKind::Sign)},
+        {"Softsign", unary(UnaryKind::Softsign)},
+        {"Sin", unary(UnaryKind::Sin)},
+        {"Cos", unary(UnaryKind::Cos)},
+        {"Tan", unary(UnaryKind::Tan)},
+        {"Asin", unary(UnaryKind::Asin)},
+        {"Acos", unary(UnaryKind::Acos)},
+        {"Atan", unary(UnaryKind::Atan)},
+        {"Celu", {1, 0, celu}},
+        {"Swish", {1, 0, swish}},
+        {"IsNaN", {1, 0, isNan}},
+        {"IsInf", {1, 0, isInfinite}},
+        {"Not", {1, 0, [](OnnxNode& node) { return Outputs{isZero(node, node.input(0))}; }}},
         {"Add", binary(BinaryKind::Add)},
         {"Sub", binary(BinaryKind::Sub)},
         {"Mul", binary(BinaryKind::Mul)},
         {"Div", binary(BinaryKind::Div)},
         {"Pow", binary(BinaryKind::Pow)},
         {"Mod", {2, 0, mod}},
-        {"Equal", binary(BinaryKind::Equal)},
+        {"Equal", predicate(BinaryKind::Equal)},
+        {"Less", predicate(BinaryKind::Less)},
+        {"LessOrEqual", predicate(BinaryKind::LessOrEqual)},
+        {"And", predicate(BinaryKind::And)},
+        {"Or", predicate(BinaryKind::Or)},
+        {"Xor", predicate(BinaryKind::Xor)},
+        {"Greater", predicate(BinaryKind::Less, true)},
+        {"GreaterOrEqual", predicate(BinaryKind::LessOrEqual, true)},
         {"Min", variadic(BinaryKind::Min)},
         {"Max", variadic(BinaryKind::Max)},
         {"Sum", variadic(BinaryKind::Add)},
-        {"Where", sameAs(Select{}, 3)},
+        {"Mean", {1, Operator::many, mean}},
+        {"Where", {3, 0, where}},
+        {"CastLike", {2, 0, [](OnnxNode& node) { return castAs(node, node.inputType(1)); }}},
         {"Cast", {1, 0, cast}},
         {"Range", {3, 0, range}},
-        {"ReduceSum", reduce(ReduceKind::Sum)},
-        {"ReduceMean", reduce(ReduceKind::Mean)},
-        {"ReduceMax", reduce(ReduceKind::Max)},
-        {"ReduceMin", reduce(ReduceKind::Min)},
-        {"ReduceL2", reduce(ReduceKind::L2)},
-        {"ArgMax", positionOfBest(true)},
-        {"ArgMin", positionOfBest(false)},
-        {"TopK", {1, 1, topK}},
     };
 }
 

@@ -32,11 +32,10 @@ T single(std::string_view name, bool given, const std::vector<T>& values, const 
 
 } // namespace
 
-Attributes::Attributes(const std::vector<std::string_view>& messages, TensorReader& tensors) : tensors_(tensors)
+Attributes::Attributes(std::vector<AttributeProto> protos, TensorReader& tensors) : tensors_(tensors)
 {
-    for (const std::string_view message : messages)
+    for (AttributeProto& proto : protos)
     {
-        AttributeProto proto = parseAttribute(message);
         const std::string_view name = proto.name;
         if (!entries_.emplace(name, Entry{std::move(proto)}).second)
             fail("attribute ", quote(name), " is given twice");
@@ -59,7 +58,7 @@ std::vector<T> Attributes::list(std::string_view name, std::vector<T> AttributeP
     if (!proto)
         return {};
     const size_t count = proto->floats.size() + proto->integers.size() + proto->strings.size();
-    if (count != (proto->*member).size() || proto->tensor || proto->sparseTensor)
+    if (count != (proto->*member).size() || proto->tensor || proto->sparseTensor || proto->graph)
         fail("attribute ", quote(name), " must hold ", kind);
     return proto->*member;
 }
@@ -110,6 +109,27 @@ graph::Tensor Attributes::tensor(std::string_view name)
     if (proto && proto->sparseTensor)
         return tensors_.read(parseSparseTensor(*proto->sparseTensor));
     fail("attribute ", quote(name), " must hold a tensor");
+}
+
+ElementType Attributes::typeOfTensor(std::string_view name)
+{
+    const AttributeProto* proto = take(name);
+    if (proto && proto->sparseTensor)
+        return parseSparseTensor(*proto->sparseTensor).values.type;
+    return proto && proto->tensor ? parseTensor(*proto->tensor).type : ElementType::Undefined;
+}
+
+GraphProto Attributes::subgraph(std::string_view name)
+{
+    const AttributeProto* proto = take(name);
+    if (!proto || !proto->graph)
+        fail("attribute ", quote(name), " must hold a graph");
+    return parseGraph(*proto->graph);
+}
+
+std::string_view Attributes::word(std::string_view name)
+{
+    return single<std::string_view>(name, has(name), words(name), {});
 }
 
 size_t Attributes::indexOfWord(std::string_view name, const std::vector<std::string_view>& choices)

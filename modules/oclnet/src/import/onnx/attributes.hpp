@@ -13,7 +13,7 @@ namespace cv::oclnet::importers::onnx {
 class Attributes
 {
 public:
-    Attributes(const std::vector<std::string_view>& messages, TensorReader& tensors);
+    Attributes(std::vector<AttributeProto> protos, TensorReader& tensors);
 
     bool has(std::string_view name) const { return entries_.count(name) != 0; }
 
@@ -25,8 +25,12 @@ public:
     std::vector<int> integers(std::string_view name);
     std::vector<float> reals(std::string_view name);
     std::vector<std::string_view> words(std::string_view name);
+    std::string_view word(std::string_view name);
     /// A dense or a sparse one.
     graph::Tensor tensor(std::string_view name);
+    /// The type that the tensor has in the file.
+    ElementType typeOfTensor(std::string_view name);
+    GraphProto subgraph(std::string_view name);
 
     /// What `choices` has for the attribute's word. The first is the default.
     template <class T>

@@ -1,4 +1,4 @@
-// Convolution, pooling, products, normalisation and LSTM.
+// Convolution, pooling, products and normalisation.
 #include "base/error.hpp"
 #include "import/common/text.hpp"
 #include "import/onnx/operators.hpp"
@@ -32,11 +32,16 @@ Pads readPads(Attributes& attributes)
     }
 }
 
-template <class Windowed>
-void readWindow(Attributes& attributes, Windowed& op)
+Window readWindow(Attributes& attributes)
 {
-    op.window = {readExtent(attributes, "kernel_shape", 1), readExtent(attributes, "strides", 1),
-                 readExtent(attributes, "dilations", 1), readPads(attributes)};
+    return {readExtent(attributes, "kernel_shape", 1), readExtent(attributes, "strides", 1),
+            readExtent(attributes, "dilations", 1), readPads(attributes)};
+}
+
+template <class Windowed>
+void readPaddedWindow(Attributes& attributes, Windowed& op)
+{
+    op.window = readWindow(attributes);
     const auto automatic = attributes.choice<std::optional<AutoPad>>("auto_pad", {{"NOTSET", std::nullopt},
                                                                                   {"VALID", AutoPad::None},
                                                                                   {"SAME_UPPER", AutoPad::SameUpper},
@@ -51,7 +56,7 @@ template <class Convolution>
 Convolution readConvolution(OnnxNode& node)
 {
     Convolution op;
-    readWindow(node.attributes(), op);
+    readPaddedWindow(node.attributes(), op);
     op.groups = node.attributes().integer("group", 1);
     const Shape kernel = node.attributes().integers("kernel_shape"), weights = node.constantInput(1).shape();
     if (!kernel.empty() && weights.size() > 2 && kernel != Shape(weights.begin() + 2, weights.end()))
@@ -77,12 +82,19 @@ Outputs convTranspose(OnnxNode& node)
     return {node.add(op, node.inputs())};
 }
 
+Outputs deformConv(OnnxNode& node)
+{
+    Attributes& attributes = node.attributes();
+    const DeformConv op{readWindow(attributes), attributes.integer("group", 1), attributes.integer("offset_group", 1)};
+    return {node.add(op, node.inputs())};
+}
+
 Pool readPool(Attributes& attributes, PoolKind kind)
 {
     if (attributes.integers("kernel_shape").empty())
         fail("attribute \"kernel_shape\" is missing");
     Pool op{kind};
-    readWindow(attributes, op);
+    readPaddedWindow(attributes, op);
     op.ceil = attributes.flag("ceil_mode");
     return op;
 }
@@ -98,8 +110,9 @@ Outputs averagePool(OnnxNode& node)
 ValueId byColumns(OnnxNode& node, ValueId positions, ValueId x)
 {
     const ValueId height = node.add(ShapeOf{2, 3}, {x}), width = node.add(ShapeOf{3, 4}, {x});
-    const ValueId inMap = node.modulo(positions, node.binary(BinaryKind::Mul, height, width));
-    const ValueId row = node.binary(BinaryKind::Div, inMap, width), column = node.modulo(inMap, width);
+    const ValueId inMap = node.binary(BinaryKind::Modulo, positions, node.binary(BinaryKind::Mul, height, width));
+    const ValueId row = node.binary(BinaryKind::Div, inMap, width),
+                  column = node.binary(BinaryKind::Modulo, inMap, width);
     const ValueId moved = node.binary(BinaryKind::Add, node.binary(BinaryKind::Mul, column, height), row);
     return node.binary(BinaryKind::Add, node.binary(BinaryKind::Sub, positions, inMap), moved);
 }
@@ -111,6 +124,8 @@ Outputs maxPool(OnnxNode& node)
         node.addWithOutputs(readPool(attributes, PoolKind::Max), node.inputs(), node.hasOutput(1) ? 2 : 1);
     if (attributes.flag("storage_order") && node.hasOutput(1) && attributes.integers("kernel_shape").size() == 2)
         outputs[1] = byColumns(node, outputs[1], node.input(0));
+    if (node.hasOutput(1))
+        node.typed(outputs[1], ElementType::Int64);
     return outputs;
 }
 
@@ -131,6 +146,16 @@ Outputs gemm(OnnxNode& node)
     if (!node.hasInput(2) || beta == 0)
         return {product};
     return {node.binary(BinaryKind::Add, product, node.affine(node.input(2), beta))};
+}
+
+Outputs matMul(OnnxNode& node)
+{
+    return {node.wrapped(node.add(MatMul{}, node.inputs()))};
+}
+
+Outputs einsum(OnnxNode& node)
+{
+    return {node.wrapped(node.add(Einsum{std::string(node.attributes().word("equation"))}, node.inputs()))};
 }
 
 Outputs lrn(OnnxNode& node)
@@ -195,6 +220,36 @@ Outputs groupNorm(OnnxNode& node)
     return {scaleChannels(node, x, scale, perChannel(node.input(2)))};
 }
 
+ValueId axesFrom(OnnxNode& node, ValueId x, int axis)
+{
+    const ValueId end = axis < 0 ? node.integer(0) : node.rankOf(x);
+    return node.add(Range{}, {node.integer(axis), end, node.integer(1)});
+}
+
+ValueId rootMeanSquare(OnnxNode& node, ValueId x, ValueId axes, float epsilon)
+{
+    const ValueId mean = node.add(Reduce{ReduceKind::Mean}, {node.binary(BinaryKind::Mul, x, x), axes});
+    return node.unary(node.affine(mean, 1, epsilon), UnaryKind::Sqrt);
+}
+
+Outputs rmsNorm(OnnxNode& node)
+{
+    const ValueId x = node.input(0), axes = axesFrom(node, x, node.attributes().integer("axis", -1));
+    const ValueId y = node.binary(BinaryKind::Div, x, rootMeanSquare(node, x, axes, readEpsilon(node)));
+    return {node.binary(BinaryKind::Mul, y, node.input(1))};
+}
+
+Outputs lpNorm(OnnxNode& node)
+{
+    const int p = node.attributes().integer("p", 2);
+    if (p != 1 && p != 2)
+        fail("p must be 1 or 2, not ", p);
+    const ValueId x = node.input(0), axes = node.integers({node.attributes().integer("axis", -1)});
+    const ValueId norm = p == 1 ? node.add(Reduce{ReduceKind::Sum}, {node.unary(x, UnaryKind::Abs), axes})
+                                : node.add(Reduce{ReduceKind::L2}, {x, axes});
+    return {node.binary(BinaryKind::KeepIf, node.binary(BinaryKind::Div, x, norm), norm)};
+}
+
 Outputs layerNorm(OnnxNode& node)
 {
     const int axis = node.attributes().integer("axis", -1);
@@ -206,12 +261,9 @@ Outputs layerNorm(OnnxNode& node)
     if (node.outputCount() == 1)
         return {y};
 
-    const ValueId end = axis < 0 ? node.integer(0) : node.rankOf(x);
-    const ValueId axes = node.add(Range{}, {node.integer(axis), end, node.integer(1)});
+    const ValueId axes = axesFrom(node, x, axis);
     const ValueId mean = node.add(Reduce{ReduceKind::Mean}, {x, axes});
-    const ValueId centred = node.binary(BinaryKind::Sub, x, mean);
-    const ValueId variance = node.add(Reduce{ReduceKind::Mean}, {node.binary(BinaryKind::Mul, centred, centred), axes});
-    const ValueId deviation = node.unary(node.affine(variance, 1, epsilon), UnaryKind::Sqrt);
+    const ValueId deviation = rootMeanSquare(node, node.binary(BinaryKind::Sub, x, mean), axes, epsilon);
     return {y, mean, node.unary(deviation, UnaryKind::Reciprocal)};
 }
 
@@ -221,76 +273,6 @@ Outputs softmax(OnnxNode& node, bool log)
     return {node.add(Softmax{node.attributes().integer("axis", flatten ? 1 : -1), flatten, log}, node.inputs())};
 }
 
-/// An activation of an LSTM, with the defaults of the parameters that it takes.
-struct NamedGate
-{
-    std::string_view name;
-    GateFunction function;
-    int parameters = 0;
-};
-
-NamedGate findGate(std::string_view name)
-{
-    static constexpr NamedGate gates[] = {
-        {"sigmoid", {GateKind::Sigmoid}},
-        {"tanh", {GateKind::Tanh}},
-        {"relu", {GateKind::Relu}},
-        {"affine", {GateKind::Affine, 1, 0}, 2},
-        {"leakyrelu", {GateKind::LeakyRelu, 0.01f}, 1},
-        {"thresholdedrelu", {GateKind::ThresholdedRelu, 1}, 1},
-        {"scaledtanh", {GateKind::ScaledTanh, 1, 1}, 2},
-        {"hardsigmoid", {GateKind::HardSigmoid, 0.2f, 0.5f}, 2},
-        {"elu", {GateKind::Elu, 1}, 1},
-        {"softsign", {GateKind::Softsign}},
-        {"softplus", {GateKind::Softplus}},
-    };
-    const auto sameLetter = [](char lower, char given) { return given == lower || given == lower - 'a' + 'A'; };
-    for (const NamedGate& gate : gates)
-        if (std::equal(gate.name.begin(), gate.name.end(), name.begin(), name.end(), sameLetter))
-            return gate;
-    fail("activation ", quote(name), " is not supported");
-}
-
-std::vector<GateFunction> readGateFunctions(Attributes& attributes, int directions)
-{
-    std::vector<std::string_view> names = attributes.words("activations");
-    if (names.empty())
-        for (int direction = 0; direction < directions; ++direction)
-            names.insert(names.end(), {"Sigmoid", "Tanh", "Tanh"});
-    // Each list has entries only for the functions that take that parameter.
-    const std::vector<float> alphas = attributes.reals("activation_alpha"), betas = attributes.reals("activation_beta");
-    auto alpha = alphas.begin(), beta = betas.begin();
-    std::vector<GateFunction> functions;
-    for (const std::string_view name : names)
-    {
-        NamedGate gate = findGate(name);
-        if (gate.parameters >= 1 && alpha != alphas.end())
-            gate.function.alpha = *alpha++;
-        if (gate.parameters == 2 && beta != betas.end())
-            gate.function.beta = *beta++;
-        functions.push_back(gate.function);
-    }
-    return functions;
-}
-
-Outputs lstm(OnnxNode& node)
-{
-    Attributes& attributes = node.attributes();
-    attributes.ignore("output_sequence"); // the outputs tell the same
-    Lstm op;
-    op.direction = attributes.choice<LstmDirection>("direction", {{"forward", LstmDirection::Forward},
-                                                                  {"reverse", LstmDirection::Reverse},
-                                                                  {"bidirectional", LstmDirection::Both}});
-    op.functions = readGateFunctions(attributes, op.direction == LstmDirection::Both ? 2 : 1);
-    op.hidden = attributes.integer("hidden_size", 0);
-    op.clip = attributes.real("clip", 0);
-    if (attributes.has("clip") && op.clip == 0)
-        fail("clip must be positive");
-    op.coupled = attributes.flag("input_forget");
-    op.batchFirst = attributes.flag("layout");
-    return node.addWithOutputs(op, node.inputs(), 3);
-}
-
 } // namespace
 
 OperatorTable layerOperators()
@@ -298,20 +280,23 @@ OperatorTable layerOperators()
     return {
         {"Conv", {2, 1, conv}},
         {"ConvTranspose", {2, 1, convTranspose}},
+        {"DeformConv", {3, 2, deformConv}},
         {"MaxPool", {1, 0, maxPool}},
         {"AveragePool", {1, 0, averagePool}},
         {"GlobalMaxPool", globalPool(PoolKind::Max)},
         {"GlobalAveragePool", globalPool(PoolKind::Average)},
         {"Gemm", {2, 1, gemm}},
-        {"MatMul", sameAs(MatMul{}, 2)},
+        {"MatMul", {2, 0, matMul}},
+        {"Einsum", {1, Operator::many, einsum}},
         {"LRN", {1, 0, lrn}},
         {"BatchNormalization", {5, 0, batchNorm}},
         {"InstanceNormalization", {3, 0, instanceNorm}},
         {"GroupNormalization", {3, 0, groupNorm}},
         {"LayerNormalization", {2, 1, layerNorm}},
+        {"RMSNormalization", {2, 0, rmsNorm}},
+        {"LpNormalization", {1, 0, lpNorm}},
         {"Softmax", {1, 0, [](OnnxNode& node) { return softmax(node, false); }}},
         {"LogSoftmax", {1, 0, [](OnnxNode& node) { return softmax(node, true); }}},
-        {"LSTM", {3, 5, lstm}},
     };
 }
 

@@ -20,16 +20,17 @@ Outputs constant(OnnxNode& node)
 {
     Attributes& attributes = node.attributes();
     if (attributes.has("value_float"))
-        return {node.scalar(attributes.real("value_float"))};
+        return {node.typed(node.scalar(attributes.real("value_float")), ElementType::Float)};
     if (attributes.has("value_floats"))
-        return {node.constant(listOf(attributes.reals("value_floats")))};
+        return {node.typed(node.constant(listOf(attributes.reals("value_floats"))), ElementType::Float)};
     if (attributes.has("value_int"))
-        return {node.integer(attributes.wideInteger("value_int"))};
+        return {node.typed(node.integer(attributes.wideInteger("value_int")), ElementType::Int64)};
     if (attributes.has("value_ints"))
-        return {node.integers(attributes.wideIntegers("value_ints"))};
+        return {node.typed(node.integers(attributes.wideIntegers("value_ints")), ElementType::Int64)};
     if (attributes.has("value_string") || attributes.has("value_strings"))
         fail("strings are not supported");
-    return {node.constant(attributes.tensor(attributes.has("sparse_value") ? "sparse_value" : "value"))};
+    const std::string_view name = attributes.has("sparse_value") ? "sparse_value" : "value";
+    return {node.typed(node.constant(attributes.tensor(name)), attributes.typeOfTensor(name))};
 }
 
 Outputs constantOfShape(OnnxNode& node)
@@ -37,7 +38,8 @@ Outputs constantOfShape(OnnxNode& node)
     Attributes& attributes = node.attributes();
     const ValueId value =
         attributes.has("value") ? node.constant(attributes.tensor("value").reshaped({})) : node.scalar(0);
-    return {node.add(Expand{}, {value, node.input(0)})};
+    const ElementType type = attributes.has("value") ? attributes.typeOfTensor("value") : ElementType::Float;
+    return {node.typed(node.add(Expand{}, {value, node.input(0)}), type)};
 }
 
 Outputs shape(OnnxNode& node)
@@ -45,7 +47,12 @@ Outputs shape(OnnxNode& node)
     const auto bound = [&](std::string_view name, int fallback) {
         return static_cast<int>(std::clamp<int64_t>(node.attributes().wideInteger(name, fallback), -maxRank, maxRank));
     };
-    return {node.add(ShapeOf{bound("start", 0), bound("end", maxRank)}, node.inputs())};
+    return {node.typed(node.add(ShapeOf{bound("start", 0), bound("end", maxRank)}, node.inputs()), ElementType::Int64)};
+}
+
+Outputs size(OnnxNode& node)
+{
+    return {node.typed(node.add(Product{false}, {node.add(ShapeOf{}, node.inputs())}), ElementType::Int64)};
 }
 
 Outputs concat(OnnxNode& node)
@@ -112,15 +119,10 @@ Outputs tile(OnnxNode& node)
     if (node.opset() >= 6 || !node.hasInput(2))
         return {node.add(Tile{}, node.inputs())};
     // Opset 1 has one count and its axis.
-    const ValueId axes = node.add(Range{}, {node.integer(0), node.rankOf(node.input(0)), node.integer(1)});
+    const ValueId axes = node.upTo(node.rankOf(node.input(0)));
     const ValueId chosen = node.binary(BinaryKind::Equal, axes, node.input(2));
     const ValueId count = node.add(Cast{DataType::Int}, {node.input(1)});
     return {node.add(Tile{}, {node.input(0), node.add(Select{}, {chosen, count, node.integer(1)})})};
-}
-
-Outputs gather(OnnxNode& node)
-{
-    return {node.add(Gather{node.attributes().integer("axis", 0)}, node.inputs())};
 }
 
 bool readChannelsOutermost(OnnxNode& node)
@@ -207,6 +209,7 @@ OperatorTable layoutOperators()
         {"Constant", {0, 0, constant}},
         {"ConstantOfShape", {1, 0, constantOfShape}},
         {"Shape", {1, 0, shape}},
+        {"Size", {1, 0, size}},
         {"Concat", {1, Operator::many, concat}},
         {"Split", {1, 1, split}},
         {"Slice", {1, 4, slice}},
@@ -218,7 +221,6 @@ OperatorTable layoutOperators()
         {"Transpose", {1, 0, transpose}},
         {"Expand", sameAs(Expand{}, 2)},
         {"Tile", {2, 1, tile}},
-        {"Gather", {2, 0, gather}},
         {"DepthToSpace", {1, 0, depthToSpace}},
         {"SpaceToDepth", {1, 0, spaceToDepth}},
         {"Upsample", {1, 1, upsample}},

@@ -3,10 +3,10 @@
 #include "base/error.hpp"
 #include "import/common/text.hpp"
 #include "import/onnx/operators.hpp"
+#include "import/onnx/structure.hpp"
 
 #include <algorithm>
 #include <protozero/exception.hpp>
-#include <queue>
 
 namespace cv::oclnet::importers {
 
@@ -19,6 +19,13 @@ using graph::ValueId;
 /// A later opset may give an operator another meaning.
 constexpr int newestOpset = 29;
 
+int checkedOpset(int64_t opset)
+{
+    if (opset < 1 || opset > newestOpset)
+        fail("opset ", opset, " is not supported; export with one from 1 to ", newestOpset);
+    return static_cast<int>(opset);
+}
+
 int checkedOpset(const ModelProto& model)
 {
     if (!model.hasGraph)
@@ -26,73 +33,7 @@ int checkedOpset(const ModelProto& model)
     constexpr int firstWithOpsets = 3;
     if (!model.opset && model.irVersion >= firstWithOpsets)
         fail("does not say which ONNX opset it uses; is the file cut short?");
-    const int64_t opset = model.opset.value_or(1);
-    if (opset < 1 || opset > newestOpset)
-        fail("opset ", opset, " is not supported; export with one from 1 to ", newestOpset);
-    return static_cast<int>(opset);
-}
-
-/// Nodes need not have a name; their first output always has one.
-std::string nameOf(const NodeProto& node)
-{
-    constexpr size_t longest = 256; // each node that this one becomes holds a copy
-    return std::string((node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name).substr(0, longest));
-}
-
-void refuseUnsupportedOperators(const ModelProto& model)
-{
-    std::map<std::pair<std::string_view, std::string_view>, const NodeProto*> firstUses;
-    for (const NodeProto& node : model.nodes)
-        if (!findOperator(node))
-            firstUses.emplace(std::pair{node.domain, node.type}, &node);
-    std::string list;
-    for (const auto& [key, node] : firstUses)
-        list += text(list.empty() ? "" : ", ", quote(node->type),
-                     isDefaultDomain(node->domain) ? "" : " of domain " + quote(node->domain), " (node ",
-                     quote(nameOf(*node)), ")");
-    if (!list.empty())
-        fail("has operators that are not supported: ", list);
-}
-
-/// Each node after those that it reads, and otherwise as in the file. ONNX demands this order, but graph editors do
-/// not keep to it.
-std::vector<const NodeProto*> inRunningOrder(const std::vector<NodeProto>& nodes)
-{
-    std::unordered_map<std::string_view, size_t> producers;
-    for (size_t i = 0; i < nodes.size(); ++i)
-        for (const std::string_view output : nodes[i].outputs)
-            if (!output.empty())
-                producers.emplace(output, i);
-
-    std::vector<std::vector<size_t>> readers(nodes.size());
-    std::vector<size_t> awaited(nodes.size());
-    std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
-    for (size_t i = 0; i < nodes.size(); ++i)
-    {
-        for (const std::string_view input : nodes[i].inputs)
-            if (const auto producer = producers.find(input); producer != producers.end())
-            {
-                readers[producer->second].push_back(i);
-                ++awaited[i];
-            }
-        if (awaited[i] == 0)
-            ready.push(i);
-    }
-
-    std::vector<const NodeProto*> order;
-    while (!ready.empty())
-    {
-        const size_t next = ready.top();
-        ready.pop();
-        order.push_back(&nodes[next]);
-        for (const size_t reader : readers[next])
-            if (--awaited[reader] == 0)
-                ready.push(reader);
-    }
-    for (size_t i = 0; i < nodes.size(); ++i)
-        if (awaited[i] != 0)
-            fail("node ", quote(nameOf(nodes[i])), " depends on a cycle of nodes");
-    return order;
+    return checkedOpset(model.opset.value_or(1));
 }
 
 std::optional<graph::Shape> declaredShape(const ValueInfoProto& input)
@@ -112,105 +53,249 @@ std::optional<graph::Shape> declaredShape(const ValueInfoProto& input)
     return shape;
 }
 
+/// The names of the main graph, of a branch, or of one call of a function.
+struct Scope
+{
+    int opset = 1, depth = 0;
+    Scope* outer = nullptr; ///< for a branch: whose tensors it sees
+    /// In a function: the attributes of the call, and the name of the calling node.
+    const std::map<std::string_view, AttributeProto>* arguments = nullptr;
+    std::string caller;
+    std::unordered_map<std::string_view, ValueId> tensors;
+    std::unordered_map<std::string_view, const Initializer*> initializers;
+
+    void define(std::string_view name, ValueId value)
+    {
+        if (initializers.count(name) != 0 || !tensors.emplace(name, value).second)
+            fail("the tensor ", quote(name), " is defined twice");
+    }
+};
+
+/// Writes branches and the bodies of functions into the one graph.
 class Importer
 {
 public:
-    Importer(const ModelProto& model, const std::optional<std::filesystem::path>& folder)
-        : model_(model), opset_(checkedOpset(model)), tensors_(folder)
+    Importer(std::string_view bytes, const std::optional<std::filesystem::path>& folder)
+        : model_(parseModel(bytes)), functions_(model_.functions), workshop_{{}, TensorReader(folder)},
+          inlinedBytesLeft_((int64_t{1} << 26) + 8 * static_cast<int64_t>(bytes.size()))
     {
-        for (const Initializer& initializer : model.initializers)
-            if (!initializers_.emplace(initializer.name, &initializer).second)
-                fail("has two initializers named ", quote(initializer.name));
     }
 
     graph::Graph run()
     {
-        refuseUnsupportedOperators(model_);
-        graph_.format = "ONNX";
-        for (const ValueInfoProto& input : model_.inputs)
-            if (initializers_.count(input.name) == 0)
-                withPlace("input " + quote(input.name), [&] { addInput(input); });
-        for (const NodeProto* node : inRunningOrder(model_.nodes))
-            withPlace(text("node ", quote(nameOf(*node)), " (", node->type, ")"), [&] { addNode(*node); });
-        for (const ValueInfoProto& output : model_.outputs)
-            graph_.addOutput(std::string(output.name), valueOf(output.name));
-        if (graph_.outputs.empty())
+        Scope scope{checkedOpset(model_)};
+        refuseUnsupportedOperators(model_.graph, functions_);
+        graph::Graph& graph = workshop_.graph;
+        graph.format = "ONNX";
+        enterInitializers(scope, model_.graph);
+        for (const ValueInfoProto& input : model_.graph.inputs)
+            if (scope.initializers.count(input.name) == 0)
+                withPlace("input " + quote(input.name), [&] { addInput(scope, input); });
+        const Outputs outputs = addBody(scope, model_.graph);
+        for (size_t index = 0; index < outputs.size(); ++index)
+            graph.addOutput(std::string(model_.graph.outputs[index].name), outputs[index]);
+        if (graph.outputs.empty())
             fail("has no outputs");
-        return std::move(graph_);
+        for (const auto& [name, value] : scope.tensors)
+            if (!wasConsumed(scope, name, value))
+                graph.names[std::string(name)] = value;
+        return std::move(graph);
     }
 
 private:
-    void claim(std::string_view name) const
+    static void enterInitializers(Scope& scope, const GraphProto& graph)
     {
-        if (graph_.names.count(std::string(name)) != 0 || initializers_.count(name) != 0)
-            fail("the tensor ", quote(name), " is defined twice");
+        for (const Initializer& initializer : graph.initializers)
+            if (!scope.initializers.emplace(initializer.name, &initializer).second)
+                fail("has two initializers named ", quote(initializer.name));
     }
 
-    void addInput(const ValueInfoProto& input)
+    void addInput(Scope& scope, const ValueInfoProto& input)
     {
         if (!input.isTensor)
             fail("is not a tensor; sequences, maps and optionals are not supported");
-        claim(input.name);
-        graph_.addInput(std::string(input.name), declaredShape(input),
-                        input.type == ElementType::Undefined ? graph::DataType::Float : dataTypeOf(input.type));
+        const ElementType type = input.type == ElementType::Undefined ? ElementType::Float : input.type;
+        const ValueId value = workshop_.graph.addInput(std::string(input.name), declaredShape(input), dataTypeOf(type));
+        workshop_.types[value] = type;
+        scope.define(input.name, value);
+    }
+
+    Outputs addBody(Scope& scope, const GraphProto& body)
+    {
+        checkDepth(scope.depth);
+        for (const NodeProto* node : inRunningOrder(body.nodes))
+            withPlace(text("node ", quote(nameOf(*node)), " (", node->type, ")"), [&] { addNode(scope, *node); });
+        Outputs outputs;
+        for (const ValueInfoProto& output : body.outputs)
+            if (outputs.emplace_back(valueOf(scope, output.name)) == noValue)
+                fail("the output ", quote(output.name), " is an input that was left out");
+        return outputs;
+    }
+
+    bool wasConsumed(const Scope& scope, std::string_view name, ValueId value) const
+    {
+        return scope.initializers.count(name) != 0 && !workshop_.graph.values[value].constant;
     }
 
     /// Initializers are decoded when they are first read, so one that nothing reads costs nothing and may be anything.
-    ValueId valueOf(std::string_view name)
+    ValueId valueOf(Scope& scope, std::string_view name)
     {
-        if (const auto found = graph_.names.find(std::string(name)); found != graph_.names.end())
-            return found->second;
-        const auto found = initializers_.find(name);
-        if (found == initializers_.end())
+        const auto known = scope.tensors.find(name);
+        const bool isNew = known == scope.tensors.end();
+        if (!isNew && !wasConsumed(scope, name, known->second))
+            return known->second;
+        const auto found = scope.initializers.find(name);
+        if (found == scope.initializers.end() && scope.outer)
+            return valueOf(*scope.outer, name);
+        if (found == scope.initializers.end())
             fail("needs the tensor ", quote(name), ", which nothing defines");
-        const Initializer& stored = *found->second;
-        graph::Tensor tensor = withPlace("initializer " + quote(name), [&] {
-            return stored.sparse ? tensors_.read(parseSparseTensor(stored.message))
-                                 : tensors_.read(parseTensor(stored.message));
-        });
-        return graph_.names[std::string(name)] = graph_.addConstant(std::move(tensor));
+        const ValueId value = withPlace("initializer " + quote(name), [&] { return decode(*found->second); });
+        if (isNew)
+            workshop_.unshared.insert(value);
+        return scope.tensors[name] = value;
     }
 
-    std::vector<ValueId> inputsOf(const NodeProto& proto, const Operator& converter)
+    ValueId decode(const Initializer& stored)
     {
+        const auto add = [&](ElementType type, auto& proto) {
+            const ValueId value = workshop_.graph.addConstant(workshop_.tensors.read(std::move(proto)));
+            workshop_.types[value] = type;
+            return value;
+        };
+        if (stored.sparse)
+        {
+            SparseTensorProto proto = parseSparseTensor(stored.message);
+            return add(proto.values.type, proto);
+        }
+        TensorProto proto = parseTensor(stored.message);
+        return add(proto.type, proto);
+    }
+
+    /// A few functions that call each other could otherwise stand for any amount of work.
+    void payForInlining(const Scope& scope, size_t bytes)
+    {
+        if (scope.arguments && (inlinedBytesLeft_ -= static_cast<int64_t>(bytes)) < 0)
+            fail("the model's functions, written out at each call, are over the limit on their size");
+    }
+
+    /// With each reference replaced by what the call gives, or left out.
+    std::vector<AttributeProto> attributesOf(const Scope& scope, const NodeProto& node)
+    {
+        std::vector<AttributeProto> attributes;
+        for (const std::string_view message : node.attributes)
+        {
+            AttributeProto own = parseAttribute(message);
+            payForInlining(scope, own.bytes);
+            if (own.reference.empty())
+                attributes.push_back(std::move(own));
+            else if (!scope.arguments)
+                fail("attribute ", quote(own.name), " refers to another, but is not in a function");
+            else if (const auto given = scope.arguments->find(own.reference); given != scope.arguments->end())
+            {
+                if (given->second.graph)
+                    fail("a graph as the attribute of a function is not supported");
+                payForInlining(scope, given->second.bytes);
+                attributes.emplace_back(given->second).name = own.name;
+            }
+        }
+        return attributes;
+    }
+
+    Outputs call(const Scope& scope, const std::string& name, const FunctionProto& function,
+                 const std::vector<ValueId>& inputs, const std::vector<AttributeProto>& attributes)
+    {
+        const GraphProto& body = function.body;
+        if (inputs.size() > body.inputs.size())
+            fail("has ", inputs.size(), " inputs, but takes at most ", body.inputs.size());
+        std::map<std::string_view, AttributeProto> arguments;
+        Scope inner{checkedOpset(function.opset.value_or(scope.opset)), scope.depth + 1, nullptr, &arguments,
+                    name + "/"};
+        payForInlining(inner, bytesOfAName * (body.inputs.size() + body.outputs.size()));
+        for (const AttributeProto& attribute : attributes)
+            arguments.emplace(attribute.name, attribute);
+        for (const std::string_view message : function.defaults)
+        {
+            payForInlining(inner, bytesOfAName + message.size());
+            const AttributeProto fallback = parseAttribute(message);
+            arguments.emplace(fallback.name, fallback);
+        }
+        for (size_t index = 0; index < body.inputs.size(); ++index)
+            inner.define(body.inputs[index].name, index < inputs.size() ? inputs[index] : noValue);
+        return addBody(inner, body);
+    }
+
+    Outputs branch(Scope& scope, OnnxNode& node)
+    {
+        if (node.inputs().size() != 1 || !node.hasInput(0))
+            fail("needs one input, the condition");
+        const auto resultsOf = [&](std::string_view attribute) {
+            const GraphProto body = node.attributes().subgraph(attribute);
+            if (!body.inputs.empty() || body.outputs.size() != node.outputCount())
+                fail(quote(attribute), " must have no inputs, and as many outputs as the node");
+            Scope inner{scope.opset, scope.depth + 1, &scope, scope.arguments, scope.caller};
+            enterInitializers(inner, body);
+            return addBody(inner, body);
+        };
+        const Outputs ifTrue = resultsOf("then_branch"), ifFalse = resultsOf("else_branch");
+        Outputs outputs;
+        for (size_t index = 0; index < ifTrue.size(); ++index)
+            outputs.push_back(node.typed(node.add(graph::Choose{}, {node.input(0), ifTrue[index], ifFalse[index]}),
+                                         workshop_.types[ifTrue[index]]));
+        return outputs;
+    }
+
+    Outputs convert(const Operator& converter, OnnxNode& node)
+    {
+        if (const size_t most = converter.requiredInputs + converter.optionalInputs; node.inputs().size() > most)
+            fail("has ", node.inputs().size(), " inputs, but takes at most ", most);
+        for (size_t index = 0; index < converter.requiredInputs; ++index)
+            if (!node.hasInput(index))
+                fail("input ", index, " is missing");
+        const ElementType type = node.inputType(0);
+        Outputs outputs = converter.convert(node);
+        for (const ValueId output : outputs)
+            workshop_.types.emplace(output, type);
+        return outputs;
+    }
+
+    void addNode(Scope& scope, const NodeProto& proto)
+    {
+        payForInlining(scope, bytesOfAName * (1 + proto.inputs.size() + proto.outputs.size()));
+        workshop_.unshared.clear();
         std::vector<ValueId> inputs;
         inputs.reserve(proto.inputs.size());
         for (const std::string_view name : proto.inputs)
-            inputs.push_back(name.empty() ? noValue : valueOf(name));
-        if (const size_t most = converter.requiredInputs + converter.optionalInputs; inputs.size() > most)
-            fail("has ", inputs.size(), " inputs, but takes at most ", most);
-        for (size_t index = 0; index < converter.requiredInputs; ++index)
-            if (index >= inputs.size() || inputs[index] == noValue)
-                fail("input ", index, " is missing");
-        return inputs;
-    }
+            inputs.push_back(name.empty() ? noValue : valueOf(scope, name));
 
-    void addNode(const NodeProto& proto)
-    {
-        const Operator& converter = *findOperator(proto);
-        OnnxNode node(graph_, nameOf(proto), proto, opset_, inputsOf(proto, converter), tensors_);
-        const Outputs outputs = converter.convert(node);
-        node.attributes().refuseUnread();
-        if (graph_.nodes.size() > graph::maxNodes)
-            fail("takes the model over the limit of ", graph::maxNodes, " nodes");
+        constexpr size_t longestName = 256; // each node that this one becomes holds a copy
+        const std::string name = (scope.caller + nameOf(proto)).substr(0, longestName);
+        Outputs outputs;
+        if (const FunctionProto* function = functions_.calledBy(proto))
+            outputs = call(scope, name, *function, inputs, attributesOf(scope, proto));
+        else
+        {
+            OnnxNode node(workshop_, name, proto, scope.opset, inputs, attributesOf(scope, proto));
+            outputs = isIf(proto) ? branch(scope, node) : convert(*findOperator(proto), node);
+            node.attributes().refuseUnread();
+        }
 
         for (size_t index = 0; index < proto.outputs.size(); ++index)
         {
-            const std::string_view name = proto.outputs[index];
-            if (name.empty())
+            if (proto.outputs[index].empty())
                 continue;
-            claim(name);
             if (index >= outputs.size())
                 fail("output ", index, " is not supported");
-            graph_.names[std::string(name)] = outputs[index];
+            scope.define(proto.outputs[index], outputs[index]);
         }
     }
 
-    const ModelProto& model_;
-    int opset_;
-    TensorReader tensors_;
-    graph::Graph graph_;
-    std::unordered_map<std::string_view, const Initializer*> initializers_;
+    /// What a node or the name of a tensor counts as when a function is written out.
+    static constexpr size_t bytesOfAName = 32;
+
+    const ModelProto model_;
+    Functions functions_;
+    Workshop workshop_;
+    int64_t inlinedBytesLeft_;
 };
 
 } // namespace
@@ -220,7 +305,7 @@ graph::Graph importOnnx(std::string_view bytes, const std::optional<std::filesys
 {
     try
     {
-        return onnx::Importer(onnx::parseModel(bytes), folder).run();
+        return onnx::Importer(bytes, folder).run();
     }
     catch (const protozero::end_of_buffer_exception&)
     {

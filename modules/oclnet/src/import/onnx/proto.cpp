@@ -109,7 +109,7 @@ std::optional<int64_t> findInteger(std::string_view bytes, uint32_t field)
 // The field numbers of each message.
 
 namespace model {
-constexpr uint32_t irVersion = 1, graph = 7, opsetImport = 8;
+constexpr uint32_t irVersion = 1, graph = 7, opsetImport = 8, function = 25;
 constexpr uint32_t opsetDomain = 1, opsetVersion = 2;
 } // namespace model
 
@@ -117,13 +117,18 @@ namespace body {
 constexpr uint32_t node = 1, initializer = 5, input = 11, output = 12, sparseInitializer = 15;
 }
 
+namespace function {
+constexpr uint32_t name = 1, input = 4, output = 5, node = 7, opsetImport = 9, domain = 10, defaultAttribute = 11,
+                   overload = 13;
+}
+
 namespace node {
-constexpr uint32_t input = 1, output = 2, name = 3, type = 4, attribute = 5, domain = 7;
+constexpr uint32_t input = 1, output = 2, name = 3, type = 4, attribute = 5, domain = 7, overload = 8;
 }
 
 namespace attribute {
-constexpr uint32_t name = 1, real = 2, integer = 3, string = 4, tensor = 5, reals = 7, integers = 8, strings = 9,
-                   sparseTensor = 22;
+constexpr uint32_t name = 1, real = 2, integer = 3, string = 4, tensor = 5, graph = 6, reals = 7, integers = 8,
+                   strings = 9, reference = 21, sparseTensor = 22;
 }
 
 namespace tensor {
@@ -153,6 +158,7 @@ NodeProto parseNode(std::string_view bytes)
         case node::type: result.type = message.bytes(); break;
         case node::attribute: append(result.attributes, message.bytes(), "attributes of a node"); break;
         case node::domain: result.domain = message.bytes(); break;
+        case node::overload: result.overload = message.bytes(); break;
         default: break;
         }
     return result;
@@ -184,9 +190,8 @@ Initializer findInitializer(std::string_view bytes, bool isSparse)
     return {find(named, tensor::name).value_or(""), bytes, isSparse};
 }
 
-void parseGraph(std::string_view bytes, ModelProto& result)
+void appendGraph(std::string_view bytes, GraphProto& result)
 {
-    result.hasGraph = true;
     for (Message message(bytes); message.next();)
         switch (const uint32_t field = message.field())
         {
@@ -199,6 +204,31 @@ void parseGraph(std::string_view bytes, ModelProto& result)
             break;
         default: break;
         }
+}
+
+void takeDefaultOpset(std::string_view entry, std::optional<int64_t>& opset)
+{
+    if (isDefaultDomain(find(entry, model::opsetDomain).value_or("")))
+        opset = findInteger(entry, model::opsetVersion);
+}
+
+FunctionProto parseFunction(std::string_view bytes)
+{
+    FunctionProto result;
+    for (Message message(bytes); message.next();)
+        switch (message.field())
+        {
+        case function::name: result.name = message.bytes(); break;
+        case function::domain: result.domain = message.bytes(); break;
+        case function::overload: result.overload = message.bytes(); break;
+        case function::opsetImport: takeDefaultOpset(message.bytes(), result.opset); break;
+        case function::node: append(result.body.nodes, parseNode(message.bytes()), "nodes"); break;
+        case function::input: append(result.body.inputs, {message.bytes()}, "inputs"); break;
+        case function::output: append(result.body.outputs, {message.bytes()}, "outputs"); break;
+        case function::defaultAttribute: append(result.defaults, message.bytes(), "attributes"); break;
+        default: break;
+        }
+    return result;
 }
 
 void parseExternalEntry(std::string_view bytes, TensorProto& result)
@@ -227,20 +257,28 @@ ModelProto parseModel(std::string_view bytes)
         switch (message.field())
         {
         case model::irVersion: result.irVersion = message.integer(); break;
-        case model::graph: parseGraph(message.bytes(), result); break;
-        case model::opsetImport:
-            if (const std::string_view entry = message.bytes();
-                isDefaultDomain(find(entry, model::opsetDomain).value_or("")))
-                result.opset = findInteger(entry, model::opsetVersion);
+        case model::graph:
+            result.hasGraph = true;
+            appendGraph(message.bytes(), result.graph);
             break;
+        case model::opsetImport: takeDefaultOpset(message.bytes(), result.opset); break;
+        case model::function: append(result.functions, parseFunction(message.bytes()), "functions"); break;
         default: break;
         }
+    return result;
+}
+
+GraphProto parseGraph(std::string_view bytes)
+{
+    GraphProto result;
+    appendGraph(bytes, result);
     return result;
 }
 
 AttributeProto parseAttribute(std::string_view bytes)
 {
     AttributeProto result;
+    result.bytes = bytes.size();
     for (Message message(bytes); message.next();)
         switch (message.field())
         {
@@ -253,6 +291,8 @@ AttributeProto parseAttribute(std::string_view bytes)
         case attribute::strings: result.strings.push_back(message.bytes()); break;
         case attribute::tensor: result.tensor = message.bytes(); break;
         case attribute::sparseTensor: result.sparseTensor = message.bytes(); break;
+        case attribute::graph: result.graph = message.bytes(); break;
+        case attribute::reference: result.reference = message.bytes(); break;
         default: break;
         }
     return result;

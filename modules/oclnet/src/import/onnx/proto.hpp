@@ -54,12 +54,14 @@ struct AttributeProto
     std::vector<float> floats;
     std::vector<int64_t> integers;
     std::vector<std::string_view> strings;
-    std::optional<std::string_view> tensor, sparseTensor;
+    std::optional<std::string_view> tensor, sparseTensor, graph;
+    std::string_view reference; ///< in a function: the attribute of the call that this one stands for
+    size_t bytes = 0;           ///< of the message
 };
 
 struct NodeProto
 {
-    std::string_view name, type, domain;
+    std::string_view name, type, domain, overload;
     std::vector<std::string_view> inputs, outputs, attributes;
 };
 
@@ -77,19 +79,34 @@ struct Initializer
     bool sparse = false;
 };
 
-struct ModelProto
+struct GraphProto
 {
-    bool hasGraph = false;
-    int64_t irVersion = 0;
-    std::optional<int64_t> opset; ///< of the default domain
     std::vector<NodeProto> nodes;
     std::vector<Initializer> initializers;
     std::vector<ValueInfoProto> inputs, outputs;
 };
 
+struct FunctionProto
+{
+    std::string_view name, domain, overload;
+    std::optional<int64_t> opset; ///< of the default domain
+    GraphProto body;
+    std::vector<std::string_view> defaults; ///< attributes
+};
+
+struct ModelProto
+{
+    bool hasGraph = false;
+    int64_t irVersion = 0;
+    std::optional<int64_t> opset; ///< of the default domain
+    GraphProto graph;
+    std::vector<FunctionProto> functions;
+};
+
 bool isDefaultDomain(std::string_view domain);
 
 ModelProto parseModel(std::string_view bytes);
+GraphProto parseGraph(std::string_view bytes);
 AttributeProto parseAttribute(std::string_view bytes);
 TensorProto parseTensor(std::string_view bytes);
 SparseTensorProto parseSparseTensor(std::string_view bytes);

@@ -149,6 +149,42 @@ const char* nameOf(LstmDirection value)
     return nullptr;
 }
 
+const char* nameOf(ScoreStage value)
+{
+    switch (value)
+    {
+    case ScoreStage::Product: return "product";
+    case ScoreStage::Capped: return "capped";
+    case ScoreStage::Masked: return "masked";
+    case ScoreStage::Weights: return "weights";
+    }
+    return nullptr;
+}
+
+const char* nameOf(ScatterKind value)
+{
+    switch (value)
+    {
+    case ScatterKind::Replace: return "replace";
+    case ScatterKind::Add: return "add";
+    case ScatterKind::Mul: return "mul";
+    case ScatterKind::Min: return "min";
+    case ScatterKind::Max: return "max";
+    }
+    return nullptr;
+}
+
+const char* nameOf(Outside value)
+{
+    switch (value)
+    {
+    case Outside::Zeros: return "zeros";
+    case Outside::Edge: return "edge";
+    case Outside::Mirror: return "mirror";
+    }
+    return nullptr;
+}
+
 const char* nameOf(BoxCoding value)
 {
     switch (value)

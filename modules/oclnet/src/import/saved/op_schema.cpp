@@ -138,8 +138,13 @@ void fields(Record& record, Binary& op)
 
 void fields(Record& record, Cast& op)
 {
-    auto& [to] = op;
+    auto& [to, bits, isSigned] = op;
     enumField(record, "to", to);
+    if (record.optional("bits", bits != 0))
+    {
+        record.field("bits", bits);
+        record.field("signed", isSigned);
+    }
 }
 
 void fields(Record& record, Reduce& op)
@@ -287,6 +292,144 @@ void fields(Record& record, DetectionOutput& op)
     record.field("keep", keep);
 }
 
+void fields(Record& record, DeformConv& op)
+{
+    auto& [window, groups, offsetGroups] = op;
+    fields(record, window);
+    record.field("groups", groups);
+    record.field("offset_groups", offsetGroups);
+}
+
+void fields(Record& record, Einsum& op)
+{
+    auto& [equation] = op;
+    record.field("equation", equation);
+}
+
+void fields(Record& record, Attention& op)
+{
+    auto& [queryHeads, keyHeads, scale, cap, before, after, shownScores] = op;
+    record.field("query_heads", queryHeads);
+    record.field("key_heads", keyHeads);
+    record.field("scale", scale);
+    record.field("cap", cap);
+    record.field("before", before);
+    record.field("after", after);
+    enumField(record, "shown_scores", shownScores);
+}
+
+void fields(Record& record, RotaryEmbedding& op)
+{
+    auto& [heads, turned, interleaved] = op;
+    record.field("heads", heads);
+    record.field("turned", turned);
+    record.field("interleaved", interleaved);
+}
+
+void fields(Record& record, Quantize& op)
+{
+    auto& [axis, block, low, high] = op;
+    record.field("axis", axis);
+    record.field("block", block);
+    record.field("low", low);
+    record.field("high", high);
+}
+
+void fields(Record& record, Dequantize& op)
+{
+    auto& [axis, block] = op;
+    record.field("axis", axis);
+    record.field("block", block);
+}
+
+void fields(Record& record, Product& op)
+{
+    auto& [keepDims, emptyAxesMeanNone] = op;
+    record.field("keep_dims", keepDims);
+    record.field("empty_axes_mean_none", emptyAxesMeanNone);
+}
+
+void fields(Record& record, CumSum& op)
+{
+    auto& [exclusive, reverse] = op;
+    record.field("exclusive", exclusive);
+    record.field("reverse", reverse);
+}
+
+void fields(Record& record, GatherElements& op)
+{
+    auto& [axis] = op;
+    record.field("axis", axis);
+}
+
+void fields(Record& record, GatherNd& op)
+{
+    auto& [batchAxes] = op;
+    record.field("batch_axes", batchAxes);
+}
+
+void fields(Record& record, ScatterElements& op)
+{
+    auto& [axis, kind] = op;
+    record.field("axis", axis);
+    enumField(record, "function", kind);
+}
+
+void fields(Record& record, ScatterNd& op)
+{
+    auto& [kind] = op;
+    enumField(record, "function", kind);
+}
+
+void fields(Record& record, FoldWindows& op)
+{
+    auto& [strides, dilations, pads] = op;
+    record.field("strides", strides);
+    record.field("dilations", dilations);
+    record.field("pads", pads);
+}
+
+void fields(Record& record, GridSample& op)
+{
+    auto& [mode, outside, alignCorners] = op;
+    enumField(record, "mode", mode);
+    enumField(record, "outside", outside);
+    record.field("align_corners", alignCorners);
+}
+
+void fields(Record& record, AffineGrid& op)
+{
+    auto& [alignCorners] = op;
+    record.field("align_corners", alignCorners);
+}
+
+void fields(Record& record, RoiAlign& op)
+{
+    auto& [kind, size, samples, scale, halfPixel] = op;
+    enumField(record, "function", kind);
+    tuple(record, "size", {&size.y, &size.x});
+    record.field("samples", samples);
+    record.field("scale", scale);
+    record.field("half_pixel", halfPixel);
+}
+
+void fields(Record& record, Gru& op)
+{
+    auto& [direction, functions, hidden, clip, resetAfterProduct, batchFirst] = op;
+    enumField(record, "direction", direction);
+    record.list("functions", functions, [](Record& entry, GateFunction& function) { fields(entry, function); });
+    record.field("hidden", hidden);
+    record.field("clip", clip);
+    record.field("reset_after_product", resetAfterProduct);
+    record.field("batch_first", batchFirst);
+}
+
+void fields(Record& record, NonMaxSuppression& op)
+{
+    auto& [centred] = op;
+    record.field("centred", centred);
+}
+
 struct NamedOp
 {
     std::string_view name;
@@ -332,6 +475,27 @@ const auto& namedOps()
         {"lstm", Lstm{}},
         {"prior_box", PriorBox{}},
         {"detection_output", DetectionOutput{}},
+        {"deform_conv", DeformConv{}},
+        {"einsum", Einsum{}},
+        {"attention", Attention{}},
+        {"rotary_embedding", RotaryEmbedding{}},
+        {"choose", Choose{}},
+        {"quantize", Quantize{}},
+        {"dequantize", Dequantize{}},
+        {"dynamic_quantize", DynamicQuantize{}},
+        {"product", Product{}},
+        {"cum_sum", CumSum{}},
+        {"gather_elements", GatherElements{}},
+        {"gather_nd", GatherNd{}},
+        {"scatter_elements", ScatterElements{}},
+        {"scatter_nd", ScatterNd{}},
+        {"fold_windows", FoldWindows{}},
+        {"grid_sample", GridSample{}},
+        {"affine_grid", AffineGrid{}},
+        {"roi_align", RoiAlign{}},
+        {"gru", Gru{}},
+        {"non_zero", NonZero{}},
+        {"non_max_suppression", NonMaxSuppression{}},
     };
     static_assert(std::size(ops) == std::variant_size_v<Op>, "every operation needs a name in a saved net");
     return ops;

@@ -15,7 +15,8 @@ using namespace saved;
 
 namespace {
 
-constexpr int formatVersion = 1;
+/// Each version only adds to the one before, so one reader serves them all.
+constexpr int formatVersion = 2;
 
 struct Constant
 {
@@ -231,8 +232,8 @@ Graph readGraph(const FileNode& map)
 {
     if (!map.isMap() || !map["format_version"].isInt() || !map["graph"].isMap())
         fail("is not a net that oclnet saved: it lacks format_version or graph");
-    if (const int version = map["format_version"]; version != formatVersion)
-        fail("is a saved net of format version ", version, ", and this oclnet reads version ", formatVersion);
+    if (const int version = map["format_version"]; version < 1 || version > formatVersion)
+        fail("is a saved net of format version ", version, ", and this oclnet reads versions 1 to ", formatVersion);
     Listing listing;
     readRecord(map["graph"], [&](Record& record) { graphFields(record, listing); });
     return link(std::move(listing));

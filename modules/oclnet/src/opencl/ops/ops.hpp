@@ -32,6 +32,16 @@ void plan(Builder& builder, const Step& step, const prim::Reduce& op);
 // top_k.cpp
 void plan(Builder& builder, const Step& step, const prim::TopK& op);
 
+// indexing.cpp
+void plan(Builder& builder, const Step& step, const prim::GatherElements& op);
+void plan(Builder& builder, const Step& step, const prim::Scatter& op);
+void plan(Builder& builder, const Step& step, const prim::CumSum& op);
+void plan(Builder& builder, const Step& step, const prim::Suppress& op);
+
+// sampling.cpp
+void plan(Builder& builder, const Step& step, const prim::GridSample& op);
+void plan(Builder& builder, const Step& step, const prim::RoiAlign& op);
+
 // detection.cpp
 void plan(Builder& builder, const Step& step, const prim::YoloHead& op);
 void plan(Builder& builder, const Step& step, const graph::DetectionOutput& op);

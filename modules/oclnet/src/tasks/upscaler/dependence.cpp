@@ -116,6 +116,12 @@ public:
     ReachTable operator()(const prim::Elementwise&) const { return combined(inputs()); }
     ReachTable operator()(const prim::YoloHead&) const { return ReachTable::everything(rank_); }
     ReachTable operator()(const prim::DetectionOutput&) const { return ReachTable::everything(rank_); }
+    ReachTable operator()(const prim::GatherElements&) const { return ReachTable::everything(rank_); }
+    ReachTable operator()(const prim::Scatter&) const { return ReachTable::everything(rank_); }
+    ReachTable operator()(const prim::CumSum&) const { return ReachTable::everything(rank_); }
+    ReachTable operator()(const prim::GridSample&) const { return ReachTable::everything(rank_); }
+    ReachTable operator()(const prim::RoiAlign&) const { return ReachTable::everything(rank_); }
+    ReachTable operator()(const prim::Suppress&) const { return ReachTable::everything(rank_); }
 
     ReachTable operator()(const prim::Resample& op) const
     {

@@ -1,5 +1,5 @@
-// An LSTM, unrolled over time. Gates and states are (batch, channels, 1, 1), so that each product is a convolution and
-// each gate a slice of channels.
+// An LSTM or a GRU, unrolled over time. Gates and states are (batch, channels, 1, 1), so that each product is a
+// convolution and each gate a slice of channels.
 #include "base/error.hpp"
 #include "graph/lower/rules.hpp"
 
@@ -23,13 +23,22 @@ enum Input : size_t
     Peepholes
 };
 
-/// In the order of the weights.
+/// An LSTM's, in the order of the weights.
 enum Gate
 {
     InputGate,
     OutputGate,
     ForgetGate,
     CellInput
+};
+
+/// The settings of either kind. A GRU has no use for `coupled`.
+struct Recurrent : Lstm
+{
+    bool isGru = false, resetAfterProduct = false;
+
+    int gates() const { return isGru ? 3 : 4; }
+    int functionsOfADirection() const { return isGru ? 2 : 3; }
 };
 
 struct Sizes
@@ -39,7 +48,7 @@ struct Sizes
 
 struct State
 {
-    ValueId hidden, cell;
+    ValueId hidden, cell; ///< a GRU hands its cell state on untouched
 };
 
 ValueId activate(Builder& builder, ValueId x, const GateFunction& function)
@@ -60,14 +69,13 @@ ValueId activate(Builder& builder, ValueId x, const GateFunction& function)
     case GateKind::ScaledTanh: return affine(builder.unary(affine(x, beta, 0), {UnaryKind::Tanh}), alpha, 0);
     case GateKind::HardSigmoid: return builder.unary(x, {UnaryKind::HardSigmoid, alpha, beta});
     case GateKind::Elu: return builder.unary(x, {UnaryKind::Elu, alpha, 1});
-    case GateKind::Softsign:
-        return builder.binary(BinaryKind::Div, x, affine(builder.unary(x, {UnaryKind::Abs}), 1, 1));
+    case GateKind::Softsign: return builder.unary(x, {UnaryKind::Softsign});
     case GateKind::Softplus: return builder.unary(x, {UnaryKind::Softplus});
     }
     fail("unknown activation");
 }
 
-Sizes checkedSizes(const Lstm& op, const Builder& builder, const Operands& in)
+Sizes checkedSizes(const Recurrent& op, const Builder& builder, const Operands& in)
 {
     const Shape &x = builder.shape(in.real(Sequence)), &recurrence = in.weights(Recurrence, "recurrence").shape();
     if (x.size() != 3 || elementCount(x) == 0 || recurrence.size() != 3)
@@ -76,8 +84,9 @@ Sizes checkedSizes(const Lstm& op, const Builder& builder, const Operands& in)
                       op.direction == LstmDirection::Both ? 2 : 1};
     if (sizes.time > maxTimeSteps)
         fail("a sequence of ", sizes.time, " is over the limit of ", maxTimeSteps, " steps");
-    if (op.functions.size() != 3 * static_cast<size_t>(sizes.directions))
-        fail("needs three activations for each direction, not ", op.functions.size(), " in all");
+    if (op.functions.size() != static_cast<size_t>(op.functionsOfADirection()) * sizes.directions)
+        fail("needs ", op.isGru ? "two" : "three", " activations for each direction, not ", op.functions.size(),
+             " in all");
     if (!(op.clip >= 0))
         fail("the clip of ", op.clip, " is not positive");
 
@@ -87,9 +96,9 @@ Sizes checkedSizes(const Lstm& op, const Builder& builder, const Operands& in)
     };
     const int directions = sizes.directions, hidden = checkedSize(8 * int64_t{sizes.hidden}) / 8;
     const Shape state = op.batchFirst ? Shape{sizes.batch, directions, hidden} : Shape{directions, sizes.batch, hidden};
-    check(Weights, "weights", {directions, 4 * hidden, sizes.input});
-    check(Recurrence, "recurrence", {directions, 4 * hidden, hidden});
-    check(Bias, "bias", {directions, 8 * hidden});
+    check(Weights, "weights", {directions, op.gates() * hidden, sizes.input});
+    check(Recurrence, "recurrence", {directions, op.gates() * hidden, hidden});
+    check(Bias, "bias", {directions, 2 * op.gates() * hidden});
     check(Lengths, "sequence lengths", {sizes.batch});
     check(FirstHidden, "first hidden state", state);
     check(FirstCell, "first cell state", state);
@@ -100,13 +109,14 @@ Sizes checkedSizes(const Lstm& op, const Builder& builder, const Operands& in)
     return sizes;
 }
 
-/// One direction of an LSTM.
+/// One direction of a layer.
 class Pass
 {
 public:
-    Pass(const Lstm& op, Builder& builder, const Operands& in, const Sizes& sizes, int direction)
+    Pass(const Recurrent& op, Builder& builder, const Operands& in, const Sizes& sizes, int direction)
         : op_(op), builder_(builder), in_(in), sizes_(sizes), direction_(direction),
-          recurrence_(known(ownPart(Recurrence, {4 * sizes.hidden, sizes.hidden})))
+          recurrence_(ownPart(Recurrence, {op.gates() * sizes.hidden, sizes.hidden})),
+          bias_(in.has(Bias) ? ownPart(Bias, {2, op.gates() * sizes.hidden}) : noValue)
     {
     }
 
@@ -120,7 +130,8 @@ public:
         for (int count = 0; count < sizes_.time; ++count)
         {
             const int time = reverse ? sizes_.time - 1 - count : count;
-            State next = advance(builder_.slice(projected, 0, time * sizes_.batch, sizes_.batch), state);
+            const ValueId now = builder_.slice(projected, 0, time * sizes_.batch, sizes_.batch);
+            State next = op_.isGru ? State{advanceGru(now, state.hidden), state.cell} : advanceLstm(now, state);
             outputs[time] = next.hidden;
             if (lengths != noValue)
             {
@@ -132,6 +143,9 @@ public:
             }
             state = next;
         }
+        if (lengths != noValue) // an empty sequence ends on zeros, not on its first state
+            state = {builder_.binary(BinaryKind::KeepIf, state.hidden, lengths),
+                     builder_.binary(BinaryKind::KeepIf, state.cell, lengths)};
         return builder_.concat(outputs, 0);
     }
 
@@ -151,11 +165,11 @@ private:
     /// The inputs' share of the gates, for all times in one product.
     ValueId project(ValueId sequence) const
     {
-        const int gates = 4 * sizes_.hidden;
-        const Tensor weights = known(ownPart(Weights, {gates, sizes_.input}));
-        const Tensor bias =
-            in_.has(Bias) ? known(builder_.reduce(ReduceKind::Sum, ownPart(Bias, {2, gates}), 0, 1)) : Tensor();
-        return multiplyRows(builder_, sequence, weights, bias);
+        const Tensor weights = known(ownPart(Weights, {op_.gates() * sizes_.hidden, sizes_.input}));
+        if (bias_ == noValue)
+            return multiplyRows(builder_, sequence, weights, {});
+        const ValueId bias = op_.isGru ? builder_.slice(bias_, 0, 0, 1) : builder_.reduce(ReduceKind::Sum, bias_, 0, 1);
+        return multiplyRows(builder_, sequence, weights, known(bias));
     }
 
     /// noValue if every sequence is known to run to the end.
@@ -195,15 +209,42 @@ private:
             const ValueId weights = builder_.slice(ownPart(Peepholes, {1, 3 * hidden, 1, 1}), 1, gate * hidden, hidden);
             x = builder_.binary(BinaryKind::Add, x, builder_.binary(BinaryKind::Mul, cell, weights));
         }
-        if (op_.clip != 0)
-            x = builder_.unary(x, {UnaryKind::Clip, -op_.clip, op_.clip});
-        return activate(builder_, x, op_.functions[3 * direction_ + (gate == CellInput ? 1 : 0)]);
+        return clipAndActivate(x, gate == CellInput ? 1 : 0);
     }
 
-    State advance(ValueId projected, const State& state) const
+    ValueId clipAndActivate(ValueId x, int function) const
+    {
+        if (op_.clip != 0)
+            x = builder_.unary(x, {UnaryKind::Clip, -op_.clip, op_.clip});
+        return activate(builder_, x, op_.functions[op_.functionsOfADirection() * direction_ + function]);
+    }
+
+    ValueId advanceGru(ValueId projected, ValueId state) const
+    {
+        const int hidden = sizes_.hidden;
+        const auto recur = [&](ValueId x, int first, int count) {
+            const Tensor bias =
+                bias_ == noValue ? Tensor() : known(builder_.slice(builder_.slice(bias_, 0, 1, 1), 1, first, count));
+            return multiplyRows(builder_, x, known(builder_.slice(recurrence_, 0, first, count)), bias);
+        };
+        const auto plusInput = [&](ValueId x, int first, int count) {
+            return builder_.binary(BinaryKind::Add, x, builder_.slice(projected, 1, first, count));
+        };
+        const ValueId gates = clipAndActivate(plusInput(recur(state, 0, 2 * hidden), 0, 2 * hidden), 0);
+        const ValueId update = builder_.slice(gates, 1, 0, hidden), reset = builder_.slice(gates, 1, hidden, hidden);
+        const ValueId recalled = op_.resetAfterProduct
+                                     ? builder_.binary(BinaryKind::Mul, recur(state, 2 * hidden, hidden), reset)
+                                     : recur(builder_.binary(BinaryKind::Mul, state, reset), 2 * hidden, hidden);
+        const ValueId candidate = clipAndActivate(plusInput(recalled, 2 * hidden, hidden), 1);
+        const ValueId kept =
+            builder_.binary(BinaryKind::Mul, builder_.binary(BinaryKind::Sub, state, candidate), update);
+        return builder_.binary(BinaryKind::Add, kept, candidate);
+    }
+
+    State advanceLstm(ValueId projected, const State& state) const
     {
         const ValueId gates =
-            builder_.binary(BinaryKind::Add, multiplyRows(builder_, state.hidden, recurrence_, {}), projected);
+            builder_.binary(BinaryKind::Add, multiplyRows(builder_, state.hidden, known(recurrence_), {}), projected);
         const ValueId input = open(gates, InputGate, state.cell);
         const ValueId forget =
             op_.coupled ? builder_.unary(input, {UnaryKind::Affine, -1, 1}) : open(gates, ForgetGate, state.cell);
@@ -215,19 +256,16 @@ private:
                 cell};
     }
 
-    const Lstm& op_;
+    const Recurrent& op_;
     Builder& builder_;
     const Operands& in_;
     Sizes sizes_;
     int direction_;
-    Tensor recurrence_;
+    ValueId recurrence_, bias_;
 };
 
-} // namespace
-
-Results lower(const Lstm& op, Builder& builder, const Operands& in)
+Results unroll(const Recurrent& op, Builder& builder, const Operands& in)
 {
-    in.expect(3, 5);
     const Sizes sizes = checkedSizes(op, builder, in);
     const ValueId sequence = op.batchFirst ? builder.transpose(in[Sequence], {1, 0, 2}) : in[Sequence];
 
@@ -250,6 +288,22 @@ Results lower(const Lstm& op, Builder& builder, const Operands& in)
     };
     return {builder.transpose(everyState, op.batchFirst ? std::vector{1, 0, 2, 3} : std::vector{0, 2, 1, 3}),
             lastState(hidden), lastState(cell)};
+}
+
+} // namespace
+
+Results lower(const Lstm& op, Builder& builder, const Operands& in)
+{
+    in.expect(3, 5);
+    return unroll({op}, builder, in);
+}
+
+Results lower(const Gru& op, Builder& builder, const Operands& in)
+{
+    in.expect(3, 3);
+    const Lstm settings{op.direction, op.functions, op.hidden, op.clip, false, op.batchFirst};
+    const Results results = unroll({settings, true, op.resetAfterProduct}, builder, in);
+    return {results[0], results[1]};
 }
 
 } // namespace cv::oclnet::graph
