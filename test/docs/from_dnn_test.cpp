@@ -45,12 +45,12 @@ TEST(FromDnnInput, MeanScaleAndSwapCarryOver)
         }
 }
 
-TEST(FromDnnInput, ABareScaleIsForTheFirstChannelAlone)
+TEST(FromDnnInput, ABareScaleIsForAllChannels)
 {
     InputParams input;
     input.scale = 0.25;
     const Mat blob = blobOf(Mat(1, 1, CV_8UC3, Scalar::all(8)), input);
-    EXPECT_EQ(std::vector<float>(blob.begin<float>(), blob.end<float>()), (std::vector<float>{2, 0, 0}));
+    EXPECT_EQ(std::vector<float>(blob.begin<float>(), blob.end<float>()), (std::vector<float>{2, 2, 2}));
 }
 
 TEST(FromDnnInput, ResizingDiffersByAtMostOneGreyLevel)

@@ -211,7 +211,7 @@ TEST(Blob, WrongArgumentsAreNamedAndNothingIsMade)
     const Mat blob({2, 3, 4, 4}, CV_32F, Scalar());
     EXPECT_TRUE(refusedWith([&] { framesFromBlob(frame, out, CV_8U, {}); }, {"blob", "NCHW"}));
     EXPECT_TRUE(refusedWith([&] { framesFromBlob(blob, out, CV_8U, {}); }, {"frames", "vector"}));
-    params.scale = 0.5;
+    params.scale = {0.5, 0, 0.5};
     EXPECT_TRUE(refusedWith([&] { framesFromBlob(blob, out, CV_8U, params); }, {"scale", "channel 1"}));
     EXPECT_TRUE(out.empty());
 }

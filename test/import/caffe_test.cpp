@@ -224,7 +224,7 @@ TEST_F(Caffe, LayersOfOtherPhasesAndStagesAreSkipped)
     std::string prototxt =
         "state { stage: 'deploy' }" + layer("TanH", "include { phase: TRAIN } include { stage: 'deploy' }");
     for (const char* rule : {"include { phase: TRAIN }", "exclude: { phase: TEST }", "include { stage: 'val' }",
-                             "include { not_stage: 'deploy' }", "include { min_level: 1 }", "phase: TRAIN"})
+                             "include { not_stage: 'deploy' }", "include { min_level: 1 }", "include { phase: 0 }"})
         prototxt += text("layer { type: 'EuclideanLoss' bottom: 'y' bottom: 'label' top: 'loss' ", rule, " }");
     EXPECT_TRUE(computes({input}, prototxt, reference::unary({UnaryKind::Tanh}, x)));
 }
@@ -344,6 +344,22 @@ TEST_F(Caffe, WhatIsNotSupportedIsRefusedByNameAndLine)
     for (int level = 0; level < 100000; ++level)
         deep += "a{";
     EXPECT_TRUE(refuses(deep, {"nesting"}));
+}
+
+TEST_F(Caffe, ABarePhaseLeavesALayerIn)
+{
+    const Tensor x = list({-1, 2}, {1, 2});
+    EXPECT_TRUE(computes({x}, layer("ReLU", "phase: TRAIN"), list({0, 2}, {1, 2})));
+    EXPECT_TRUE(refuses(layer("Dropout", "phase: TRAIN"), {"phase", "training"}));
+}
+
+TEST_F(Caffe, EnumsMayBeWrittenAsNumbers)
+{
+    const Tensor x = list({1, 2, 3, 6}, {1, 1, 2, 2});
+    EXPECT_TRUE(computes({x}, layer("Pooling", "pooling_param { pool: 1 kernel_size: 2 }"), list({3}, {1, 1, 1, 1})));
+    EXPECT_TRUE(computes({x}, "layers { type: 25 bottom: 'x' bottom: 'x' top: 'y' eltwise_param { operation: 0 } }",
+                         list({1, 4, 9, 36}, {1, 1, 2, 2})));
+    EXPECT_TRUE(refuses(layer("Pooling", "pooling_param { pool: 2 kernel_size: 2 }"), {"pool"}));
 }
 
 } // namespace

@@ -43,6 +43,18 @@ double sigmoid(double x)
     return 1 / (1 + std::exp(-x));
 }
 
+TEST_F(Darknet, BatchNormIsASectionOfItsOwnToo)
+{
+    const Tensor x = random.floats({1, 4, 3, 3}), bias = random.floats({4}), scale = random.floats({4});
+    const Tensor mean = random.floats({4}), variance = random.floats({4}, 1e-3f, 1e-2f);
+    const Array expected(x.shape(), [&, input = Array(x)](const Index& at) {
+        const int c = at[1];
+        return (input[at] - mean.floats()[c]) / std::sqrt(variance.floats()[c] + 1e-5) * scale.floats()[c] +
+               bias.floats()[c];
+    });
+    EXPECT_TRUE(computes(x, "[batchnorm]\n[local_avg]\nsize=1\n", expected, {bias, scale, mean, variance}));
+}
+
 TEST_F(Darknet, ConvolutionReadsBiasThenBatchNormThenKernel)
 {
     const Tensor x = random.floats({2, 4, 7, 6}), kernel = random.weights({6, 2, 3, 3});
@@ -51,7 +63,7 @@ TEST_F(Darknet, ConvolutionReadsBiasThenBatchNormThenKernel)
     const Array sums = reference::conv({{{3, 3}, {2, 1}, {2, 2}, {2, 2, 2, 2}}, 2}, x, kernel, {});
     const Array expected(sums.shape, [&](const Index& at) {
         const int c = at[1];
-        return sigmoid((sums[at] - mean.floats()[c]) / std::sqrt(variance.floats()[c] + 1e-6) * scale.floats()[c] +
+        return sigmoid((sums[at] - mean.floats()[c]) / std::sqrt(variance.floats()[c] + 1e-5) * scale.floats()[c] +
                        bias.floats()[c]);
     });
     EXPECT_TRUE(computes(x,

@@ -177,6 +177,18 @@ TEST(OnnxTensors, ExternalDataStaysInsideTheFolder)
     EXPECT_TRUE(refusedThere(external("data.bin", "8"), "cut short"));
     EXPECT_TRUE(refusedThere(external("data.bin", "-4"), "number of bytes"));
     EXPECT_TRUE(refused(external("data.bin"), {"in memory"}));
+
+    // As Hugging Face's cache lays a model out.
+    const fs::path snapshot = folder.path() / "models--a--b/snapshots/0123/onnx";
+    fs::create_directories(snapshot);
+    fs::create_directories(folder.path() / "models--a--b/blobs");
+    folder.write("models--a--b/blobs/4567", bytesOf(Floats{7, 8, 9}));
+    fs::create_symlink("../../../blobs/4567", snapshot / "model.data");
+    fs::create_symlink(outside, folder.path() / "models--a--b/blobs/89ab");
+    fs::create_symlink("../../../blobs/89ab", snapshot / "other.data");
+    EXPECT_EQ(answer(external("model.data"), counting({1}), snapshot), (Floats{8, 9}));
+    for (const char* location : {"other.data", "../../../blobs/4567"})
+        EXPECT_TRUE(refusedWith([&] { importOnnx(external(location), snapshot); }, {"outside"}));
 }
 
 TEST(Onnx, AFileThatIsCutAnywhereIsRefused)

@@ -201,4 +201,24 @@ std::vector<std::string> onnxSamples()
     return samples;
 }
 
+std::vector<std::string> deeplyNestedNets(int levels)
+{
+    const std::pair<const char*, std::vector<const char*>> levelsOfEachSyntax[] = {
+        {"%YAML:1.0\nformat_version: ",
+         {"[\n ", "a: ", "- ", "!a -", "x{a: b, ", "[ # ]\n ", "[ ']', ", "[ \"\\\"]\", ",
+          "{ a}: ", "{ a: 1, }, b: ", "[\r]\n ", "[ !a] ", "{ x: a[, b]}: "}},
+        {"{\"format_version\": ", {"[\"]\", ", "{\"a\": ", "[ /* ] */", "[ //]\n", "[\"\\\"]\", ", "{\"}\": "}},
+        {"<?xml version=\"1.0\"?>\n<opencv_storage><format_version>",
+         {"<a>", "<a><!-- </a> -->", "<a b='</a>'>", "<a>\r</a>\n"}}};
+    std::vector<std::string> nets;
+    for (const auto& [start, kinds] : levelsOfEachSyntax)
+        for (const char* level : kinds)
+        {
+            std::string& content = nets.emplace_back(start);
+            for (int depth = 0; depth < levels; ++depth)
+                content += level;
+        }
+    return nets;
+}
+
 } // namespace cv::oclnet::test

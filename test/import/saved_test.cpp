@@ -1,6 +1,7 @@
 #include "import/answers.hpp"
 #include "import/import.hpp"
 #include "import/parsers.hpp"
+#include "import/samples.hpp"
 #include "support/environment.hpp"
 
 #include <cstring>
@@ -226,17 +227,8 @@ TEST(SavedSchema, VersionOneKeepsTheKeysOfEveryOperation)
 
 TEST(SavedSchema, DeepNestingIsRefusedInEachSyntax)
 {
-    const std::pair<const char*, const char*> startsAndLevels[] = {
-        {"%YAML:1.0\nformat_version: ", "[\n "}, {"%YAML:1.0\nformat_version: ", "a: "},
-        {"%YAML:1.0\nformat_version:\n ", "- "}, {"{\"format_version\": ", "[\"]\", "},
-        {"{\"format_version\": ", "{\"a\": "},   {"<?xml version=\"1.0\"?><opencv_storage>", "<format_version>"}};
-    for (const auto& [start, level] : startsAndLevels)
-    {
-        std::string content = start;
-        for (int depth = 0; depth < 100000; ++depth)
-            content += level;
-        EXPECT_TRUE(refusedWith([&] { importBytes(content, ""); }, {"nested"})) << level;
-    }
+    for (const std::string& content : deeplyNestedNets(100000))
+        EXPECT_TRUE(refusedWith([&] { importBytes(content, ""); }, {"nested"})) << content.substr(0, 100);
 }
 
 TEST(SavedSchema, WhatItDoesNotDefineIsRefusedByName)

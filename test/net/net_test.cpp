@@ -268,7 +268,7 @@ TEST(Net, ThePlanThatWasUsedLongestAgoGoesFirst)
     net::PlanCache<int> cache;
     const auto isPlannedAnew = [&](int size) {
         bool anew = false;
-        cache.get({{}, nullptr, {{{size}}}}, lowering, [&](const graph::Schedule&) {
+        cache.get({{{{size}}}}, lowering, [&](const graph::Schedule&) {
             anew = true;
             return std::make_unique<int>();
         });
@@ -429,7 +429,7 @@ TEST(Net, ASavedNetKeepsItsWeightsAndSettings)
             EXPECT_TRUE(near(y, expected, 0)) << name;
         }
     }
-    EXPECT_TRUE(refusedWith([&] { net->save((folder.path() / "no/such.yml").string()); }, {"cannot save"}));
+    EXPECT_TRUE(refusedWith([&] { net->save((folder.path() / "no/such.yml").string()); }, {"cannot be written"}));
 }
 
 TEST(Net, ASavedNetWithAnUnknownSettingIsRefused)

@@ -1,5 +1,6 @@
 # The library in oclnet's own build.
 find_package(OpenCL REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 if(NOT TARGET nlohmann_json::nlohmann_json) # a parent project may bring its own
     find_package(nlohmann_json 3 REQUIRED)
@@ -37,7 +38,8 @@ endfunction()
 # What users link.
 oclnet_add_public_library(oclnet)
 add_library(oclnet::oclnet ALIAS oclnet)
+target_link_libraries(oclnet PRIVATE ${ZLIB_LIBRARIES})
 
 # What the command, the tests and the benchmarks link: the same code with src/ in sight.
 add_library(oclnet_internal STATIC EXCLUDE_FROM_ALL)
-target_link_libraries(oclnet_internal PUBLIC oclnet_objects)
+target_link_libraries(oclnet_internal PUBLIC oclnet_objects ${ZLIB_LIBRARIES})

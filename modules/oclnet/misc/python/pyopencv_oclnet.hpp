@@ -239,18 +239,22 @@ static PyObject* pyopencv_from(const Mat& array)
 } // namespace oclnet
 } // namespace cv
 
-/// `params.scale = 1 / 255` means every channel. A field's setter sees no namespace of ours, so all modules' Scalars
-/// come through here, and the others' pass unchanged.
-static bool pyopencv_to_safe(PyObject* object, Scalar& scalar, const ArgInfo& info,
-                             const char* wrapper = __builtin_FUNCTION())
+/// `params.scale = 1 / 255` means every channel.
+template <>
+struct PyOpenCV_Converter<oclnet::ChannelValues>
 {
-    if (!object || !oclnet::python::isNumber(object) || !std::strstr(wrapper, "oclnet_InputParams_set_"))
-        return pyopencv_to_safe<Scalar>(object, scalar, info);
-    const double value = PyFloat_AsDouble(object);
-    if (PyErr_Occurred())
-        return false;
-    scalar = Scalar::all(value);
-    return true;
-}
+    static PyObject* from(const oclnet::ChannelValues& values) { return pyopencv_from<Scalar>(values); }
+
+    static bool to(PyObject* object, oclnet::ChannelValues& values, const ArgInfo& info)
+    {
+        if (!object || !oclnet::python::isNumber(object))
+            return pyopencv_to<Scalar>(object, values, info);
+        const double value = PyFloat_AsDouble(object);
+        if (PyErr_Occurred())
+            return false;
+        values = value;
+        return true;
+    }
+};
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 
+#include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <fstream>
@@ -31,7 +32,8 @@ using File = std::unique_ptr<std::FILE, Close>;
 enum class Mode
 {
     Read,
-    CreatePrivate
+    CreatePrivate,
+    Create
 };
 
 #ifdef _WIN32 // where files take their rights from the user's folder
@@ -59,13 +61,23 @@ File lockedFolder(const fs::path& /*folder*/)
     return nullptr;
 }
 
+bool flushToDisk(std::FILE* file)
+{
+    return std::fflush(file) == 0;
+}
+
+bool isReadOnly(const fs::path& path)
+{
+    return (fs::status(path).permissions() & fs::perms::owner_write) == fs::perms::none;
+}
+
 #else
 
 File openFile(const fs::path& path, Mode mode)
 {
     // Without O_NONBLOCK, a named pipe in the file's place would keep us waiting.
     const int flags = mode == Mode::Read ? O_RDONLY | O_NONBLOCK : O_WRONLY | O_CREAT | O_EXCL;
-    const int descriptor = open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    const int descriptor = open(path.c_str(), flags | O_CLOEXEC, mode == Mode::Create ? 0666 : S_IRUSR | S_IWUSR);
     File file(descriptor < 0 ? nullptr : fdopen(descriptor, mode == Mode::Read ? "rb" : "wb"));
     if (!file && descriptor >= 0)
         close(descriptor);
@@ -95,7 +107,41 @@ File lockedFolder(const fs::path& folder)
     return file;
 }
 
+bool flushToDisk(std::FILE* file)
+{
+    return std::fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);
+}
+
+bool isReadOnly(const fs::path& path)
+{
+    return access(path.c_str(), W_OK) != 0;
+}
+
 #endif
+
+/// Writes a new file beside `path`, and renames it. `permissions` are those that it then has, unless unknown.
+std::error_code writeAndRename(const fs::path& path, std::string_view content, Mode mode, fs::perms permissions)
+{
+    constexpr size_t longestName = 200; // of the 255 bytes that a name may have
+    const fs::path partial = path.parent_path() / fs::u8path(text(path.filename().u8string().substr(0, longestName),
+                                                                  ".", std::random_device()(), partialExtension));
+    File file = openFile(partial, mode);
+    if (!file)
+        return {errno, std::generic_category()};
+    const bool matters = mode == Mode::Create || permissions != fs::perms::unknown;
+    std::error_code error, ignored;
+    if (std::fwrite(content.data(), 1, content.size(), file.get()) != content.size() ||
+        (matters && !flushToDisk(file.get())) || std::fclose(file.release()) != 0)
+        error.assign(errno, std::generic_category());
+    file.reset();
+    if (!error && permissions != fs::perms::unknown)
+        fs::permissions(partial, permissions, ignored);
+    if (!error)
+        fs::rename(partial, path, error);
+    if (error)
+        fs::remove(partial, ignored);
+    return error;
+}
 
 } // namespace
 
@@ -127,20 +173,23 @@ std::optional<std::string> tryReadTrustedFile(const fs::path& path, size_t maxBy
 bool replaceFile(const fs::path& path, std::string_view content)
 {
     makePrivateFolders(path.parent_path());
-    const fs::path partial = fs::path(path) += text(".", std::random_device()(), partialExtension);
-    File file = openFile(partial, Mode::CreatePrivate);
-    if (!file)
-        return false;
-    const bool complete = std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-                          std::fclose(file.release()) == 0;
-    file.reset();
+    return !writeAndRename(path, content, Mode::CreatePrivate, fs::perms::unknown);
+}
+
+void saveFile(const fs::path& path, std::string_view content)
+{
+    constexpr int mostLinks = 40;
     std::error_code error;
-    if (complete)
-        fs::rename(partial, path, error);
-    const bool written = complete && !error;
-    if (!written)
-        fs::remove(partial, error);
-    return written;
+    fs::path target = path;
+    for (int count = 0; count < mostLinks && fs::is_symlink(target, error); ++count)
+        target = target.parent_path() / fs::read_symlink(target, error);
+    const fs::file_status old = fs::symlink_status(target, error);
+    if (fs::exists(old) && (!fs::is_regular_file(old) || isReadOnly(target)))
+        fail("cannot be written: it is ", fs::is_regular_file(old) ? "read-only" : "not a file");
+    error = fs::exists(old) ? writeAndRename(target, content, Mode::CreatePrivate, old.permissions())
+                            : writeAndRename(target, content, Mode::Create, fs::perms::unknown);
+    if (error)
+        fail("cannot be written: ", error.message());
 }
 
 void withFolderLocked(const fs::path& folder, const std::function<void()>& body)

@@ -22,6 +22,10 @@ constexpr const char* partialExtension = ".partial";
 /// new, never a part. Returns whether it worked.
 bool replaceFile(const std::filesystem::path& path, std::string_view content);
 
+/// Writes a file for the user, who may have an older one there: that stays unless all went well, and then hands on its
+/// permissions. A link is followed. Fails with the cause.
+void saveFile(const std::filesystem::path& path, std::string_view content);
+
 /// Runs `body` while no other thread or process does so for this folder, which is made if it is missing. Where the
 /// folder cannot be locked, it runs all the same.
 void withFolderLocked(const std::filesystem::path& folder, const std::function<void()>& body);

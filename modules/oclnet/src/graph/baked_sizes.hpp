@@ -1,16 +1,24 @@
 // A model that was exported for one input size often runs at others. But an exporter may have written that size into
-// the target of a Reshape or a Resize, which then still runs, and gives nonsense.
+// a node's constants, and the node may then still run, and give nonsense.
 #pragma once
 
 #include "graph/lower/rules.hpp"
 
 namespace cv::oclnet::graph {
 
-bool canBakeSizes(const Node& node);
+/// The shapes of a node's first input and first result.
+struct NodeShapes
+{
+    Shape input, result;
+};
 
-/// For such a node, once lowered: fails if its constant target cannot follow the change of its first input from
-/// `declared`, the shape which that input has at the model's own size.
-void checkBakedSizes(const Node& node, const Builder& builder, const Operands& in, const Shape& declared,
-                     const Shape& result);
+/// For a node that has been lowered: fails if its constants cannot follow the change from `declared`, the shapes that
+/// it has at the model's own size.
+void checkBakedSizes(const Node& node, const Builder& builder, const Operands& in, const NodeShapes& declared,
+                     const NodeShapes& given);
+
+/// Whether the node merges axes that have changed into one that has not, as 4 x 6 and 6 x 4 both give 24. What follows
+/// it then fits by chance, even if it was made for the declared size.
+bool hidesChange(const Node& node, const NodeShapes& declared, const NodeShapes& given);
 
 } // namespace cv::oclnet::graph

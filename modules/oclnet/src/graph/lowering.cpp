@@ -3,10 +3,13 @@
 #include "base/error.hpp"
 #include "graph/baked_sizes.hpp"
 #include "graph/fusion.hpp"
+#include "graph/inputs.hpp"
+#include "graph/picture_input.hpp"
 
 #include <opencv2/core.hpp>
 
 #include <algorithm>
+#include <cstring>
 
 namespace cv::oclnet::graph {
 
@@ -91,7 +94,20 @@ std::vector<const Node*> nodesNeededFor(const Graph& graph, const std::vector<Ou
     return {nodes.rbegin(), nodes.rend()};
 }
 
-Shape checkedInput(const Input& input, const Shape& given)
+void checkChannels(const Graph& graph, const Input& input, const Shape& declared, const Shape& given)
+{
+    const bool last = hasChannelsLast(graph, input);
+    const size_t axis = last ? 3 : 1, other = last ? 1 : 3;
+    if (declared[axis] < 0 || given[axis] == declared[axis])
+        return;
+    if (given[other] == declared[axis] && declared[other] != given[other])
+        fail("seems to have its channels ", last ? "first" : "last", " (", toString(given),
+             "), but the model takes them ", last ? "last" : "first", " (", toString(declared), "); transpose it");
+    fail("has ", given[axis], " channels (", toString(given), "), but the model takes ", declared[axis], " (",
+         toString(declared), ")");
+}
+
+Shape checkedInput(const Graph& graph, const Input& input, const Shape& given)
 {
     if (given.size() > maxRank || elementCount(given) == 0)
         fail("a tensor of ", toString(given), " is empty or has more than ", maxRank, " axes");
@@ -103,21 +119,24 @@ Shape checkedInput(const Input& input, const Shape& given)
     if (given.size() != declared.size())
         fail("has rank ", given.size(), " (", toString(given), "), but the model takes rank ", declared.size(), " (",
              toString(declared), ")");
-    if (declared.size() == 4 && declared[1] > 0 && given[1] != declared[1])
-        fail("has ", given[1], " channels (", toString(given), "), but the model takes ", declared[1], " (",
-             toString(declared), ")");
+    if (declared.size() == 4 && given != declared)
+        checkChannels(graph, input, declared, given);
     return given;
 }
 
-std::vector<Shape> checkedInputs(const Graph& graph, const std::vector<Shape>& given)
+/// As the model's nodes see them. Frames are made up to `batch`.
+std::vector<Shape> checkedInputs(const Graph& graph, const LoweringRequest& request, int batch)
 {
-    if (given.size() != graph.inputs.size())
-        fail("takes ", graph.inputs.size(), " inputs, not ", given.size());
-    std::vector<Shape> shapes;
-    shapes.reserve(given.size());
-    for (size_t i = 0; i < given.size(); ++i)
-        shapes.push_back(withPlace("input \"" + graph.inputs[i].name + "\"",
-                                   [&] { return checkedInput(graph.inputs[i], given[i]); }));
+    std::vector<Shape> shapes = request.inputs;
+    if (request.frameInput)
+    {
+        Shape& pictures = shapes[*request.frameInput];
+        pictures[0] = batch;
+        pictures = shapeForPictures(graph, graph.inputs[*request.frameInput], pictures);
+    }
+    for (size_t i = 0; i < shapes.size(); ++i)
+        shapes[i] = withPlace("input \"" + graph.inputs[i].name + "\"",
+                              [&] { return checkedInput(graph, graph.inputs[i], shapes[i]); });
     return shapes;
 }
 
@@ -129,6 +148,16 @@ std::vector<Shape> atDeclaredSize(const Graph& graph, std::vector<Shape> inputs)
             for (size_t axis = 0; axis < declared->size(); ++axis)
                 if ((*declared)[axis] > 0)
                     inputs[i][axis] = (*declared)[axis];
+    return inputs;
+}
+
+/// The inputs with each size doubled that is not the declared one.
+std::vector<Shape> fartherFrom(const std::vector<Shape>& declared, std::vector<Shape> inputs)
+{
+    for (size_t i = 0; i < inputs.size(); ++i)
+        for (size_t axis = 0; axis < inputs[i].size(); ++axis)
+            if (inputs[i][axis] != declared[i][axis])
+                inputs[i][axis] = checkedSize(2 * int64_t{inputs[i][axis]});
     return inputs;
 }
 
@@ -144,16 +173,31 @@ std::string listOf(const std::vector<Shape>& shapes)
 class Walk
 {
 public:
-    Walk(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& inputs, bool fuse)
+    /// `values` are those of the inputs that are read.
+    Walk(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& inputs, const std::vector<Tensor>& values,
+         bool fuse)
         : graph_(graph), constants_(cache), builder_(constants_, fuse), fuse_(fuse),
           picture_(inputs.empty() ? Shape() : inputs[0]), lowered_(graph.values.size(), noValue)
     {
         for (size_t i = 0; i < inputs.size(); ++i)
         {
             inputs_.push_back(builder_.addValue(inputs[i], graph.inputs[i].type));
-            lowered_[graph.inputs[i].value] = inputs_.back();
+            lowered_[graph.inputs[i].value] =
+                values[i] ? builder_.addConstant(values[i].reshaped(inputs[i])) : inputs_.back();
         }
     }
+
+    /// Lets an input take frames of `nchw`, and then all but the last `stateOutputs` have a part for each frame.
+    void takeFrames(size_t index, const Shape& nchw, int batch, size_t stateOutputs)
+    {
+        const Input& input = graph_.inputs[index];
+        inputs_[index] = builder_.addValue(nchw, DataType::Float);
+        lowered_[input.value] = adaptPictures(builder_, graph_, input, inputs_[index], batch);
+        frames_ = {nchw[0], batch, stateOutputs};
+    }
+
+    /// See graph::hidesChange().
+    bool hidesChange() const { return hidesChange_; }
 
     /// `declared`, if there, is a pass at the model's own size.
     void visit(const std::vector<const Node*>& nodes, const std::vector<Output>& wanted, const Walk* declared)
@@ -193,8 +237,11 @@ public:
         std::vector<ValueId> outputs;
         outputs.reserve(wanted.size());
         for (const Output& output : wanted)
-            outputs.push_back(withPlace("output \"" + output.name + "\"",
-                                        [&] { return builder_.forBackEnd(valueFor(output.value)); }));
+            withPlace("output \"" + output.name + "\"", [&] {
+                const bool isState = outputs.size() + frames_.stateOutputs >= wanted.size();
+                const ValueId value = valueFor(output.value);
+                outputs.push_back(builder_.forBackEnd(isState ? value : ofGivenFrames(value)));
+            });
 
         Schedule schedule = builder_.finish(inputs_, std::move(outputs));
         if (fuse_)
@@ -204,6 +251,26 @@ public:
     }
 
 private:
+    ValueId ofGivenFrames(ValueId output)
+    {
+        if (frames_.given == frames_.batch)
+            return output;
+        if (builder_.rank(output) == 0 || builder_.shape(output)[0] != frames_.batch)
+            fail("has no part for each picture, so the model needs its whole batch of ", frames_.batch, " frames");
+        return builder_.slice(output, 0, 0, frames_.given);
+    }
+
+    /// Nothing unless the node has been lowered.
+    std::optional<NodeShapes> shapesOf(const Node& node) const
+    {
+        const auto isThere = [&](const std::vector<ValueId>& values) {
+            return !values.empty() && values[0] != noValue && lowered_[values[0]] != noValue;
+        };
+        if (!isThere(node.inputs) || !isThere(node.outputs))
+            return std::nullopt;
+        return NodeShapes{builder_.shape(lowered_[node.inputs[0]]), builder_.shape(lowered_[node.outputs[0]])};
+    }
+
     ValueId valueFor(ValueId value)
     {
         if (value != noValue && lowered_[value] == noValue)
@@ -249,9 +316,6 @@ private:
         const Results results = std::visit([&](const auto& op) { return lower(op, builder_, in); }, node.op);
         if (node.outputs.size() > results.size())
             fail("has ", node.outputs.size(), " outputs, but gives at most ", results.size());
-        if (declared && canBakeSizes(node) && declared->lowered_[node.inputs[0]] != noValue)
-            checkBakedSizes(node, builder_, in, declared->builder_.shape(declared->lowered_[node.inputs[0]]),
-                            builder_.shape(results[0]));
 
         for (size_t i = 0; i < node.outputs.size(); ++i)
         {
@@ -262,6 +326,12 @@ private:
             if (node.outputs[i] != noValue)
                 lowered_[node.outputs[i]] = result;
         }
+        if (const auto own = declared ? declared->shapesOf(node) : std::nullopt)
+            if (const auto given = shapesOf(node))
+            {
+                checkBakedSizes(node, builder_, in, *own, *given);
+                hidesChange_ = hidesChange_ || graph::hidesChange(node, *own, *given);
+            }
     }
 
     const Graph& graph_;
@@ -271,6 +341,12 @@ private:
     Shape picture_;
     std::vector<ValueId> lowered_; ///< for each value of the graph, the builder's
     std::vector<ValueId> inputs_;
+    struct
+    {
+        int given = 0, batch = 0;
+        size_t stateOutputs = 0;
+    } frames_;
+    bool hidesChange_ = false;
     /// For values of the graph. With a Choose in it, a failure counts only once it reaches an output.
     std::unordered_map<ValueId, std::exception_ptr> failures_;
 };
@@ -279,44 +355,94 @@ private:
 
 struct Lowering::Impl
 {
-    explicit Impl(std::shared_ptr<const Graph> model) : graph(std::move(model)), cache(*graph) {}
-
-    /// Null if the model does not work at that size, which then says nothing about other sizes.
-    std::unique_ptr<Walk> tryWalk(const std::vector<const Node*>& nodes, const std::vector<Shape>& inputs)
+    explicit Impl(std::shared_ptr<const Graph> model)
+        : graph(std::move(model)), cache(*graph), toRead(graph::inputsToRead(*graph))
     {
+    }
+
+    std::vector<Tensor> valuesToRead(const LoweringRequest& request) const
+    {
+        std::vector<Tensor> values(toRead.size());
+        for (size_t i = 0; i < values.size(); ++i)
+            if (toRead[i] && i < request.values.size() && request.values[i])
+                values[i] = request.values[i];
+            else if (toRead[i] && request.frameInput != i)
+                fail("the plan depends on the values of input \"", graph->inputs[i].name,
+                     "\"; give them with Net::setInputValue or --set");
+        return values;
+    }
+
+    Schedule lower(const LoweringRequest& request, int batch)
+    {
+        const std::vector<Shape> inputs = checkedInputs(*graph, request, batch);
+        const std::vector<Tensor> values = valuesToRead(request);
+        const std::vector<Output> outputs = findOutputs(*graph, request.outputs);
+        const std::vector<const Node*> nodes = nodesNeededFor(*graph, outputs);
+        std::vector<Shape> own = atDeclaredSize(*graph, inputs);
+        for (size_t i = 0; i < own.size(); ++i)
+            own[i] = values[i] ? inputs[i] : own[i];
+
+        const auto walkAt = [&](const std::vector<Shape>& shapes, const Walk* declared) {
+            auto walk = std::make_unique<Walk>(*graph, cache, shapes, values, true);
+            walk->visit(nodes, outputs, declared);
+            return walk;
+        };
+        std::unique_ptr<Walk> declared;
         try
         {
-            auto walk = std::make_unique<Walk>(*graph, cache, inputs, true);
-            walk->visit(nodes, {}, nullptr);
-            return walk;
+            declared = inputs != own ? walkAt(own, nullptr) : nullptr;
         }
-        catch (const Exception&)
+        catch (const Exception&) // NOLINT(bugprone-empty-catch): failing at its own size says nothing of others
         {
-            return nullptr;
         }
+
+        Walk walk(*graph, cache, inputs, values, request.fuse);
+        if (request.frameInput)
+            walk.takeFrames(*request.frameInput, request.inputs[*request.frameInput], batch, request.stateOutputs);
+        withPlace(inputs != own ? text("made for ", listOf(own), " and given ", listOf(inputs)) : "", [&] {
+            walk.visit(nodes, outputs, declared.get());
+            if (walk.hidesChange())
+                withPlace("these have as many cells, but in other places, and the graph does not follow its input's "
+                          "size. At twice the size",
+                          [&] { walkAt(fartherFrom(own, inputs), declared.get()); });
+        });
+        return walk.finish(outputs);
     }
 
     Schedule lower(const LoweringRequest& request)
     {
         checkStructure(*graph);
-        const std::vector<Shape> inputs = checkedInputs(*graph, request.inputs), own = atDeclaredSize(*graph, inputs);
-        const std::vector<Output> outputs = findOutputs(*graph, request.outputs);
-        const std::vector<const Node*> nodes = nodesNeededFor(*graph, outputs);
-
-        const bool resized = inputs != own;
-        const bool mayBeBaked =
-            resized && std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return canBakeSizes(*node); });
-        const std::unique_ptr<Walk> declared = mayBeBaked ? tryWalk(nodes, own) : nullptr;
-
-        Walk walk(*graph, cache, inputs, request.fuse);
-        withPlace(resized ? text("made for ", listOf(own), " and given ", listOf(inputs)) : "",
-                  [&] { walk.visit(nodes, outputs, declared.get()); });
-        return walk.finish(outputs);
+        if (request.inputs.size() != graph->inputs.size())
+            fail("takes ", graph->inputs.size(), " inputs, not ", request.inputs.size());
+        if (!request.frameInput)
+            return lower(request, 0);
+        const std::optional<Shape> picture = asPicture(*graph, graph->inputs[*request.frameInput]);
+        const int frames = request.inputs[*request.frameInput][0], batch = picture ? picture->front() : -1;
+        if (frames >= batch || request.stateOutputs > 0)
+            return lower(request, std::max(frames, batch));
+        try
+        {
+            return lower(request, frames);
+        }
+        catch (const Exception&)
+        {
+            return lower(request, batch);
+        }
     }
 
     std::shared_ptr<const Graph> graph;
     ConstantCache cache;
+    std::vector<bool> toRead;
 };
+
+bool haveSameValues(const Tensor& a, const Tensor& b)
+{
+    if (!a || !b || a.shape() != b.shape() || a.type() != b.type())
+        return !a && !b;
+    return a.id() == b.id() || (a.type() == DataType::Int
+                                    ? a.ints() == b.ints()
+                                    : std::memcmp(a.floats().data(), b.floats().data(), a.size() * sizeof(float)) == 0);
+}
 
 Lowering::Lowering(std::shared_ptr<const Graph> graph) : impl_(std::make_unique<Impl>(std::move(graph))) {}
 
@@ -325,6 +451,24 @@ Lowering::~Lowering() = default;
 const Graph& Lowering::graph() const
 {
     return *impl_->graph;
+}
+
+const std::vector<bool>& Lowering::inputsToRead() const
+{
+    return impl_->toRead;
+}
+
+bool Lowering::areAlike(const LoweringRequest& a, const LoweringRequest& b) const
+{
+    const auto settings = [](const LoweringRequest& of) {
+        return std::tie(of.half, of.fuse, of.frameInput, of.stateOutputs, of.inputs, of.outputs);
+    };
+    if (settings(a) != settings(b) || a.values.size() != b.values.size())
+        return false;
+    for (size_t i = 0; i < a.values.size(); ++i)
+        if (impl_->toRead[i] && !haveSameValues(a.values[i], b.values[i]))
+            return false;
+    return true;
 }
 
 Schedule Lowering::lower(const LoweringRequest& request) const

@@ -63,7 +63,7 @@ std::vector<Array> createFrames(const Array& blob, const _OutputArray& frames, i
     const int count = blob.size[0], channels = blob.size[1], type = CV_MAKETYPE(depth, channels);
     for (int channel = 0; channel < channels; ++channel)
         if (params.scale[channel] == 0)
-            fail("params.scale: is 0 for channel ", channel, ", which cannot be undone; did you mean Scalar::all()?");
+            fail("params.scale: is 0 for channel ", channel, ", which cannot be undone");
 
     const Size size = params.transpose ? Size(blob.size[2], blob.size[3]) : Size(blob.size[3], blob.size[2]);
     if (isVectorOfArrays(frames))
@@ -88,6 +88,13 @@ void checkFrame(const _InputArray& frame, size_t index)
     requirePixelDepth(frame.depth(), "frame " + std::to_string(index));
 }
 
+InputParams withScaleSpread(InputParams params)
+{
+    if (params.scale == Scalar(params.scale[0]))
+        params.scale = params.scale[0];
+    return params;
+}
+
 float opaqueAlpha(int depth)
 {
     return depth == CV_8U ? UCHAR_MAX : depth == CV_16U ? USHRT_MAX : depth == CV_16S ? SHRT_MAX : 1;
@@ -105,29 +112,30 @@ void blobFromFrames(InputArrayOfArrays frames, OutputArray blob, const InputPara
         for (const UMat& frame : list)
             if (!frame.empty())
                 bufferOf(*device, frame, ACCESS_READ, "frames");
-        fillBlob(*device, list, createBlob(list, blob, params, channels), params);
+        fillBlob(*device, list, createBlob(list, blob, params, channels), withScaleSpread(params));
     }
     else
     {
         const auto owners = ownersOf(frames);
         const auto list = listOf<Mat>(frames);
-        fillBlob(list, createBlob(list, blob, params, channels), params);
+        fillBlob(list, createBlob(list, blob, params, channels), withScaleSpread(params));
     }
 }
 
 void framesFromBlob(InputArray blob, OutputArrayOfArrays frames, int ddepth, const InputParams& params)
 {
     using namespace image;
+    const InputParams spread = withScaleSpread(params);
     if (const auto device = deviceFor(frames))
     {
         const UMat source = inputOn(*device, blob, "blob");
-        fillFrames(*device, source, createFrames(source, frames, ddepth, params), params);
+        fillFrames(*device, source, createFrames(source, frames, ddepth, spread), spread);
     }
     else
     {
         const auto owners = ownersOf(blob);
         const Mat source = arrayOf<Mat>(blob);
-        fillFrames(source, createFrames(source, frames, ddepth, params), params);
+        fillFrames(source, createFrames(source, frames, ddepth, spread), spread);
     }
 }
 

@@ -20,6 +20,9 @@ void fillFrames(runtime::Device& device, const UMat& blob, const std::vector<UMa
 /// Refuses what is no frame: anything but a 2-D array with 1, 3 or 4 channels of a pixel's depth.
 void checkFrame(const _InputArray& frame, size_t index);
 
+/// Takes Scalar(s), which would zero every channel but the first, as a scale for all of them.
+InputParams withScaleSpread(InputParams params);
+
 /// The alpha of a frame that has none.
 float opaqueAlpha(int depth);
 

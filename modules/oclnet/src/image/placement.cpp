@@ -57,10 +57,7 @@ Size inputSize(Size frame, const InputParams& params)
 
 } // namespace image
 
-InputParams::InputParams()
-    : scale(Scalar::all(1)), fit(FIT_STRETCH), interpolation(INTER_LINEAR), swapRB(false), transpose(false)
-{
-}
+InputParams::InputParams() : scale(1), fit(FIT_STRETCH), interpolation(INTER_LINEAR), swapRB(false), transpose(false) {}
 
 Rect2f InputParams::toFrame(const Rect2f& box, Size frame) const
 {

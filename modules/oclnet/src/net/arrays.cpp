@@ -36,6 +36,15 @@ Array createOutput(OutputArrayOfArrays outputs, const Layout& layout, int index,
     return viewOf(outputs, index, shape[0] == 1 ? OneAxisAs::Row : OneAxisAs::Column);
 }
 
+template <class T>
+std::vector<T> valuesOf(const Array& array)
+{
+    std::vector<T> values(graph::elementCount(array.shape()));
+    const Mat host = array.onHost();
+    host.convertTo(Mat(host.dims, host.size.p, traits::Type<T>::value, values.data()), traits::Depth<T>::value);
+    return values;
+}
+
 } // namespace
 
 graph::Shape Array::shape() const
@@ -122,18 +131,32 @@ graph::Shape tensorShape(const Array& blob, const graph::Input& input)
     return shape;
 }
 
-graph::Tensor toTensor(InputArray array, const char* argument)
+Array onlyArray(InputArray array, const char* argument)
 {
     if (isVectorOfArrays(array))
         fail(argument, " must be one array, not a vector of them");
-    const Array source = unpack(array, argument).front();
+    Array source = unpack(array, argument).front();
     if (CV_MAT_CN(source.type()) != 1)
         fail(argument, " must have one channel, not ", CV_MAT_CN(source.type()));
+    return source;
+}
 
-    std::vector<float> values(graph::elementCount(source.shape()));
-    const Mat host = source.onHost();
-    host.convertTo(Mat(host.dims, host.size.p, CV_32F, values.data()), CV_32F);
-    return graph::Tensor::ofFloats(source.shape(), std::move(values));
+std::vector<double> numbersOf(const Array& array)
+{
+    return valuesOf<double>(array);
+}
+
+graph::Tensor toTensor(const Array& array, graph::DataType type)
+{
+    if (type == graph::DataType::Float)
+        return graph::Tensor::ofFloats(array.shape(), valuesOf<float>(array));
+    const std::vector<int> values = valuesOf<int>(array);
+    return graph::Tensor::ofInts(array.shape(), {values.begin(), values.end()});
+}
+
+graph::Tensor toTensor(InputArray array, const char* argument)
+{
+    return toTensor(onlyArray(array, argument), graph::DataType::Float);
 }
 
 } // namespace cv::oclnet::net

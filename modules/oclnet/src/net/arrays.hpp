@@ -12,6 +12,7 @@ namespace cv::oclnet::net {
 class Array
 {
 public:
+    Array() = default;
     explicit Array(Mat mat) : mat_(std::move(mat)) {}
     explicit Array(UMat umat) : umat_(std::move(umat)) {}
 
@@ -40,6 +41,8 @@ struct Layout
     int type = CV_32F;
 
     Layout(graph::Shape tensor, graph::DataType dataType);
+
+    bool isOf(const Array& array) const { return !array.empty() && array.type() == type && array.shape() == shape; }
 };
 
 /// One array, or those of a vector. Refuses an empty one, calling it `argument`.
@@ -52,6 +55,13 @@ std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<
 
 /// The shape of the tensor that an array stands for as this input. Refuses an array of the wrong type.
 graph::Shape tensorShape(const Array& blob, const graph::Input& input);
+
+/// Refuses a vector of arrays, an empty array and one with several channels, calling it `argument`.
+Array onlyArray(InputArray array, const char* argument);
+
+/// Copies of an array's values. The tensor has the array's own axes.
+std::vector<double> numbersOf(const Array& array);
+graph::Tensor toTensor(const Array& array, graph::DataType type);
 
 /// A copy as floats, with the array's own axes. Refuses an empty array, calling it `argument`.
 graph::Tensor toTensor(InputArray array, const char* argument);

@@ -11,10 +11,12 @@ namespace cv::oclnet::net {
 /// One run of a net, with its arguments checked.
 struct Call
 {
-    std::vector<Array> inputs;
-    const InputParams* frameParams = nullptr; ///< if given, the inputs are the frames of the net's one input
     graph::LoweringRequest request;
-    bool half = false;
+    std::vector<Array> inputs; ///< for each input of the graph; empty for the one that takes the frames
+    std::vector<Array> frames;
+    const InputParams* frameParams = nullptr;
+    /// For the request's state outputs. A runner writes them in place, or replaces those that do not suit it.
+    std::vector<Array>* nextState = nullptr;
     std::vector<graph::StepProfile>* profile = nullptr;
 };
 

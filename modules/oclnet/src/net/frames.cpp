@@ -6,19 +6,6 @@
 namespace cv::oclnet::net {
 namespace {
 
-/// NCHW, with -1 for what is free.
-graph::Shape pictureInput(const graph::Graph& graph)
-{
-    if (graph.inputs.size() != 1)
-        fail("apply() is for a net with one input, and this one has ", graph.inputs.size(), "; use forward()");
-    const graph::Input& input = graph.inputs.front();
-    graph::Shape shape = input.shape.value_or(graph::Shape(4, -1));
-    if (input.type != graph::DataType::Float || shape.size() != 4 || shape[1] == 2 || shape[1] > 4)
-        fail("apply() is for a net that takes pictures as NCHW floats with 1, 3 or 4 channels, and input \"",
-             input.name, "\" is ", graph::toString(shape), "; use forward()");
-    return shape;
-}
-
 Size frameSize(const Array& frame)
 {
     const graph::Shape shape = frame.shape();
@@ -39,18 +26,31 @@ InputParams defaultInputParams(const graph::Graph& graph)
     return params;
 }
 
-Size declaredSize(const graph::Graph& graph)
+Size declaredSize(const Wiring& wiring)
 {
-    if (graph.inputs.empty())
-        return {};
-    const std::optional<graph::Shape>& shape = graph.inputs.front().shape;
-    const Size size = shape && shape->size() == 4 ? Size(shape->at(3), shape->at(2)) : Size();
+    const Size size = wiring.frameInput ? Size(wiring.picture[3], wiring.picture[2]) : Size();
     return size.empty() ? Size() : size;
 }
 
-graph::Shape blobShape(const graph::Graph& graph, const std::vector<Array>& frames, const InputParams& params)
+size_t checkedFrameInput(const graph::Graph& graph, const Wiring& wiring)
 {
-    graph::Shape shape = pictureInput(graph);
+    if (wiring.open.empty())
+        fail("no input is left for the frame: each has a value or is state");
+    if (!wiring.frameInput)
+    {
+        const graph::Input& input = graph.inputs[wiring.open.front()];
+        fail("apply() is for a net that takes pictures with 1, 3 or 4 channels, first or last, and input \"",
+             input.name, "\" is ", graph::toString(input.shape.value_or(graph::Shape())), "; use forward()");
+    }
+    for (const size_t index : wiring.open)
+        if (const std::string& name = graph.inputs[index].name; index != wiring.frameInput)
+            fail("input \"", name, "\" has no value; give it one with Net::setInputValue or --set ", name,
+                 "=..., or make it state with Net::setState or --state");
+    return *wiring.frameInput;
+}
+
+graph::Shape blobShape(graph::Shape shape, const std::vector<Array>& frames, const InputParams& params)
+{
     shape[0] = static_cast<int>(frames.size());
     if (shape[1] < 0)
         shape[1] = CV_MAT_CN(frames.front().type());

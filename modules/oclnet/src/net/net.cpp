@@ -1,6 +1,7 @@
 // Running a net, and its settings.
 #include "base/error.hpp"
 #include "base/two_axes.hpp"
+#include "image/blob.hpp"
 #include "image/placement.hpp"
 #include "net/frames.hpp"
 #include "net/net_impl.hpp"
@@ -35,11 +36,11 @@ void checkNotEmpty(const graph::Graph& graph)
         fail("the net is empty; use readNet(), or add layers to it");
 }
 
-void checkOutputs(const graph::Graph& graph, const std::vector<String>& names, OutputArrayOfArrays outputs)
+void checkOutputs(const graph::Graph& graph, const graph::LoweringRequest& request, OutputArrayOfArrays outputs)
 {
     if (!outputs.needed())
         fail("outputs is noArray(); pass a Mat, a UMat or a vector of them");
-    const size_t count = names.empty() ? graph.outputs.size() : names.size();
+    const size_t count = request.outputs.empty() ? graph.outputs.size() : request.outputs.size() - request.stateOutputs;
     if (count > 1 && !isVectorOfArrays(outputs))
         fail("there are ", count, " outputs and one array for them; pass a vector, or name one output");
 }
@@ -65,10 +66,8 @@ Ptr<Net> NetImpl::clone() const
 void NetImpl::apply(InputArrayOfArrays frames, OutputArrayOfArrays outputs, const std::vector<String>& names)
 {
     const std::lock_guard lock(mutex_);
-    checkNotEmpty(*graph_);
     requireTwoAxes(frames, "frames");
-    Call call{unpack(frames, "frames"), &settings_.input};
-    call.request = {{blobShape(*graph_, call.inputs, settings_.input)}, names};
+    Call call = frameCall(frames, names);
     run(call, outputs);
 }
 
@@ -107,7 +106,7 @@ void NetImpl::tune(const std::vector<graph::Shape>& inputShapes)
 
 void NetImpl::tune(const std::vector<graph::Shape>& inputShapes, const opencl::TuneOptions& options)
 {
-    const graph::Schedule schedule = lower({inputShapes});
+    const graph::Schedule schedule = lower(requestFor(inputShapes));
     const std::lock_guard lock(mutex_);
     OpenClRunner* runner = activeOpenClRunner();
     if (!runner)
@@ -125,28 +124,16 @@ size_t NetImpl::deviceBytes(InputArrayOfArrays blobs)
     return summary.weightBytes + summary.arenaBytes;
 }
 
-Call NetImpl::tensorCall(InputArrayOfArrays blobs, const std::vector<String>& names) const
-{
-    checkNotEmpty(*graph_);
-    Call call{unpack(blobs, "the input")};
-    if (call.inputs.size() != graph_->inputs.size())
-        fail("expected ", graph_->inputs.size(), " input tensor(s), not ", call.inputs.size());
-    for (size_t index = 0; index < call.inputs.size(); ++index)
-        call.request.inputs.push_back(tensorShape(call.inputs[index], graph_->inputs[index]));
-    call.request.outputs = names;
-    call.half = settings_.precision == PRECISION_FP16;
-    return call;
-}
-
 void NetImpl::run(Call& call, OutputArrayOfArrays outputs)
 {
-    checkOutputs(*graph_, call.request.outputs, outputs);
+    checkOutputs(*graph_, call.request, outputs);
     OpenClRunner* runner = activeOpenClRunner();
-    call.half = runner && settings_.precision == PRECISION_FP16;
     if (runner)
         runner->run(call, outputs);
     else
         (cpu_ ? *cpu_ : cpu_.emplace(model())).run(call, outputs);
+    if (call.nextState && !call.profile)
+        state_.advance();
 }
 
 /// Null for the CPU, and when there is no device.
@@ -238,7 +225,7 @@ void NetImpl::setInputParams(const InputParams& params)
 {
     checkInputParams(params);
     const std::lock_guard lock(mutex_);
-    settings_.input = params;
+    settings_.input = image::withScaleSpread(params);
 }
 
 InputParams NetImpl::getInputParams() const
@@ -246,7 +233,7 @@ InputParams NetImpl::getInputParams() const
     const std::lock_guard lock(mutex_);
     InputParams params = settings_.input;
     if (params.size.empty())
-        params.size = declaredSize(*graph_);
+        params.size = declaredSize(wiring());
     return params;
 }
 
@@ -299,7 +286,7 @@ std::vector<int> NetImpl::getInputShape(int index) const
 std::vector<graph::Shape> NetImpl::getOutputShapes(const std::vector<graph::Shape>& inputShapes,
                                                    const std::vector<String>& names) const
 {
-    const graph::Schedule schedule = lower({inputShapes, names});
+    const graph::Schedule schedule = lower(requestFor(inputShapes, names));
     std::vector<graph::Shape> shapes;
     shapes.reserve(schedule.outputs.size());
     for (const graph::ValueId output : schedule.outputs)

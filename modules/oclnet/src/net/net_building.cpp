@@ -45,6 +45,8 @@ graph::Graph& NetImpl::editGraph()
     cpu_.reset();
     openCl_.reset();
     model_.reset();
+    wiring_.reset();
+    state_.reset();
     if (graph_.use_count() > 1)
         graph_ = std::make_shared<Graph>(*graph_);
     return *graph_;
@@ -103,6 +105,7 @@ void NetImpl::clear()
     const std::lock_guard lock(mutex_);
     editGraph() = {};
     settings_.input = {};
+    settings_.inputs = {};
 }
 
 } // namespace cv::oclnet::net

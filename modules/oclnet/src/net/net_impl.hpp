@@ -3,12 +3,14 @@
 #include "import/import.hpp"
 #include "net/cpu_runner.hpp"
 #include "net/opencl_runner.hpp"
+#include "net/state.hpp"
 
 #include <opencv2/oclnet/net.hpp>
 
 namespace cv::oclnet::net {
 
-/// The one implementation of Net: net.cpp runs it, net_building.cpp edits it, net_storage.cpp reads and writes it.
+/// The one implementation of Net: net.cpp runs it, net_inputs.cpp feeds it, net_building.cpp edits it, and
+/// net_storage.cpp reads and writes it.
 class NetImpl final : public Net
 {
 public:
@@ -31,6 +33,12 @@ public:
     void setInputParams(const InputParams& params) override;
     InputParams getInputParams() const override;
 
+    void setInputValue(const String& name, const std::vector<double>& numbers) override;
+    void setInputTensor(const String& name, InputArray tensor) override;
+    void setState(const String& output, const String& input) override;
+    String getStateSource(const String& input) const override;
+    void resetState() override;
+
     std::vector<String> getInputNames() const override;
     std::vector<String> getOutputNames() const override;
     std::vector<String> getTensorNames() const override;
@@ -47,11 +55,21 @@ public:
     void clear() override;
     bool empty() const override;
     String getDefaultName() const override { return "oclnet"; }
+    void save(const String& filename) const override;
     void write(FileStorage& storage) const override;
     void read(const FileNode& node) override;
 
     /// Valid until the net is edited.
     const graph::Graph& graph() const { return *graph_; }
+    Wiring currentWiring() const;
+    /// Takes back the last call's step of the state, after a warm-up or before a second try.
+    void rewindState();
+    /// What forward() would lower for tensors of these shapes, or for these very tensors; and apply() for frames that
+    /// become an NCHW tensor of this shape.
+    graph::LoweringRequest requestFor(const std::vector<graph::Shape>& shapes,
+                                      const std::vector<String>& names = {}) const;
+    graph::LoweringRequest requestForTensors(InputArrayOfArrays blobs, const std::vector<String>& names = {});
+    graph::LoweringRequest requestForFrames(const graph::Shape& blob, const std::vector<String>& names = {}) const;
     graph::Schedule lower(const graph::LoweringRequest& request) const;
     void tune(const std::vector<graph::Shape>& inputShapes, const opencl::TuneOptions& options);
     /// The device memory that forward() needs for these blobs, beside its arrays; 0 on the CPU.
@@ -63,14 +81,22 @@ private:
         int backend = BACKEND_AUTO;
         int precision = PRECISION_FP32;
         InputParams input;
+        InputSettings inputs;
     };
 
     static void checkPrecision(int precision);
     static void checkInputParams(const InputParams& params);
-    static Settings readSettings(const FileNode& node);
+    static Settings readSettings(const FileNode& node, const graph::Graph& graph);
+    void setValue(const String& name, const graph::Shape& shape, const std::vector<double>& numbers);
 
     // The callers of these hold the mutex.
-    Call tensorCall(InputArrayOfArrays blobs, const std::vector<String>& names) const;
+    const Wiring& wiring() const;
+    std::vector<size_t> inputsFor(size_t count) const;
+    Call emptyCall(const std::vector<String>& names) const;
+    Call frameCall(InputArrayOfArrays frames, const std::vector<String>& names);
+    Call tensorCall(InputArrayOfArrays blobs, const std::vector<String>& names);
+    void addState(Call& call);
+    void completeRequest(graph::LoweringRequest& request) const;
     void run(Call& call, OutputArrayOfArrays outputs);
     std::shared_ptr<runtime::Device> activeDevice() const;
     OpenClRunner* activeOpenClRunner();
@@ -84,6 +110,8 @@ private:
     std::shared_ptr<runtime::Device> homeDevice_; ///< a clone's original's: for a thread that has none of its own
     // Each of these is made when it is first needed, and dropped when the graph changes.
     mutable std::shared_ptr<Model> model_;
+    mutable std::optional<Wiring> wiring_;
+    State state_;
     std::optional<CpuRunner> cpu_;
     std::optional<OpenClRunner> openCl_;
 };

@@ -1,5 +1,9 @@
 // Reading a net from a model's files, and cv::Algorithm's save and load.
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "image/blob.hpp"
+#include "import/saved/gzip.hpp"
+#include "import/saved/record.hpp"
 #include "import/saved/saved.hpp"
 #include "net/net_impl.hpp"
 
@@ -54,6 +58,67 @@ Scalar readNumbers(const FileNode& map, const char* key, int count)
     return numbers;
 }
 
+struct SavedValue
+{
+    std::string input;
+    graph::Shape shape;
+    std::vector<double> numbers;
+};
+
+/// net::InputSettings as a file lists them.
+struct SavedInputs
+{
+    std::vector<SavedValue> values;
+    std::vector<std::pair<std::string, std::string>> states;
+
+    void fields(importers::saved::Record& record)
+    {
+        using importers::saved::Record;
+        record.list("values", values, [](Record& entry, SavedValue& value) {
+            entry.field("input", value.input);
+            entry.field("shape", value.shape);
+            entry.field("numbers", value.numbers);
+        });
+        record.list("states", states, [](Record& entry, std::pair<std::string, std::string>& state) {
+            entry.field("input", state.first);
+            entry.field("output", state.second);
+        });
+    }
+};
+
+void writeInputSettings(FileStorage& storage, const net::InputSettings& settings)
+{
+    SavedInputs saved{{}, {settings.stateSources.begin(), settings.stateSources.end()}};
+    for (const auto& [input, value] : settings.values)
+        saved.values.push_back({input, value.shape(),
+                                value.type() == graph::DataType::Int
+                                    ? std::vector<double>(value.ints().begin(), value.ints().end())
+                                    : std::vector<double>(value.floats().begin(), value.floats().end())});
+    storage.startWriteStruct("inputs", FileNode::MAP);
+    importers::saved::writeRecord(storage, [&](auto& record) { saved.fields(record); });
+    storage.endWriteStruct();
+}
+
+net::InputSettings readInputSettings(const FileNode& map, const graph::Graph& graph)
+{
+    SavedInputs saved;
+    if (!map.empty())
+        importers::saved::readRecord(map, [&](auto& record) { saved.fields(record); });
+    net::InputSettings settings{{}, {saved.states.begin(), saved.states.end()}};
+    for (const auto& [input, shape, numbers] : saved.values)
+    {
+        if (numbers.empty() || static_cast<size_t>(graph::elementCount(shape)) != numbers.size())
+            fail("the value of input \"", input, "\" does not fill its shape");
+        settings.values[input] = net::valueFor(net::inputNamed(graph, input), shape, numbers);
+    }
+    return settings;
+}
+
+std::string lowerCaseExtension(const std::filesystem::path& path)
+{
+    return toLowerCase(path.extension().u8string());
+}
+
 std::string_view bytesOf(const std::vector<uchar>& buffer)
 {
     return {reinterpret_cast<const char*>(buffer.data()), buffer.size()};
@@ -76,7 +141,25 @@ namespace net {
 NetImpl::NetImpl(importers::Imported imported) : NetImpl(std::move(imported.graph))
 {
     if (imported.saved.isOpened())
-        settings_ = withPlace(graph_->source, [&] { return readSettings(imported.saved.getFirstTopLevelNode()); });
+        settings_ =
+            withPlace(graph_->source, [&] { return readSettings(imported.saved.getFirstTopLevelNode(), *graph_); });
+}
+
+void NetImpl::save(const String& filename) const
+{
+    withPlace(filename, [&] {
+        const auto path = std::filesystem::u8path(filename);
+        const bool packed = lowerCaseExtension(path) == ".gz";
+        const std::string syntax = lowerCaseExtension(packed ? path.stem() : path);
+        if (syntax != ".yml" && syntax != ".yaml" && syntax != ".xml" && syntax != ".json")
+            fail("a net is saved as .yml, .yaml, .xml or .json, with or without .gz");
+        FileStorage storage(syntax, FileStorage::WRITE | FileStorage::MEMORY);
+        storage.startWriteStruct(getDefaultName(), FileNode::MAP);
+        write(storage);
+        storage.endWriteStruct();
+        const std::string content = storage.releaseAndGetString();
+        saveFile(path, packed ? importers::gzip(content) : content);
+    });
 }
 
 void NetImpl::write(FileStorage& storage) const
@@ -92,11 +175,12 @@ void NetImpl::write(FileStorage& storage) const
     writeWord(storage, "interpolation", interpolations, input.interpolation);
     writeWord(storage, "swap_rb", booleans, input.swapRB);
     writeWord(storage, "transpose", booleans, input.transpose);
+    writeInputSettings(storage, settings_.inputs);
     storage.endWriteStruct();
     importers::writeGraph(storage, *graph_);
 }
 
-NetImpl::Settings NetImpl::readSettings(const FileNode& node)
+NetImpl::Settings NetImpl::readSettings(const FileNode& node, const graph::Graph& graph)
 {
     const FileNode map = node["settings"];
     if (!map.isMap())
@@ -114,13 +198,15 @@ NetImpl::Settings NetImpl::readSettings(const FileNode& node)
     input.swapRB = readWord(map, "swap_rb", booleans);
     input.transpose = readWord(map, "transpose", booleans);
     checkInputParams(input);
+    input = image::withScaleSpread(input);
+    settings.inputs = readInputSettings(map["inputs"], graph);
     return settings;
 }
 
 void NetImpl::read(const FileNode& node)
 {
     graph::Graph graph = importers::readGraph(node);
-    Settings settings = readSettings(node);
+    Settings settings = readSettings(node, graph);
     const std::lock_guard lock(mutex_);
     settings.backend = settings_.backend;
     settings_ = settings;

@@ -24,6 +24,14 @@ void OpenClRunner::run(const Call& call, OutputArrayOfArrays outputs)
         results.push_back(runtime::livesOn(device, own) ? own
                                                         : outputs_[index].reserve(device, layout.shape, layout.type));
     }
+    for (size_t index = 0; index < planned.states.size(); ++index)
+    {
+        Array& state = (*call.nextState)[index];
+        if (const Layout& layout = planned.states[index];
+            !runtime::livesOn(device, state.umat()) || !layout.isOf(state))
+            state = Array(Staging().reserve(device, layout.shape, layout.type));
+        results.push_back(state.umat());
+    }
 
     planned.plan->run(inputs, results, call.profile);
 
@@ -41,25 +49,26 @@ void OpenClRunner::tune(const graph::Schedule& schedule, bool half, const opencl
 const PlanCache<opencl::Plan>::Entry& OpenClRunner::planFor(const Call& call)
 {
     return plans_.get(call, model_->lowering(),
-                      [&](const graph::Schedule& schedule) { return engine_.compile(schedule, {call.half}); });
+                      [&](const graph::Schedule& schedule) { return engine_.compile(schedule, {call.request.half}); });
 }
 
 std::vector<UMat> OpenClRunner::inputTensors(const Call& call)
 {
     runtime::Device& device = engine_.device();
-    inputs_.resize(std::max(inputs_.size(), call.inputs.size()));
-    std::vector<UMat> arrays;
-    arrays.reserve(call.inputs.size());
-    for (size_t index = 0; index < call.inputs.size(); ++index)
-    {
-        const Array& input = call.inputs[index];
-        arrays.push_back(runtime::livesOn(device, input.umat()) ? input.umat() : inputs_[index].upload(device, input));
-    }
-    if (!call.frameParams)
+    inputs_.resize(call.inputs.size());
+    frames_.resize(std::max(frames_.size(), call.frames.size()));
+    std::vector<UMat> arrays(call.inputs.size()), frames(call.frames.size());
+    for (size_t index = 0; index < arrays.size(); ++index)
+        if (index != call.request.frameInput)
+            arrays[index] = inputs_[index].onDevice(device, call.inputs[index], call.request.values[index].id());
+    if (!call.request.frameInput)
         return arrays;
-    const UMat& blob = blob_.reserve(device, call.request.inputs.front(), CV_32F);
-    image::fillBlob(device, arrays, blob, *call.frameParams);
-    return {blob};
+    for (size_t index = 0; index < frames.size(); ++index)
+        frames[index] = frames_[index].onDevice(device, call.frames[index]);
+    const size_t input = *call.request.frameInput;
+    arrays[input] = blob_.reserve(device, call.request.inputs[input], CV_32F);
+    image::fillBlob(device, frames, arrays[input], *call.frameParams);
+    return arrays;
 }
 
 } // namespace cv::oclnet::net

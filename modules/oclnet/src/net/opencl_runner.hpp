@@ -33,7 +33,7 @@ private:
     std::shared_ptr<Model> model_;
     opencl::Engine engine_;
     PlanCache<opencl::Plan> plans_;
-    std::vector<Staging> inputs_, outputs_;
+    std::vector<Staging> inputs_, frames_, outputs_;
     Staging blob_;
     runtime::QueueOrder stagingOrder_;
 };

@@ -7,7 +7,7 @@
 
 namespace cv::oclnet::net {
 
-/// The plans that were used last, by input shapes, outputs and precision.
+/// The plans that were used last, by what they were lowered for.
 template <class Plan>
 class PlanCache
 {
@@ -17,8 +17,7 @@ public:
     struct Entry
     {
         graph::LoweringRequest request;
-        bool half = false;
-        std::vector<Layout> outputs;
+        std::vector<Layout> outputs, states;
         std::unique_ptr<Plan> plan;
     };
 
@@ -27,8 +26,7 @@ public:
     const Entry& get(const Call& call, const graph::Lowering& lowering, const Compile& compile)
     {
         const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-            return entry.half == call.half && entry.request.inputs == call.request.inputs &&
-                   entry.request.outputs == call.request.outputs;
+            return lowering.areAlike(entry.request, call.request);
         });
         if (found != entries_.end())
         {
@@ -37,9 +35,12 @@ public:
         }
 
         const graph::Schedule schedule = lowering.lower(call.request);
-        Entry entry{call.request, call.half, {}, compile(schedule)};
+        Entry entry{call.request, {}, {}, compile(schedule)};
         for (const graph::ValueId output : schedule.outputs)
-            entry.outputs.emplace_back(schedule.shape(output), schedule.values[output].type);
+        {
+            const bool isState = entry.outputs.size() + call.request.stateOutputs == schedule.outputs.size();
+            (isState ? entry.states : entry.outputs).emplace_back(schedule.shape(output), schedule.values[output].type);
+        }
         entries_.push_front(std::move(entry));
         if (entries_.size() > capacity)
             entries_.pop_back();

@@ -40,11 +40,17 @@ const UMat& Staging::reserve(const runtime::Device& device, const graph::Shape& 
     return view_;
 }
 
-const UMat& Staging::upload(const runtime::Device& device, const Array& source)
+const UMat& Staging::onDevice(const runtime::Device& device, const Array& source, uint64_t contentId)
 {
+    if (runtime::livesOn(device, source.umat()))
+        return source.umat();
+    if (contentId != 0 && contentId == contentId_)
+        return view_;
+    contentId_ = 0;
     const Mat host = continuous(source.onHost());
     reserve(device, source.shape(), source.type());
     runtime::writeBuffer(device.queue(), runtime::bufferOf(device, view_, ACCESS_WRITE), 0, byteCount(host), host.data);
+    contentId_ = contentId;
     return view_;
 }
 

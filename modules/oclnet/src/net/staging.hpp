@@ -12,14 +12,15 @@ class Staging
 public:
     /// A continuous array on the device, of undefined content.
     const UMat& reserve(const runtime::Device& device, const graph::Shape& shape, int type);
-    /// reserve(), filled with a copy of `source`.
-    const UMat& upload(const runtime::Device& device, const Array& source);
+    /// `source` itself if it lives on the device, or else a copy. Content with an id other than 0 is copied only once.
+    const UMat& onDevice(const runtime::Device& device, const Array& source, uint64_t contentId = 0);
     /// Waits for the device, and copies what was reserved last.
     void download(const runtime::Device& device, const Array& destination) const;
 
 private:
     UMat storage_, view_;
     graph::Shape shape_; ///< of view_
+    uint64_t contentId_ = 0;
 };
 
 } // namespace cv::oclnet::net

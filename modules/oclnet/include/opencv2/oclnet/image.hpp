@@ -18,6 +18,19 @@ enum Fit
     FIT_LETTERBOX = 2 //!< the aspect ratio is kept, and what is missing on both sides is padded
 };
 
+/** @brief A cv::Scalar in which one number stands for all channels: `params.mean = 127.5`. */
+struct ChannelValues : Scalar
+{
+    ChannelValues(double everyChannel = 0) : Scalar(Scalar::all(everyChannel)) {} //!< The same for each.
+    ChannelValues(double v0, double v1, double v2 = 0, double v3 = 0) : Scalar(v0, v1, v2, v3) {} //!< As a Scalar.
+
+    /** @brief From a Scalar or a Vec. */
+    template <class T, int channels>
+    ChannelValues(const Vec<T, channels>& values) : Scalar(values)
+    {
+    }
+};
+
 /** @brief How a frame becomes a network's input: value = (pixel - mean) * scale.
 
 A frame is grey, BGR or BGRA, of depth CV_8U, CV_16U, CV_16S or CV_32F. These steps are taken in one pass and in
@@ -37,6 +50,8 @@ other interpolation is refused.
 */
 struct CV_EXPORTS_W_SIMPLE InputParams
 {
+    typedef ChannelValues Scalar; //!< Other languages' bindings know it as a cv::Scalar.
+
     /** @brief No size, a mean and padding of 0, a scale of 1, FIT_STRETCH and INTER_LINEAR, nothing exchanged. */
     CV_WRAP InputParams();
 

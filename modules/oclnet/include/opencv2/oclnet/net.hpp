@@ -61,10 +61,13 @@ call from UMats into reused UMats only enqueues kernels on OpenCV's queue, and r
 __The device__ is the thread's current one at the first call that runs on OpenCL, and the net stays on it. A UMat of the
 thread's device, or of none, is copied through the host if need be; one of yet another device is refused.
 
+__Several inputs.__ One takes the frame. Each other has a value that setInputValue() gave it, or is _state_: it gets an
+output of the call before, and zeros at first. See setState().
+
 __Threads__ take turns in one net. To let them work side by side, give each a clone().
 
-Algorithm::save writes the whole net, with its weights, input parameters and precision, to one file. #readNet and
-`Algorithm::load<Net>` read it.
+Algorithm::save writes the whole net, with its weights and settings, to one file: `.yml`, `.yaml`, `.xml` or `.json`,
+each also with `.gz`. If it fails it throws, and an older file stays. #readNet and `Algorithm::load<Net>` read it.
 */
 class CV_EXPORTS_W Net : public Algorithm
 {
@@ -72,14 +75,20 @@ public:
     /** @brief An empty net, to be built with addLayer() or filled by Algorithm::read. */
     CV_WRAP static Ptr<Net> create();
 
-    /** @brief A net with the same settings and shared weights, for another thread. Changing one leaves the other be. */
+    /** @brief A net with the same settings and shared weights, for another thread. Changing one leaves the other be.
+
+    Its state is its own, and starts at zero.
+    */
     CV_WRAP virtual Ptr<Net> clone() const = 0;
 
     /** @brief Runs the net on pictures, which the input parameters turn into its input.
 
+    The model may take them with channels first or last, as floats or bytes. If it is fixed to a larger batch, the last
+    frame is repeated, and the outputs are cut to the frames that were given.
+
     @param frames A picture, or a vector of them as a batch: 8-bit, 16-bit or float; grey, BGR or BGRA.
     @param outputs A vector, which gets a tensor for each output. One array will do if there is one output.
-    @param names The tensors to compute, from getTensorNames(). Empty: those of getOutputNames().
+    @param names The tensors to compute, from getTensorNames(). Empty: those of getOutputNames() that are not state.
     */
     CV_WRAP virtual void apply(InputArrayOfArrays frames, OutputArrayOfArrays outputs,
                                const std::vector<String>& names = std::vector<String>()) = 0;
@@ -87,6 +96,7 @@ public:
     /** @brief Runs the net on tensors.
 
     @param blobs A tensor, or a vector with one for each of getInputNames(). Sizes may change from call to call.
+    Or else one for each input that has no value and is not state: the net then adds the others, as apply() does.
     @param outputs As for apply().
     @param names As for apply().
     */
@@ -135,6 +145,41 @@ public:
     CV_WRAP virtual InputParams getInputParams() const = 0;
 
     //! @}
+    //! @name Values and state
+    //! @code
+    //! Ptr<Net> net = readNet("rvm_mobilenetv3.onnx"); // r1o goes back into r1i, and so on
+    //! net->setInputValue("downsample_ratio", {0.25});
+    //! @endcode
+    //! @{
+
+    /** @brief Gives an input the value that it has in each call from now on.
+
+    @param name One of getInputNames().
+    @param numbers In row-major order, for the shape that the input declares. One number fills it. None: no value.
+    */
+    CV_WRAP virtual void setInputValue(const String& name, const std::vector<double>& numbers) = 0;
+
+    /** @brief As setInputValue(), with a copy of a tensor that has its own shape. */
+    CV_WRAP virtual void setInputTensor(const String& name, InputArray tensor) = 0;
+
+    /** @brief Makes an input state: in each call, it gets what an output was in the call before.
+
+    Names that pair up are state without this: `r1i` and `r1o`, `h_in` and `h_out`, `input_c` and `output_c`. State
+    stays on the device. It starts at zero, and does so again when the frames' size changes. A call that fails, and
+    profile(), do not advance it.
+
+    @param output One of getTensorNames(). Empty: the input is not state, whatever its name.
+    @param input One of getInputNames().
+    */
+    CV_WRAP virtual void setState(const String& output, const String& input) = 0;
+
+    /** @brief The output that an input is the state of. Empty if it is not state. */
+    CV_WRAP virtual String getStateSource(const String& input) const = 0;
+
+    /** @brief Sets the state to zero, as for a new video. */
+    CV_WRAP virtual void resetState() = 0;
+
+    //! @}
     //! @name Names and shapes
     //! @{
 
@@ -155,7 +200,7 @@ public:
 
     /** @brief The shapes that forward() would give, without running anything.
 
-    @param inputShapes One for each input.
+    @param inputShapes One for each tensor that forward() would get.
     @param names As for apply().
     */
     CV_WRAP virtual std::vector<std::vector<int>>

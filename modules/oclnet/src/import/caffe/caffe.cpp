@@ -36,12 +36,12 @@ struct NetState
             included = meets(*rule) || included;
         for (Fields* rule : layer.groups("exclude"))
             included = !meets(*rule) && included;
-        return included && !isForTraining(layer);
+        return included;
     }
 
     static bool isForTraining(Fields& fields)
     {
-        return fields.choice<bool>("phase", {{"TRAIN", true}, {"TEST", false}}, "TEST");
+        return fields.enumerator<bool>("phase", {{"TRAIN", true}, {"TEST", false}}, "TEST");
     }
 };
 
@@ -76,6 +76,13 @@ void refuseUnsupported(const std::vector<Fields*>& layers)
             unsupported.add(type, layer->line());
     }
     unsupported.refuseAny();
+}
+
+/// Whether the layer computes something else in the phase TRAIN.
+bool dependsOnPhase(Fields& layer, const std::string& type)
+{
+    return findConverter(type) == findConverter("Dropout") ||
+           (type == "BatchNorm" && !layer.group("batch_norm_param").has("use_global_stats"));
 }
 
 void checkShape(const Shape& shape)
@@ -117,6 +124,8 @@ public:
         const std::vector<std::string> tops = layer.words("top");
         const std::string name = layer.word("name", tops.empty() ? "" : tops.front());
         withPlace(text("layer ", quote(name), " (", type, ") at line ", layer.line()), [&] {
+            if (NetState::isForTraining(layer) && dependsOnPhase(layer, type))
+                layer.reject("phase", "makes this layer run as in training, which is not supported");
             layer.ignore("param blobs_lr weight_decay blob_share_mode loss_weight loss_param propagate_down");
             if (type == "Input")
                 addInputs(tops, readShapes(layer.group("input_param"), "shape"));

@@ -230,8 +230,8 @@ Blobs eltwise(Context& context)
     settings.ignore("stable_prod_grad");
     context.expectBottoms(2, limits::listLength);
     const Blobs& bottoms = context.bottoms;
-    const auto kind = settings.choice<BinaryKind>(
-        "operation", {{"SUM", BinaryKind::Add}, {"PROD", BinaryKind::Mul}, {"MAX", BinaryKind::Max}}, "SUM");
+    const auto kind = settings.enumerator<BinaryKind>(
+        "operation", {{"PROD", BinaryKind::Mul}, {"SUM", BinaryKind::Add}, {"MAX", BinaryKind::Max}}, "SUM");
     std::vector<float> factors = settings.reals("coeff");
     if (!factors.empty() && (factors.size() != bottoms.size() || kind != BinaryKind::Add))
         settings.reject("coeff", "is for SUM only, and is given once for each bottom");
@@ -262,51 +262,51 @@ Blobs silence(Context&)
 
 struct LayerType
 {
-    std::string_view name, v1Name;
+    std::string_view name, v1Name, v1Number;
     Converter convert;
 };
 
 constexpr LayerType layerTypes[] = {
-    {"AbsVal", "ABSVAL", plain<UnaryKind::Abs>},
-    {"BatchNorm", "", batchNorm},
-    {"Bias", "", bias},
-    {"BNLL", "BNLL", plain<UnaryKind::Softplus>},
-    {"Concat", "CONCAT", concat},
-    {"Convolution", "CONVOLUTION", convolution},
-    {"Crop", "", crop},
-    {"Deconvolution", "DECONVOLUTION", deconvolution},
-    {"DepthwiseConvolution", "", convolution},
-    {"DetectionOutput", "", detectionOutput},
-    {"Dropout", "DROPOUT", dropout},
-    {"Eltwise", "ELTWISE", eltwise},
-    {"ELU", "", elu},
-    {"Flatten", "FLATTEN", flatten},
-    {"InnerProduct", "INNER_PRODUCT", innerProduct},
-    {"LRN", "LRN", lrn},
-    {"Normalize", "", normalize},
-    {"Permute", "", permute},
-    {"Pooling", "POOLING", pooling},
-    {"Power", "POWER", power},
-    {"PReLU", "", prelu},
-    {"PriorBox", "", priorBox},
-    {"ReLU", "RELU", relu},
-    {"ReLU6", "", relu6},
-    {"Reshape", "", reshape},
-    {"Scale", "", scale},
-    {"Sigmoid", "SIGMOID", plain<UnaryKind::Sigmoid>},
-    {"Silence", "SILENCE", silence},
-    {"Slice", "SLICE", slice},
-    {"Softmax", "SOFTMAX", softmax},
-    {"Split", "SPLIT", split},
-    {"TanH", "TANH", plain<UnaryKind::Tanh>},
+    {"AbsVal", "ABSVAL", "35", plain<UnaryKind::Abs>},
+    {"BatchNorm", "", "", batchNorm},
+    {"Bias", "", "", bias},
+    {"BNLL", "BNLL", "2", plain<UnaryKind::Softplus>},
+    {"Concat", "CONCAT", "3", concat},
+    {"Convolution", "CONVOLUTION", "4", convolution},
+    {"Crop", "", "", crop},
+    {"Deconvolution", "DECONVOLUTION", "39", deconvolution},
+    {"DepthwiseConvolution", "", "", convolution},
+    {"DetectionOutput", "", "", detectionOutput},
+    {"Dropout", "DROPOUT", "6", dropout},
+    {"Eltwise", "ELTWISE", "25", eltwise},
+    {"ELU", "", "", elu},
+    {"Flatten", "FLATTEN", "8", flatten},
+    {"InnerProduct", "INNER_PRODUCT", "14", innerProduct},
+    {"LRN", "LRN", "15", lrn},
+    {"Normalize", "", "", normalize},
+    {"Permute", "", "", permute},
+    {"Pooling", "POOLING", "17", pooling},
+    {"Power", "POWER", "26", power},
+    {"PReLU", "", "", prelu},
+    {"PriorBox", "", "", priorBox},
+    {"ReLU", "RELU", "18", relu},
+    {"ReLU6", "", "", relu6},
+    {"Reshape", "", "", reshape},
+    {"Scale", "", "", scale},
+    {"Sigmoid", "SIGMOID", "19", plain<UnaryKind::Sigmoid>},
+    {"Silence", "SILENCE", "36", silence},
+    {"Slice", "SLICE", "33", slice},
+    {"Softmax", "SOFTMAX", "20", softmax},
+    {"Split", "SPLIT", "22", split},
+    {"TanH", "TANH", "23", plain<UnaryKind::Tanh>},
 };
 
 } // namespace
 
 Converter findConverter(std::string_view type)
 {
-    for (const auto& [name, v1Name, convert] : layerTypes)
-        if (type == name || (type == v1Name && !type.empty()))
+    for (const auto& [name, v1Name, v1Number, convert] : layerTypes)
+        if (type == name || ((type == v1Name || type == v1Number) && !type.empty()))
             return convert;
     return nullptr;
 }

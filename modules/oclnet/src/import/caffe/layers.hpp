@@ -42,7 +42,7 @@ int readAxis(Fields& fields, std::string_view key, const Blob& blob, int fallbac
 
 using Converter = Blobs (*)(Context&);
 
-/// Takes the type in either spelling, "InnerProduct" or V1's "INNER_PRODUCT". Null if it is not supported.
+/// Takes the type in any spelling: "InnerProduct", or V1's "INNER_PRODUCT" or 14. Null if it is not supported.
 Converter findConverter(std::string_view type);
 
 // window_layers.cpp

@@ -99,10 +99,10 @@ Blobs detectionOutput(Context& context)
     DetectionOutput op;
     op.classes = settings.integer("num_classes", positive);
     op.background = settings.integer("background_label_id", {-1, INT_MAX}, 0);
-    op.coding = settings.choice<BoxCoding>(
+    op.coding = settings.enumerator<BoxCoding>(
         "code_type",
-        {{"CORNER", BoxCoding::Corner}, {"CORNER_SIZE", BoxCoding::CornerSize}, {"CENTER_SIZE", BoxCoding::CenterSize}},
-        "CORNER");
+        {{"CORNER", BoxCoding::Corner}, {"CENTER_SIZE", BoxCoding::CenterSize}, {"CORNER_SIZE", BoxCoding::CornerSize}},
+        "CORNER", 1);
     op.sharedBoxes = settings.flag("share_location", true);
     op.useVariances = !settings.flag("variance_encoded_in_target");
     op.clip = settings.flag("clip");

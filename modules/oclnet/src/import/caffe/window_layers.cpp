@@ -109,12 +109,12 @@ Blobs pooling(Context& context)
     settings.ignore("engine");
     const Blob& x = context.image();
     Pool pool;
-    pool.kind = settings.choice<PoolKind>("pool", {{"MAX", PoolKind::Max}, {"AVE", PoolKind::Average}}, "MAX");
+    pool.kind = settings.enumerator<PoolKind>("pool", {{"MAX", PoolKind::Max}, {"AVE", PoolKind::Average}}, "MAX");
     pool.global = settings.flag("global_pooling");
     pool.window = readWindow(settings, pool.global ? std::optional<int>(1) : std::nullopt);
     pool.countPadding = true;
     // ceil_mode is how several forks spelt it before round_mode came.
-    const bool roundsUp = settings.choice<bool>("round_mode", {{"CEIL", true}, {"FLOOR", false}}, "CEIL");
+    const bool roundsUp = settings.enumerator<bool>("round_mode", {{"CEIL", true}, {"FLOOR", false}}, "CEIL");
     pool.ceil = settings.flag("ceil_mode", roundsUp);
 
     const auto& [kernel, stride, dilation, pads] = pool.window;
@@ -142,7 +142,7 @@ Blobs lrn(Context& context)
            settings.real("k", 1)};
     if (op.size % 2 == 0)
         settings.reject("local_size", "must be odd");
-    op.region = settings.choice<LrnRegion>(
+    op.region = settings.enumerator<LrnRegion>(
         "norm_region", {{"ACROSS_CHANNELS", LrnRegion::AcrossChannels}, {"WITHIN_CHANNEL", LrnRegion::WithinChannel}},
         "ACROSS_CHANNELS");
     if (op.region == LrnRegion::WithinChannel)

@@ -54,6 +54,18 @@ public:
         return choices.begin()[indexOfWord(key, names, fallback)].second;
     }
 
+    /// As choice(), for an enum of a protocol buffer, which may be written as a number. Its values count up from
+    /// `first`.
+    template <class T>
+    T enumerator(std::string_view key, std::initializer_list<std::pair<std::string_view, T>> choices,
+                 std::string_view fallback, int first = 0)
+    {
+        const std::string given = word(key, fallback);
+        if (given.empty() || given[0] < '0' || given[0] > '9')
+            return choice(key, choices, fallback);
+        return choices.begin()[integer(key, {first, first + static_cast<int>(choices.size()) - 1}) - first].second;
+    }
+
     /// All the values of a key that may be repeated. Numbers may also share a line, between commas or spaces.
     std::vector<int> integers(std::string_view key, Bounds bounds);
     std::vector<float> reals(std::string_view key);

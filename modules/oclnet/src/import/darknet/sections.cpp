@@ -38,8 +38,8 @@ Result Context::asImage(const Result& result)
 
 namespace {
 
-/// Darknet's forks differ here: sqrt(variance) + 1e-6, sqrt(variance + 1e-6) and sqrt(variance + 1e-5) all occur.
-constexpr float batchNormEpsilon = 1e-6f;
+/// Darknet's forks differ here. This is what training on a GPU uses, and so what the weights were made with.
+constexpr float batchNormEpsilon = 1e-5f;
 
 Extent readStride(Fields& fields)
 {
@@ -109,6 +109,15 @@ Result connected(Context& context)
         context.fields.flag("batch_normalize") ? readBatchNorm(context, outputs, bias) : std::vector<ValueId>();
     const ValueId y = addWeighted(context, FullyConnected{}, x.value, context.nodes.constant(matrix), bias, batchNorm);
     return {y, {1, outputs, 1, 1}, Result::Flat};
+}
+
+Result batchnorm(Context& context)
+{
+    const Result x = context.asImage(context.input());
+    const ValueId bias = context.nodes.constant(context.weights.next({x.channels()}, WeightRole::Offset));
+    std::vector<ValueId> operands = readBatchNorm(context, x.channels(), bias);
+    operands.front() = x.value;
+    return {context.nodes.add(BatchNorm{batchNormEpsilon}, std::move(operands)), x.shape};
 }
 
 template <PoolKind kind>
@@ -338,6 +347,8 @@ constexpr std::pair<std::string_view, Converter> converters[] = {
     {"maxpool", slidingPool<PoolKind::Max>},
     {"max", slidingPool<PoolKind::Max>},
     {"local_avgpool", slidingPool<PoolKind::Average>},
+    {"local_avg", slidingPool<PoolKind::Average>},
+    {"batchnorm", batchnorm},
     {"avgpool", avgpool},
     {"avg", avgpool},
     {"route", route},

@@ -172,6 +172,22 @@ std::vector<T> scatter(const std::vector<T>& values, const Tensor& indices, cons
     return dense;
 }
 
+bool leavesFolder(const fs::path& path)
+{
+    return path.empty() || path.has_root_path() || *path.lexically_normal().begin() == "..";
+}
+
+/// Hugging Face's cache keeps a model as links, in REPOSITORY/snapshots/REVISION/, to files in REPOSITORY/blobs/ or in
+/// a store that the repositories share. Both paths are free of links.
+bool isBlobOfSnapshot(const fs::path& file, fs::path folder)
+{
+    while (folder.has_relative_path() && folder.filename() != "snapshots")
+        folder = folder.parent_path();
+    const fs::path repository = folder.parent_path();
+    return folder.has_relative_path() && (!leavesFolder(file.lexically_relative(repository / "blobs")) ||
+                                          !leavesFolder(file.lexically_relative(repository.parent_path() / "blobs")));
+}
+
 } // namespace
 
 DataType dataTypeOf(ElementType type)
@@ -211,9 +227,6 @@ fs::path TensorReader::locate(std::string_view location) const
 {
     if (!folder_)
         fail("cannot be found for a model in memory; read the model from its file");
-    const auto leavesFolder = [](const fs::path& path) {
-        return path.empty() || path.has_root_path() || *path.lexically_normal().begin() == "..";
-    };
     const fs::path relative = fs::u8path(location);
     if (leavesFolder(relative) || location.find('\0') != std::string_view::npos)
         fail("lies outside the model's folder");
@@ -222,7 +235,7 @@ fs::path TensorReader::locate(std::string_view location) const
     fs::path path = error ? fs::path() : fs::canonical(folder / relative, error);
     if (error)
         fail("cannot be read: ", error.message());
-    if (leavesFolder(path.lexically_relative(folder)))
+    if (leavesFolder(path.lexically_relative(folder)) && !isBlobOfSnapshot(path, folder))
         fail("is a link to a file outside the model's folder; copy that file here");
     return path;
 }

@@ -129,7 +129,8 @@ Legend DetectorImpl::runNet(InputArrayOfArrays frames, std::vector<Array>& tenso
     InputParams input = net_->getInputParams();
     net_->apply(frames, tensors);
     const graph::Graph& graph = net_->graph();
-    std::vector<graph::Shape> shapes = {net::blobShape(graph, net::unpack(frames, "frame"), input)};
+    std::vector<graph::Shape> shapes = {
+        net::blobShape(net_->currentWiring().picture, net::unpack(frames, "frame"), input)};
     input.size = {shapes[0][3], shapes[0][2]};
     for (const Array& tensor : tensors) // no layout has a use for integers
         shapes.push_back(tensor.type() == CV_32F ? net::Array(tensor).shape() : graph::Shape{0});

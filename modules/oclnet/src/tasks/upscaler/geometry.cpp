@@ -84,7 +84,7 @@ Probes probe(const net::NetImpl& net, const Geometry& geometry)
             {
                 firstRefusal = firstRefusal ? firstRefusal : std::current_exception();
             }
-    const Size declared = net::declaredSize(net.graph());
+    const Size declared = net::declaredSize(net.currentWiring());
     if (declared.empty())
         std::rethrow_exception(firstRefusal);
     Probes probes;

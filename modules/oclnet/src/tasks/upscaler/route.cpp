@@ -51,7 +51,7 @@ private:
     {
         const runtime::Device& device = *options_.device;
         if (!runtime::livesOn(device, picture.umat()))
-            return picture_.upload(device, picture);
+            return picture_.onDevice(device, picture);
         const UMat& copy = picture_.reserve(device, picture.shape(), picture.type());
         runtime::copyOnDevice(device, picture.umat(), copy);
         return copy;
