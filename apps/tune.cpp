@@ -42,17 +42,16 @@ void tune(const ModelOptions& model, const SizeOptions& size, bool exhaustive)
     int count = 0, improved = 0;
     const auto onLayer = [&](const opencl::TunedLayer& layer) {
         if (count++ == 0)
-            printLine("built-in us", "best us", "convolution = winner");
+            printLine("built-in us", "best us", "layer = winner");
         improved += layer.winner != 0;
         printLayer(layer, exhaustive);
     };
     net->tune(inputShapes(net->graph(), size), {exhaustive, onLayer});
     if (count == 0)
-        std::cout << "the model has no convolution to tune\n";
+        std::cout << "the model has no layer with a choice of kernels\n";
     else
-        std::cout << improved << " of " << count
-                  << " convolutions have a better kernel than the built-in choice; stored in " << printable(file)
-                  << "\n";
+        std::cout << improved << " of " << count << " layers have a better kernel than the built-in choice; stored in "
+                  << printable(file) << "\n";
 }
 
 } // namespace cv::oclnet::app

@@ -2,19 +2,14 @@
 // A work-item computes PART_ROWS neighbouring outputs of one row for one vector of channels, so that each input column
 // is loaded once.
 //   PART_ROWS       outputs a work-item
-//   WINDOW, STRIDE  a square window without dilation; or 0 for any other, and then PART_ROWS is 1
+//   WINDOW, STRIDE  a square window without dilation, or 0 for any other; the stride matters if PART_ROWS is not 1
 // Weights are floats, [tap][channel].
 #define PART_VECTORS 1
 #include "include/part.cl"
 
-INLINE floatv loadOrZero(global const element* src, Planes input, int y, int x)
-{
-    return isInside(input, y, x) ? loadVector(src + offsetAt(input, 0, y, x)) : 0.f;
-}
-
 /// `runs` counts each PART_ROWS outputs of a row as one pixel.
 kernel void convolve(TENSOR(const element, src), global const floatv* weights, Planes input, Sliding window,
-                     Pixels runs, int width, Divisor vectors, EPILOGUE_ARGUMENTS)
+                     Pixels runs, int width, Divisor vectors, int tapPitch, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     FOR_EACH_ITEM (item, runs.count * vectors.value)
@@ -32,17 +27,17 @@ kernel void convolve(TENSOR(const element, src), global const floatv* weights, P
         {
             UNROLLED_FOR (int x = 0; x < WINDOW + (PART_ROWS - 1) * STRIDE; ++x)
             {
-                const floatv value = loadOrZero(src, input, top + y, left + x);
+                const floatv value = loadOr(0.f, src, input, top + y, left + x);
                 UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
                     if (x >= row * STRIDE && x < row * STRIDE + WINDOW)
-                        sums[row][0] += value * weights[(y * WINDOW + x - row * STRIDE) * vectors.value + vector];
+                        sums[row][0] += value * weights[(y * WINDOW + x - row * STRIDE) * tapPitch + vector];
             }
         }
 #else
         for (int y = 0; y < window.height; ++y)
             for (int x = 0; x < window.width; ++x)
-                sums[0][0] += loadOrZero(src, input, top + y * window.dilationY, left + x * window.dilationX) *
-                              weights[(y * window.width + x) * vectors.value + vector];
+                sums[0][0] += loadOr(0.f, src, input, top + y * window.dilationY, left + x * window.dilationX) *
+                              weights[(y * window.width + x) * tapPitch + vector];
 #endif
 
         const int lineStart = (run.n * runs.height.value + run.y) * width;

@@ -16,10 +16,11 @@
 #define FIXED_GROUP
 #endif
 
-kernel FIXED_GROUP void convolve(TENSOR(const element, src), global const element* weights, int rowStride, int depth,
+kernel FIXED_GROUP void convolve(TENSOR(const element, src), TENSOR(const element, weights), int rowStride, int depth,
                                  int depthPerSplit, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
+    global const element* weights = (global element*)BUFFER_OF(weights) + weightsOffset;
     const int lane = get_local_id(0), channel = get_group_id(0) * VEC, row = get_group_id(1), split = get_group_id(2);
     global const element* src = START(src) + row * rowStride;
     weights += channel * depth;
@@ -52,7 +53,6 @@ kernel FIXED_GROUP void convolve(TENSOR(const element, src), global const elemen
     if (lane > 0)
         return;
 #endif
-    if (!out.is.raw)
-        addBiasAndResidual(sums, &out, &row, &channel, get_num_groups(1));
+    addBiasAndResidual(sums, &out, &row, &channel, get_num_groups(1));
     finishPart(sums, &out, &row, &channel, get_num_groups(1), split);
 }

@@ -47,7 +47,7 @@ INLINE int inputRow(int item, int load)
 }
 
 INLINE void fetch(Share* share, const Product* product, const Tile* tile, int step, const Origin* origins,
-                  global const element* src, global const float* depthwise, global const element* weights)
+                  global const element* src, global const void* front, global const element* weights)
 {
     const int item = get_local_id(0);
     Chunk chunk = chunkAt(product, tile->group, step * CHUNKS + item % CHUNKS);
@@ -56,7 +56,7 @@ INLINE void fetch(Share* share, const Product* product, const Tile* tile, int st
     {
         const Origin origin = origins[load];
         if (DEPTHWISE)
-            share->inputs[load] = depthwiseAt(product, src, depthwise, origin, chunk);
+            share->inputs[load] = depthwiseAt(product, src, front, origin, chunk);
         else
             share->inputs[load] =
                 exists(product, origin, chunk) ? loadVector(src + (origin.offset + chunk.offset)) : 0.f;
@@ -110,30 +110,31 @@ INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* ste
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TENSOR(const element, src),
-                                                                             global const element* weights,
-                                                                             global const float* depthwise,
-                                                                             Product product, EPILOGUE_ARGUMENTS)
+                                                                             TENSOR(const element, weights),
+                                                                             global const void* front, Product product,
+                                                                             EPILOGUE_ARGUMENTS)
 {
     local Step steps[SLICES][2];
     const Output out = OUTPUT;
+    global const element* weights = (global element*)BUFFER_OF(weights) + weightsOffset;
     const Tile tile = myTile(&product, TILE_ROWS, TILE_COLUMNS);
     const int item = get_local_id(0), slice = SLICES > 1 ? get_local_id(1) : 0;
     // Neighbours share a row or a column, which local memory serves as one read.
     const int down = item / (2 * ITEMS_ACROSS) * 2 + item % 2, across = item / 2 % ITEMS_ACROSS;
-    weights += tile.group * product.steps * TILE_DEPTH * product.packedOut;
+    weights += tile.filter * product.steps * TILE_DEPTH * product.packedOut;
 
     Origin origins[INPUT_LOADS];
     UNROLLED_FOR (int load = 0; load < INPUT_LOADS; ++load)
-        origins[load] = originOf(&product, min(tile.row + inputRow(item, load), product.pixels.count - 1));
+        origins[load] = originOf(&product, front, min(tile.row + inputRow(item, load), product.pixels.count - 1));
 
     float4 sums[PART_ROWS][PART_VECTORS] = {};
     Share share;
-    fetch(&share, &product, &tile, tile.firstStep + slice, origins, START(src), depthwise, weights);
+    fetch(&share, &product, &tile, tile.firstStep + slice, origins, START(src), front, weights);
     for (int step = tile.firstStep, side = 0; step < tile.endStep; step += SLICES, side ^= 1)
     {
         deposit(&share, &steps[slice][side]);
         barrier(CLK_LOCAL_MEM_FENCE);
-        fetch(&share, &product, &tile, step + SLICES + slice, origins, START(src), depthwise, weights);
+        fetch(&share, &product, &tile, step + SLICES + slice, origins, START(src), front, weights);
         multiply(sums, &steps[slice][side], down, across);
     }
 
@@ -144,7 +145,6 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
         rows[row] = tile.row + (down + row / 4 * ITEMS_DOWN) * 4 + row % 4;
     UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         channels[vector] = channelOf(&product, &out, tile.group, tile.column + (across + vector * ITEMS_ACROSS) * 4);
-    if (!out.is.raw)
-        addBiasAndResidual(sums, &out, rows, channels, product.pixels.count);
-    finishPart(sums, &out, rows, channels, product.pixels.count, tile.split);
+    addBiasAndResidual(sums, &out, rows, channels, tile.endRow);
+    finishPart(sums, &out, rows, channels, tile.endRow, tile.split);
 }

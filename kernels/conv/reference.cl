@@ -23,24 +23,33 @@ INLINE float sumWindow(const Product* product, Origin origin, global const eleme
     return sum;
 }
 
-kernel void convolve(TENSOR(const element, src), global const float* weights, Product product, Divisor pixels,
-                     EPILOGUE_ARGUMENTS)
+/// With `onlyNaN` it leaves a vector as it finds it, unless that holds a NaN. Groups that were joined, with zeros
+/// between their weights, are so mended where a NaN or an infinity has crossed those zeros.
+kernel void convolve(TENSOR(const element, src), global const float* weights, global const void* front, Product product,
+                     Divisor pixels, int onlyNaN, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     const int depth = product.groupIn * product.window.height * product.window.width;
-    FOR_EACH_ITEM (item, pixels.value * ((out.is.channels + VEC - 1) / VEC))
+    FOR_EACH_ITEM (item, pixels.value * ((epilogue.channels + VEC - 1) / VEC))
     {
         int vector = item;
         const int pixel = takeDigit(&vector, pixels), channel = vector * VEC;
+        if (onlyNaN)
+        {
+            const floatv found = epilogue.storesFloats ? *(global floatv*)floatsAt(&out, out.dst, pixel, channel)
+                                                       : loadVector(elementsAt(&out, out.dst, pixel, channel));
+            if (!any(isnan(found) & (LANE_NUMBERS + channel < epilogue.channels)))
+                continue;
+        }
         int rows[PART_ROWS];
         Part sums;
         for (int row = 0; row < PART_ROWS; ++row)
         {
             rows[row] = pixel * PART_ROWS + row;
             float values[VEC] = {};
-            for (int c = channel; c < min(channel + VEC, out.is.channels); ++c)
+            for (int c = channel; c < min(channel + VEC, epilogue.channels); ++c)
                 values[c - channel] =
-                    sumWindow(&product, originOf(&product, rows[row]),
+                    sumWindow(&product, originOf(&product, front, rows[row]),
                               START(src) + c / product.groupOut * product.groupIn, weights + c * depth);
             sums[row][0] = vloadv(0, values);
         }

@@ -40,20 +40,21 @@ INLINE void multiply(Part sums, local Row* inputRows, local Row* weightRows, int
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TENSOR(const half, src),
-                                                                             global const half* weights,
-                                                                             global const float* depthwise,
-                                                                             Product product, EPILOGUE_ARGUMENTS)
+                                                                             TENSOR(const half, weights),
+                                                                             global const void* front, Product product,
+                                                                             EPILOGUE_ARGUMENTS)
 {
     local Step ring[SLICES][STAGES] __attribute__((aligned(128)));
     TRACK_COPIES;
     const Output out = OUTPUT;
+    global const half* weights = (global half*)BUFFER_OF(weights) + weightsOffset;
     const Tile tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
     const int item = get_local_id(0), slice = SLICES > 1 ? get_local_id(1) : 0;
     const int lane = item & 31, warp = item >> 5;
     const int warpRow = warp % WARPS_DOWN * WARP_ROWS, warpColumn = warp / WARPS_DOWN * WARP_COLUMNS;
 
     Source source;
-    openSource(&source, &product, &tile, START(src), depthwise, weights);
+    openSource(&source, &product, &tile, START(src), front, weights);
     ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage)
         startCopies(copies, &ring[slice][stage], &source, &product, &tile, tile.firstStep + stage * SLICES + slice);
 
@@ -64,8 +65,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
     UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         channels[vector] = channelOf(&product, &out, tile.group, tile.column + warpColumn + vector * 32 + lane % 4 * 8);
     Part sums = {};
-    if (!out.is.raw && slice == 0)
-        addBiasAndResidual(sums, &out, rows, channels, product.outputRows);
+    if (slice == 0)
+        addBiasAndResidual(sums, &out, rows, channels, tile.endRow);
 
     int filled = 0, spent = STAGES - 1;
     for (int step = tile.firstStep; step < tile.endStep; step += SLICES)
@@ -88,5 +89,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
     }
 
     if (gatherSlices(sums, (local float4*)ring))
-        finishPart(sums, &out, rows, channels, product.outputRows, tile.split);
+        finishPart(sums, &out, rows, channels, tile.endRow, tile.split);
 }

@@ -28,12 +28,12 @@ INLINE void addTap(Part sums, global const element** inputs, const int* steps, g
     }
 }
 
-INLINE void addWindows(Part sums, const Product* product, const int* rows, global const element* src,
-                       global const element* weights, global const element* zeros, int count)
+INLINE void addWindows(Part sums, const Product* product, global const void* front, const int* rows,
+                       global const element* src, global const element* weights, global const element* zeros, int count)
 {
     Origin origins[PART_ROWS];
     UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
-        origins[row] = originOf(product, min(rows[row], product->pixels.count - 1));
+        origins[row] = originOf(product, front, min(rows[row], product->pixels.count - 1));
 
     const Sliding window = product->window;
     for (int y = 0; y < window.height * window.dilationY; y += window.dilationY)
@@ -55,22 +55,23 @@ INLINE void addWindows(Part sums, const Product* product, const int* rows, globa
 }
 
 /// If row r of the product is pixel r of the input and nothing else, `pointwisePitch` is the input's pitch; else 0.
-kernel void convolve(TENSOR(const element, src), global const element* weights, Product product, int pointwisePitch,
-                     EPILOGUE_ARGUMENTS)
+kernel void convolve(TENSOR(const element, src), TENSOR(const element, weights), global const void* front,
+                     Product product, int pointwisePitch, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
+    global const element* weights = (global element*)BUFFER_OF(weights) + weightsOffset;
     const Tile tile = myTile(&product, TILE_ROWS, BLOCK);
     const int depth = product.window.height * product.window.width * product.groupIn;
     const int count = min(product.groupIn, product.input.channels - tile.group * product.groupIn);
     global const element* zeros = weights + get_num_groups(2) * product.packedOut * depth;
     global const element* src = START(src) + tile.group * product.groupIn * product.input.channelStride;
-    weights += (tile.group * product.packedOut + tile.column) * depth;
+    weights += (tile.filter * product.packedOut + tile.column) * depth;
 
     int channels[PART_VECTORS];
     UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         channels[vector] = channelOf(&product, &out, tile.group, tile.column + vector * VEC);
 
-    for (int first = tile.row; first < min(tile.row + TILE_ROWS, product.pixels.count); first += PART_ROWS)
+    for (int first = tile.row; first < min(tile.row + TILE_ROWS, tile.endRow); first += PART_ROWS)
     {
         int rows[PART_ROWS];
         UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
@@ -81,14 +82,13 @@ kernel void convolve(TENSOR(const element, src), global const element* weights, 
         {
             global const element* inputs[PART_ROWS];
             UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
-                inputs[row] = src + min(rows[row], product.pixels.count - 1) * pointwisePitch;
+                inputs[row] = src + sourceRow(front, min(rows[row], product.pixels.count - 1)) * pointwisePitch;
             addTap(sums, inputs, 0, weights, count);
         }
         else
-            addWindows(sums, &product, rows, src, weights, zeros, count);
+            addWindows(sums, &product, front, rows, src, weights, zeros, count);
 
-        if (!out.is.raw)
-            addBiasAndResidual(sums, &out, rows, channels, product.pixels.count);
-        finishPart(sums, &out, rows, channels, product.pixels.count, 0);
+        addBiasAndResidual(sums, &out, rows, channels, tile.endRow);
+        finishPart(sums, &out, rows, channels, tile.endRow, 0);
     }
 }

@@ -2,6 +2,7 @@
 // A work-group computes a tile of pixels by output channels from the steps that include/ring.cl brings. Each four warps
 // take one or two blocks of 64 rows, and all the columns. The next copies are started while they multiply.
 //   WARP_ROWS  16 for each block; 32 when POOLED
+//   RESIDENT   work-groups that a compute unit must have registers for
 #define BLOCKS (WARP_ROWS / 16)
 #define ITEMS (32 * TILE_ROWS / WARP_ROWS)
 #define PART_ROWS (2 * BLOCKS)
@@ -27,18 +28,22 @@ INLINE void placePart(int* rows, int* channels, const Product* product, const Ti
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(const half, src),
-                                                                        global const half* weights,
-                                                                        global const float* depthwise, Product product,
+                                                                        TENSOR(const half, weights),
+                                                                        global const void* front, Product product,
                                                                         EPILOGUE_ARGUMENTS)
 {
     local Step ring[STAGES] __attribute__((aligned(1024)));
     TRACK_COPIES_AND_PRODUCTS;
+#if !EMULATED
+    asm volatile("//hopper .minnctapersm %0\n" ::"n"(RESIDENT));
+#endif
     const Output out = OUTPUT;
+    global const half* weights = (global half*)BUFFER_OF(weights) + weightsOffset;
     const Tile tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
     const int firstRow = get_local_id(0) / 128 * BLOCKS * 64;
 
     Source source;
-    openSource(&source, &product, &tile, START(src), depthwise, weights);
+    openSource(&source, &product, &tile, START(src), front, weights);
     ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage)
         startCopies(copies, &ring[stage], &source, &product, &tile, tile.firstStep + stage);
 
@@ -46,8 +51,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(c
     int rows[PART_ROWS], channels[PART_VECTORS];
     placePart(rows, channels, &product, &tile, &out);
     Part part = {};
-    if (!out.is.raw)
-        addBiasAndResidual(part, &out, rows, channels, product.outputRows);
+    addBiasAndResidual(part, &out, rows, channels, tile.endRow);
     float sums[BLOCKS][LANE_SUMS];
     FOR_PART (row, vector)
         UNROLLED_FOR (int i = 0; i < 8; ++i)
@@ -80,5 +84,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(c
     FOR_PART (row, vector)
         UNROLLED_FOR (int i = 0; i < 8; ++i)
             ((float*)&part[row][vector])[i] = SUM_OF(sums, row, vector, i);
-    finishPart(part, &out, rows, channels, product.outputRows, tile.split);
+    finishPart(part, &out, rows, channels, tile.endRow, tile.split);
 }

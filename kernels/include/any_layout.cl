@@ -1,6 +1,7 @@
 // Tensors whose type and strides are arguments, so that one program serves every layout and both precisions.
 // Such a tensor is declared TENSOR(char, name), and its offset is added to every index.
 //   HALVES  whether any tensor may be half; without that code, a program builds much sooner
+//   WHOLE   if defined as 1, the host has seen to it that each vector is whole and aligned, or else one value repeated
 #include "include/common.cl"
 
 #define IS_HALF(type) (HALVES && (type) == TYPE_HALF)
@@ -38,6 +39,9 @@ INLINE bool isWholeVector(int index, int step, int count)
 #ifdef UNALIGNED // the buffer itself may not start on a vector
     return false;
 #endif
+#if WHOLE
+    return step != 0;
+#endif
     return (step == 1) & (count >= VEC) & (index % VEC == 0);
 }
 
@@ -57,7 +61,9 @@ INLINE floatv loadSome(global const char* buffer, int type, int index, int step,
 
 INLINE void storeSome(floatv value, global char* buffer, int type, int index, int step, int count)
 {
+#if !WHOLE
     if (isWholeVector(index, step, count))
+#endif
     {
         if (IS_HALF(type))
             storeHalves(value, (global half*)buffer + index);
@@ -72,26 +78,43 @@ INLINE void storeSome(floatv value, global char* buffer, int type, int index, in
             storeAny(values[lane], buffer, type, index + lane * step);
 }
 
+/// Most nests have no more loops than this, and skip the work for the others.
+#define COMMON_AXES 3
+
 typedef struct
 {
     int along[MAX_AXES];
+    bool deep;
 } Position;
 
 INLINE Position positionAt(const Nest* nest, int index)
 {
     Position position;
+    position.deep = nest->rank > COMMON_AXES;
     UNROLLED_FOR (int axis = 0; axis < MAX_AXES; ++axis)
-        position.along[axis] = axis < nest->rank ? takeDigit(&index, nest->sizes[axis]) : 0;
+        position.along[axis] = axis < COMMON_AXES ? takeDigit(&index, nest->sizes[axis]) : 0;
+    if (position.deep)
+        UNROLLED_FOR (int axis = COMMON_AXES; axis < MAX_AXES; ++axis)
+            position.along[axis] = takeDigit(&index, nest->sizes[axis]);
     return position;
 }
 
 INLINE int offsetOf(const Layout* layout, const Position* position)
 {
     int offset = 0;
-    UNROLLED_FOR (int axis = 0; axis < MAX_AXES; ++axis)
+    UNROLLED_FOR (int axis = 0; axis < COMMON_AXES; ++axis)
         offset += position->along[axis] * layout->strides[axis];
+    if (position->deep)
+        UNROLLED_FOR (int axis = COMMON_AXES; axis < MAX_AXES; ++axis)
+            offset += position->along[axis] * layout->strides[axis];
     return offset;
 }
 
 /// The index of the first element of a tensor's line at `position`. The tensor's Layout is the argument `name`.
 #define LINE_START(name, position) (name##Offset + offsetOf(&name, &position))
+
+/// For a nest whose loop number `vectorLoop`, 0 or 1, counts the vectors of a line: how many elements are left of it.
+INLINE int elementsLeft(const Position* position, int length, int vectorLoop)
+{
+    return length - (vectorLoop ? position->along[1] : position->along[0]) * VEC;
+}

@@ -19,7 +19,7 @@ typedef struct
 {
     int count; ///< the product of the sizes
     int rank;
-    Divisor sizes[MAX_AXES];
+    Divisor sizes[MAX_AXES]; ///< 1 from `rank` on
 } Nest;
 
 enum
@@ -33,7 +33,8 @@ enum
 typedef struct
 {
     int type;
-    int step; ///< between the elements of a line
+    int step;    ///< between the elements of a vector
+    int advance; ///< from one turn of the kernel's own loop to the next
     int strides[MAX_AXES];
 } Layout;
 
@@ -70,33 +71,106 @@ enum
     REDUCE_L2
 };
 
-/// As graph::prim::Residual.
+/// As graph::Expression.
 enum
 {
-    RESIDUAL_NONE,
-    RESIDUAL_BEFORE,
-    RESIDUAL_AFTER
+    MAX_OPERANDS = 3,
+    MAX_STAGES = 10
 };
 
-/// One link of an element-wise chain.
+/// The fields of an interpreted Stage's code.
+enum
+{
+    STAGE_KEEPS = 1, ///< the latest value is needed after this stage too
+    STAGE_A = 1,     ///< from which bit on it has the slot of each argument, as in graph::Expression
+    STAGE_B = 5,
+    STAGE_FUNCTION = 9,
+    SLOT_LATEST = 15 ///< in place of the slot of the value before
+};
+
+/// A term of an epilogue: see stages.cl.
 typedef struct
 {
-    int operand; ///< the input that a binary function takes, or -1 for a unary one
-    int kind, swapped;
+    int code; ///< for the interpreter
     float alpha, beta;
 } Stage;
 
-/// What becomes of a convolution's sums.
+typedef struct
+{
+    int count, compiledCase;
+    Stage stage[MAX_STAGES];
+} Stages;
+
+/// Where the rows of a matrix lie, which come in runs of equal length: the pixels of each picture of a batch.
+typedef struct
+{
+    int runStride, rowStride;
+} Rows;
+
+/// How the operand of such a matrix is stored.
+enum
+{
+    ACCESS_NONE,
+    ACCESS_FLOAT,
+    ACCESS_HALF,
+    ACCESS_CHANNEL, ///< floats that are the same in every row
+    ACCESS_ROW      ///< one float for each row
+};
+
+/// What becomes of the sums of a product or a convolution.
 typedef struct
 {
     int channels; ///< of the output
-    int pitch;    ///< of the output: elements from pixel to pixel
-    int raw;      ///< store the bare sums as floats, for another kernel to finish; nothing below applies
-    int residual, residualPitch;
-    int activation;
-    float alpha, beta;
-    int slopesOffset; ///< where in the biases an alpha for each channel starts, or 0
+    int storesFloats;
+    int addsFirst; ///< the first operand is added before the stages
+    Divisor run;
+    Rows dst, operands[MAX_OPERANDS];
+    int accesses[MAX_OPERANDS];
+    Stages stages;
 } Epilogue;
+
+/// How the kernels of lines.cl go through their lines.
+typedef struct
+{
+    int length;
+    int width; ///< the lines that lie side by side, for ACROSS
+    int turns, turnsAPart;
+    int laneShift; ///< a line is shared by 2 ^ laneShift work-items
+} Lines;
+
+/// What reduce.cl does to each element, after it has taken off the centre.
+enum
+{
+    TAKE_VALUE,
+    TAKE_SQUARE,
+    TAKE_EXPONENTIAL
+};
+
+/// What rescale.cl finishes.
+enum
+{
+    RESCALE_NORM,
+    RESCALE_SOFTMAX,
+    RESCALE_LOG_SOFTMAX
+};
+
+/// The sizes of attention, for one head.
+typedef struct
+{
+    int queries, keys, depth, valueDepth;
+    Divisor queryBlocks;
+    float scale;
+    int zeroesNaN;
+} Attention;
+
+/// The sizes of a squeeze-and-excite block.
+typedef struct
+{
+    int pixels, channels, hidden;
+    int hiddenPitch, channelPitch; ///< as the weights are padded
+    int pixelsAGroup;
+    int shares; ///< partial results of the first layer, for each picture
+} Excitation;
 
 /// A convolution as a matrix product for each group: pixels by depth, times depth by output channels.
 /// The depth runs over the window's taps and, inside each, over the group's channels in chunks of one vector.
@@ -114,5 +188,6 @@ typedef struct
     int steps;           ///< of the depth, in the kernel's own unit
     Divisor splits;      ///< parts of the depth that are summed by different work-groups
     int stepsPerSplit;
+    int matrixRows; ///< if not 0, the groups are a batch of products: each has so many rows, and all the channels
     float firstSlope, firstLow, firstHigh; ///< the activation in depthwise_first.cl: a leaky ReLU, then a clip
 } Product;

@@ -1,6 +1,7 @@
 // What every kernel stands on. Each program is built with:
 //   VEC    floats a vector, 4 or 8
 //   GRAIN  items that a work-item takes in turn: 1 on a GPU, many on a CPU device, whose work-groups have one work-item
+//   PTX    if defined, the device has passed the probe for NVIDIA's instructions
 #include "include/arguments.cl"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -22,6 +23,9 @@ typedef PASTE(int, VEC) intv;
 /// A tensor is two arguments: its buffer, and where in it the tensor starts, in elements.
 #define TENSOR(type, name) global type *name##Buffer, int name##Offset
 #define START(name) (name##Buffer + name##Offset)
+
+/// Each buffer among its arguments makes a launch slower, so the host passes null for one that is also that of `src`.
+#define BUFFER_OF(name) (name##Buffer ? (global char*)name##Buffer : (global char*)srcBuffer)
 
 #if GRAIN == 1
 #define FOR_EACH_ITEM(item, count) for (int item = get_global_id(0), once = get_global_id(0) < (count); once; once = 0)
@@ -89,16 +93,30 @@ INLINE Halves toHalves(floatv value)
     return bits;
 }
 
+INLINE floatv fromHalves(Halves bits)
+{
+    return PASTE(vload_half, VEC)(0, (const half*)&bits);
+}
+
 INLINE floatv loadHalves(global const half* from)
 {
-    const Halves bits = *(global const Halves*)from;
-    return PASTE(vload_half, VEC)(0, (const half*)&bits);
+    return fromHalves(*(global const Halves*)from);
 }
 
 INLINE void storeHalves(floatv value, global half* to)
 {
     *(global Halves*)to = toHalves(value);
 }
+
+#if PTX
+/// What the lane of this warp has whose number differs by the bit `distance`.
+INLINE float fromLane(float value, int distance)
+{
+    float other;
+    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;" : "=f"(other) : "f"(value), "r"(distance));
+    return other;
+}
+#endif
 
 /// The larger of the two, or NaN if either is.
 #define MAX_OR_NAN(a, b) ((((a) > (b)) | ((a) != (a))) ? (a) : (b))

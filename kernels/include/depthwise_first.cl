@@ -23,6 +23,6 @@ INLINE floatv depthwiseAt(const Product* product, global const element* src, glo
             sum += (inside ? value : (floatv)0.f) * *(global const floatv*)(weights + (y * DEPTHWISE + x) * pitch);
         }
     }
-    sum = clip(unary(UNARY_LeakyRelu, sum, product->firstSlope, 0), product->firstLow, product->firstHigh);
+    sum = clip(sum < 0.f ? product->firstSlope * sum : sum, product->firstLow, product->firstHigh);
     return LANE_NUMBERS < chunk.channels ? sum : (floatv)0.f;
 }

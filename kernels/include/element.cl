@@ -16,3 +16,16 @@
 #define loadVector(from) (*(global const floatv*)(from))
 #define storeVector(value, to) (*(global floatv*)(to) = (value))
 #endif
+
+/// The vector at (y, x) of a map, or `outside`.
+INLINE floatv loadOr(floatv outside, global const element* map, Planes planes, int y, int x)
+{
+    const bool inside = isInside(planes, y, x);
+#if GRAIN == 1
+    // Loading from a safe place instead of branching keeps all of a work-item's loads in flight together.
+    const floatv value = loadVector(map + (inside ? offsetAt(planes, 0, y, x) : 0));
+    return inside ? value : outside;
+#else
+    return inside ? loadVector(map + offsetAt(planes, 0, y, x)) : outside;
+#endif
+}

@@ -1,37 +1,63 @@
-// The arguments for what follows the sums of every convolution kernel: bias, residual, activation, 2x2 max pooling and
-// the store. part.cl does the work.
-//   ACTIVATION  a UNARY_ kind; or UNARY_Identity, and then Epilogue::activation chooses at run time among the cheap
-//               and common ones, so that they share a program
-//   POOLED      whether each four pixels in a row of the product are a 2x2 block, of which the maximum is stored
+// The arguments for what follows the sums of a product or a convolution: bias, epilogue, 2x2 max pooling and the store.
+// The output and the operands are matrices whose rows have their channels together. part.cl does the work.
+//   POOLED  whether each four pixels in a row of the product are a 2x2 block, of which the maximum is stored
 #include "include/element.cl"
-#include "include/functions.cl"
+#include "include/stages.cl"
 
 #define EPILOGUE_ARGUMENTS                                                                                             \
-    TENSOR(element, dst), TENSOR(const element, residual), global const float *biases, Epilogue epilogue
+    TENSOR(char, dst), TENSOR(const char, a), TENSOR(const char, b), TENSOR(const char, c),                            \
+        global const float *biases, Epilogue epilogue
+
+/// A tensor of either type.
+typedef struct
+{
+    global char* buffer;
+    int offset;
+    Rows rows;
+} Matrix;
 
 typedef struct
 {
-    global element* dst;
-    global float* sums; ///< the same place, for Epilogue::raw
-    global const element* residual;
-    global const float* biases;
-    Epilogue is;
+    Matrix dst, operands[MAX_OPERANDS];
+    global const float* biases; ///< null for none
+    const Epilogue* is;
 } Output;
 
-/// Each buffer among its arguments makes a launch slower, so the host passes null for one that is also the source's.
-#define BUFFER_OF(name) (name##Buffer ? (global element*)name##Buffer : (global element*)srcBuffer)
-#define OUTPUT                                                                                                         \
-    {                                                                                                                  \
-        BUFFER_OF(dst) + dstOffset, (global float*)BUFFER_OF(dst) + dstOffset, BUFFER_OF(residual) + residualOffset,   \
-            biases, epilogue                                                                                           \
-    }
+// clang-format off
+#define MATRIX(name, rows) {BUFFER_OF(name), name##Offset, epilogue.rows}
+#define OUTPUT {MATRIX(dst, dst), {MATRIX(a, operands[0]), MATRIX(b, operands[1]), MATRIX(c, operands[2])}, biases, &epilogue}
+// clang-format on
 
-INLINE floatv loadBias(const Output* out, int channel)
+INLINE int indexIn(const Output* out, Matrix matrix, int row, int channel)
 {
-    return *(global const floatv*)(out->biases + channel);
+    const int inRun = takeDigit(&row, out->is->run);
+    return matrix.offset + row * matrix.rows.runStride + inRun * matrix.rows.rowStride + channel;
 }
 
-INLINE floatv loadResidual(const Output* out, int pixel, int channel)
+INLINE global float* floatsAt(const Output* out, Matrix matrix, int row, int channel)
 {
-    return loadVector(out->residual + (pixel * out->is.residualPitch + channel));
+    return (global float*)matrix.buffer + indexIn(out, matrix, row, channel);
+}
+
+INLINE global half* halvesAt(const Output* out, Matrix matrix, int row, int channel)
+{
+    return (global half*)matrix.buffer + indexIn(out, matrix, row, channel);
+}
+
+#if HALF
+#define elementsAt halvesAt
+#else
+#define elementsAt floatsAt
+#endif
+
+INLINE floatv loadOperand(const Output* out, int k, int access, int row, int channel)
+{
+    switch (access)
+    {
+    case ACCESS_FLOAT: return *(global floatv*)floatsAt(out, out->operands[k], row, channel);
+    case ACCESS_HALF: return loadHalves(halvesAt(out, out->operands[k], row, channel));
+    case ACCESS_CHANNEL: return *(global floatv*)floatsAt(out, out->operands[k], 0, channel);
+    case ACCESS_ROW: return *floatsAt(out, out->operands[k], row, 0);
+    }
+    return 0.f;
 }

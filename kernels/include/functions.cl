@@ -1,6 +1,14 @@
 // What the OpenCL C of graph/function_table.inc is written with.
 #include "include/common.cl"
 
+#if PTX // which promises that the quick functions are good to a few units in the last place
+#define exponential(x) native_exp(x)
+#define reciprocal(x) native_recip(x)
+#else
+#define exponential(x) exp(x)
+#define reciprocal(x) (1.f / (x))
+#endif
+
 /// Unlike fmax(), keeps a NaN.
 INLINE floatv positivePart(floatv x)
 {
@@ -21,13 +29,13 @@ INLINE floatv truth(intv comparison)
 
 INLINE floatv sigmoid(floatv x)
 {
-    return 1.f / (1.f + exp(-x));
+    return reciprocal(1.f + exponential(-x));
 }
 
 /// tanh(softplus(x)) is n / (n + 2) with n = e^x (e^x + 2), which is 1 in floats from x = 20 on.
 INLINE floatv mish(floatv x)
 {
-    const floatv e = exp(x > 20.f ? (floatv)20.f : x), n = e * (e + 2.f);
+    const floatv e = exponential(x > 20.f ? (floatv)20.f : x), n = e * (e + 2.f);
     return x * (n / (n + 2.f));
 }
 
@@ -35,10 +43,10 @@ INLINE floatv mish(floatv x)
 /// which is off by less than 7.5e-8.
 INLINE floatv gelu(floatv x)
 {
-    const floatv t = 1.f / (1.f + 0.2316419f * fabs(x));
+    const floatv t = reciprocal(1.f + 0.2316419f * fabs(x));
     const floatv series =
         0.127414796f + t * (-0.142248368f + t * (0.710706871f + t * (-0.726576014f + t * 0.530702715f)));
-    const floatv beyond = t * series * exp(-0.5f * x * x);
+    const floatv beyond = t * series * exponential(-0.5f * x * x);
     return x * (x < 0.f ? beyond : 1.f - beyond);
 }
 
@@ -55,6 +63,3 @@ INLINE floatv modulo(floatv a, floatv b)
     const floatv rest = fmod(a, b);
     return rest != 0.f && (rest < 0.f) != (b < 0.f) ? rest + b : rest;
 }
-
-// unary(kind, x, alpha, beta) and binary(kind, a, b), with the UNARY_ and BINARY_ kinds.
-#include "generated"

@@ -1,47 +1,112 @@
-// For kernels that go through a whole line of a tensor at each point of a Nest.
-//   LANES  work-items that share a line: 1, or a whole work-group, whose size is then a power of two
-#include "include/any_layout.cl"
+// For kernels that go through whole lines of a tensor, a vector a turn. On a GPU, some lanes of a work-group share a
+// line and take its turns in rotation.
+//   ACROSS  0: a vector is neighbouring elements of one line, and the Nest counts lines.
+//           1: a vector has one element each of neighbouring lines, and the Nest's first loop counts such vectors. That
+//              is for lines whose own elements lie far apart, as a channel's pixels do when channels are last.
+//   GROUP   the work-group's size, a power of two
+#include "include/any_epilogue.cl"
 
-#if LANES == 1
-#define FOR_EACH_LINE(line, count) FOR_EACH_ITEM (line, count)
-#define LANE 0
+/// A number for each of a work-item's lines.
+#if ACROSS
+typedef floatv Total;
 #else
-#define FOR_EACH_LINE(line, count) const int line = get_group_id(0);
-#define LANE ((int)get_local_id(0))
+typedef float Total;
 #endif
 
-#define FOR_MY_ELEMENTS(i, length) for (int i = LANE; i < (length); i += LANES)
-
-/// The sum, maximum or minimum of the lanes' values, for every lane. `shared` has LANES floats.
-INLINE float acrossLanes(int kind, float value, local float* shared)
+typedef struct
 {
-#if LANES > 1
-    shared[LANE] = value;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int distance = LANES / 2; distance > 0; distance /= 2)
+    Position position;
+    int lane, lanes;
+    bool real; ///< or else it is past the last line, and only here for the barriers
+} Seat;
+
+#if GROUP == 1
+#define FOR_MY_LINE(line, nest) FOR_EACH_ITEM (line, nest.count)
+#else
+#define FOR_MY_LINE(line, nest)                                                                                        \
+    const int seats = GROUP >> lines.laneShift, item = get_local_id(0);                                                \
+    const int line = get_group_id(0) * seats + (ACROSS ? item & (seats - 1) : item >> lines.laneShift);
+#endif
+
+INLINE Seat seatAt(const Nest* nest, Lines lines, int line)
+{
+    Seat seat;
+    seat.position = positionAt(nest, min(line, nest->count - 1));
+    seat.lanes = GROUP == 1 ? 1 : 1 << lines.laneShift;
+    seat.lane = ACROSS ? (get_local_id(0) << lines.laneShift) / GROUP : get_local_id(0) & (seat.lanes - 1);
+    seat.real = line < nest->count;
+    return seat;
+}
+
+#define FOR_MY_TURNS(turn, first, end) for (int turn = (first) + seat.lane; turn < (end); turn += seat.lanes)
+/// How many elements of a turn's vector, and beyond, exist.
+#define COUNT(turn) (ACROSS ? lines.width - seat.position.along[0] * VEC : lines.length - (turn)*VEC)
+#define LOAD_TURN(turn) LOAD(src, seat.position, turn, COUNT(turn))
+
+#define COMBINED(kind, a, b)                                                                                           \
+    ((kind) == REDUCE_MAX ? MAX_OR_NAN(a, b) : (kind) == REDUCE_MIN ? MIN_OR_NAN(a, b) : (a) + (b))
+
+/// The sum, maximum or minimum of a line, from what each of its lanes has gathered. `shared` has GROUP elements.
+INLINE Total totalOf(int kind, floatv gathered, const Seat* seat, local Total* shared)
+{
+#if ACROSS
+    Total total = gathered;
+#else
+#if VEC == 8
+    const float4 four = COMBINED(kind, gathered.lo, gathered.hi);
+#else
+    const float4 four = gathered;
+#endif
+    const float2 two = COMBINED(kind, four.lo, four.hi);
+    Total total = COMBINED(kind, two.x, two.y);
+#endif
+#if PTX && !ACROSS
+    // Lanes of one warp exchange registers. Where a line has several warps, each leaves its total for the others.
+    UNROLLED_FOR (int distance = 16; distance > 0; distance /= 2)
     {
-        if (LANE < distance)
+        const float other = fromLane(total, distance);
+        total = distance < seat->lanes ? COMBINED(kind, total, other) : total;
+    }
+    if (seat->lanes > 32)
+    {
+        const int item = get_local_id(0), first = (item - seat->lane) / 32;
+        if (item % 32 == 0)
+            shared[item / 32] = total;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        total = shared[first];
+        ROLLED_FOR (int warp = 1; warp < seat->lanes / 32; ++warp)
+            total = COMBINED(kind, total, shared[first + warp]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+#elif GROUP > 1
+    const int item = get_local_id(0), spacing = ACROSS ? GROUP / seat->lanes : 1;
+    shared[item] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int distance = seat->lanes / 2; distance > 0; distance /= 2)
+    {
+        if (seat->lane < distance)
         {
-            const float a = shared[LANE], b = shared[LANE + distance];
-            shared[LANE] = kind == REDUCE_MAX ? MAX_OR_NAN(a, b) : kind == REDUCE_MIN ? MIN_OR_NAN(a, b) : a + b;
+            const Total other = shared[item + distance * spacing];
+            shared[item] = total = COMBINED(kind, total, other);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
-    value = shared[0];
+    total = shared[item - seat->lane * spacing];
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-    return value;
+    return total;
 }
 
 /// A sum of any length: it carries what each addition rounded away into the next.
 typedef struct
 {
-    float total, lost;
+    floatv total, lost;
 } Sum;
 
-INLINE void addTo(Sum* sum, float value)
+/// Adds the first `count` elements of a vector. A maximum needs no such care, as the others repeat the last.
+INLINE void addTo(Sum* sum, floatv value, int count)
 {
-    const float term = value + sum->lost, total = sum->total + term;
-    sum->lost = fabs(total) < INFINITY ? term - (total - sum->total) : 0;
+    const floatv term = (LANE_NUMBERS < count ? value : (floatv)0.f) + sum->lost, total = sum->total + term;
+    sum->lost = fabs(total) < INFINITY ? term - (total - sum->total) : (floatv)0.f;
     sum->total = total;
 }

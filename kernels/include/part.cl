@@ -32,69 +32,66 @@ INLINE bool gatherSlices(Part sums, local float4* scratch)
     return true;
 }
 
-INLINE void addResidual(Part sums, const Output* out, const int* rows, const int* channels, int rowCount)
-{
-    FOR_PART (row, vector)
-        sums[row][vector] += loadResidual(out, min(rows[row], rowCount - 1), max(channels[vector], 0));
-}
+// Rows and channels beyond the last read from a safe place, and are not stored.
+#define ROW min(rows[row], rowCount - 1)
+#define CHANNEL max(channels[vector], 0)
 
-/// All that is added before the activation. It may come before the products as well as after them.
+#define FOR_EACH_VALUE FOR_PART (row, vector)
+#define VALUE sums[row][vector]
+#define OPERAND(k, access) loadOperand(out, k, access, ROW, CHANNEL)
+
+/// All that is added before the stages. It may come before the products as well as after them.
 INLINE void addBiasAndResidual(Part sums, const Output* out, const int* rows, const int* channels, int rowCount)
 {
-    FOR_PART (row, vector)
-        sums[row][vector] += loadBias(out, max(channels[vector], 0));
-    if (!POOLED && out->is.residual == RESIDUAL_BEFORE)
-        addResidual(sums, out, rows, channels, rowCount);
+    if (out->biases)
+        FOR_PART (row, vector)
+            VALUE += *(global const floatv*)(out->biases + CHANNEL);
+    if (!POOLED && out->is->addsFirst)
+        FOR_PART (row, vector)
+            VALUE += loadVector(elementsAt(out, out->operands[0], ROW, CHANNEL));
 }
 
-INLINE void activatePart(Part sums, const Output* out, const int* channels)
+INLINE void runStages(Part sums, const Output* out, const int* rows, const int* channels, int rowCount)
 {
-    if (ACTIVATION != UNARY_Identity)
+    const Stages* stages = &out->is->stages;
+#if !INTERPRETED
+    switch (stages->compiledCase)
     {
-        FOR_PART (row, vector)
-            sums[row][vector] = unary(ACTIVATION, sums[row][vector], out->is.alpha, out->is.beta);
+        STAGE_CASES
     }
-    else if (out->is.activation == UNARY_Relu)
+#else
+    // Indexing a copy keeps the sums themselves in registers.
+    Part copy;
+    FOR_PART (row, vector)
+        copy[row][vector] = VALUE;
+    const int* accesses = out->is->accesses;
+    ROLLED_FOR (int index = 0; index < PART_ROWS * PART_VECTORS; ++index)
     {
-        FOR_PART (row, vector)
-            sums[row][vector] = unary(UNARY_Relu, sums[row][vector], 0, 0);
+        const int row = index / PART_VECTORS, vector = index % PART_VECTORS;
+        copy[row][vector] = evaluate(stages, copy[row][vector], OPERAND(0, accesses[0]), OPERAND(1, accesses[1]),
+                                     OPERAND(2, accesses[2]));
     }
-    else if (out->is.activation == UNARY_Clip)
-    {
-        FOR_PART (row, vector)
-            sums[row][vector] = clip(sums[row][vector], out->is.alpha, out->is.beta);
-    }
-    else if (out->is.activation == UNARY_LeakyRelu)
-    {
-        UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
-        {
-            const int slopes = out->is.slopesOffset;
-            const floatv slope = slopes ? loadBias(out, slopes + max(channels[vector], 0)) : out->is.alpha;
-            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
-                sums[row][vector] = binary(BINARY_PRelu, sums[row][vector], slope);
-        }
-    }
+    FOR_PART (row, vector)
+        VALUE = copy[row][vector];
+#endif
 }
 
-/// The rest, after addBiasAndResidual. When POOLED, each four rows of the part are one 2x2 block.
+/// The rest, after addBiasAndResidual. When POOLED, each four rows of the part are one 2x2 block; but floats are stored
+/// without pooling, as they are then the bare sums of one split of the depth.
 INLINE void finishPart(Part sums, const Output* out, const int* rows, const int* channels, int rowCount, int split)
 {
-    if (out->is.raw)
+    runStages(sums, out, rows, channels, rowCount);
+    if (out->is->storesFloats || (!HALF && !POOLED))
     {
         FOR_PART (row, vector)
             if ((rows[row] < rowCount) & (channels[vector] >= 0))
-                *(global floatv*)(out->sums + ((split * rowCount + rows[row]) * out->is.pitch + channels[vector])) =
-                    sums[row][vector];
+                *(global floatv*)floatsAt(out, out->dst, split * rowCount + rows[row], channels[vector]) = VALUE;
         return;
     }
 
-    activatePart(sums, out, channels);
-    if (!POOLED && out->is.residual == RESIDUAL_AFTER)
-        addResidual(sums, out, rows, channels, rowCount);
-
     FOR_PART (row, vector)
     {
-        floatv value = sums[row][vector];
+        floatv value = VALUE;
 #if POOLED
         if (row % 4 != 0)
             continue;
@@ -102,6 +99,6 @@ INLINE void finishPart(Part sums, const Output* out, const int* rows, const int*
             value = MAX_OR_NAN(value, sums[other][vector]);
 #endif
         if ((rows[row] < rowCount) & (channels[vector] >= 0))
-            storeVector(value, out->dst + ((POOLED ? rows[row] >> 2 : rows[row]) * out->is.pitch + channels[vector]));
+            storeVector(value, elementsAt(out, out->dst, POOLED ? rows[row] >> 2 : rows[row], channels[vector]));
     }
 }

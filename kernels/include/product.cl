@@ -1,7 +1,14 @@
 // The implicit matrix of a convolution: which input values lie at a row (an output pixel) and a chunk of its depth.
 // A work-group's place is (tile, -, group and split), with the tiles of one row of tiles next to each other, so that
 // they find their input in the cache.
+//
+// A kernel's argument `front` belongs to the layer before, if the launch takes that over. It is the weights for
+// depthwise_first.cl; or else, unless it is null, the row of the input that each row of the product reads.
 #include "include/epilogue.cl"
+
+#ifndef DEPTHWISE
+#define DEPTHWISE 0
+#endif
 
 /// The top left cell of a row's window. It may lie in the padding.
 typedef struct
@@ -9,14 +16,19 @@ typedef struct
     int offset, y, x;
 } Origin;
 
-INLINE Origin originOf(const Product* product, int row)
+INLINE int sourceRow(global const void* front, int row)
+{
+    return !DEPTHWISE && front ? ((global const int*)front)[row] : row;
+}
+
+INLINE Origin originOf(const Product* product, global const void* front, int row)
 {
 #if POOLED
     Pixel pixel = pixelAt(product->pixels, row / 4);
     pixel.y = pixel.y * 2 + (row >> 1 & 1);
     pixel.x = pixel.x * 2 + (row & 1);
 #else
-    const Pixel pixel = pixelAt(product->pixels, row);
+    const Pixel pixel = pixelAt(product->pixels, sourceRow(front, row));
 #endif
     Origin origin;
     origin.y = pixel.y * product->window.strideY - product->window.padTop;
@@ -51,7 +63,9 @@ INLINE bool exists(const Product* product, Origin origin, Chunk chunk)
 /// The part of the product that a work-group computes.
 typedef struct
 {
-    int row, column, group, split;
+    int row, column, split;
+    int group, filter; ///< whose channels it has, and whose weights
+    int endRow;        ///< of the output
     int firstStep, endStep;
 } Tile;
 
@@ -60,9 +74,11 @@ INLINE Tile myTile(const Product* product, int rows, int columns)
     int index = get_group_id(0), part = get_group_id(2);
     Tile tile;
     tile.column = takeDigit(&index, product->columnTiles) * columns;
-    tile.row = index * rows;
     tile.split = takeDigit(&part, product->splits);
-    tile.group = part;
+    tile.filter = part;
+    tile.group = product->matrixRows ? 0 : part;
+    tile.row = part * product->matrixRows + index * rows;
+    tile.endRow = product->matrixRows ? (part + 1) * product->matrixRows : product->outputRows;
     tile.firstStep = tile.split * product->stepsPerSplit;
     tile.endStep = min(tile.firstStep + product->stepsPerSplit, product->steps);
     return tile;
@@ -72,5 +88,5 @@ INLINE Tile myTile(const Product* product, int rows, int columns)
 INLINE int channelOf(const Product* product, const Output* out, int group, int column)
 {
     const int channel = group * product->groupOut + column;
-    return column < product->groupOut && channel < out->is.channels ? channel : -1;
+    return column < product->groupOut && channel < out->is->channels ? channel : -1;
 }

@@ -25,7 +25,7 @@ typedef struct
 typedef struct
 {
     global const half *src, *weights;
-    global const float* depthwise;
+    global const void* front;
     Origin origins[INPUT_COPIES];
 } Source;
 
@@ -45,16 +45,16 @@ INLINE int outputRow(const Product* product, const Tile* tile, int row)
 }
 
 INLINE void openSource(Source* source, const Product* product, const Tile* tile, global const half* src,
-                       global const float* depthwise, global const half* weights)
+                       global const void* front, global const half* weights)
 {
     const int firstRow = get_local_id(0) / 8, place = get_local_id(0) % 8;
-    const int firstColumn = tile->group * product->steps * SHIFTS * product->packedOut + tile->column + firstRow;
+    const int firstColumn = tile->filter * product->steps * SHIFTS * product->packedOut + tile->column + firstRow;
     source->src = src;
-    source->depthwise = depthwise;
+    source->front = front;
     source->weights = weights + (firstColumn * 64 + place * 8);
     UNROLLED_FOR (int copy = 0; copy < INPUT_COPIES; ++copy)
         source->origins[copy] =
-            originOf(product, min(productRow(tile, firstRow + copy * ROWS_A_COPY), product->pixels.count - 1));
+            originOf(product, front, min(productRow(tile, firstRow + copy * ROWS_A_COPY), product->pixels.count - 1));
 }
 
 /// chunkOf(rows, row + below, chunk), so written that a constant `below` becomes an offset in the instruction.
@@ -88,7 +88,7 @@ INLINE void startCopies(Copies* copies, local Step* to, const Source* source, co
             const Origin origin = source->origins[copy];
             const bool there = exists(product, origin, chunk);
             if (DEPTHWISE)
-                *into = toHalves(depthwiseAt(product, source->src, source->depthwise, origin, chunk));
+                *into = toHalves(depthwiseAt(product, source->src, source->front, origin, chunk));
             else
                 copyChunk(into, source->src + (there ? origin.offset + chunk.offset : 0), there ? bytes : 0);
         }

@@ -1,5 +1,18 @@
 // The running sum along each line. Each lane has a stretch of the line, and starts from the totals of those before it.
-#include "include/lines.cl"
+#include "include/lanes.cl"
+
+/// A sum of any length: it carries what each addition rounded away into the next.
+typedef struct
+{
+    float total, lost;
+} Sum;
+
+INLINE void addTo(Sum* sum, float value)
+{
+    const float term = value + sum->lost, total = sum->total + term;
+    sum->lost = fabs(total) < INFINITY ? term - (total - sum->total) : 0;
+    sum->total = total;
+}
 
 kernel void cumSum(Nest nest, int length, TENSOR(char, dst), Layout dst, TENSOR(const char, src), Layout src,
                    int exclusive, int reverse)

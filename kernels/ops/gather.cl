@@ -1,18 +1,20 @@
-// Picks rows by index, an element a work-item. Each Planes is (outer, -, picked axis, inner).
+// Picks rows by index. A work-item moves one vector of a row. Each Planes is (outer, -, picked axis, inner).
 #include "include/any_layout.cl"
 
-kernel void gather(Pixels elements, TENSOR(char, dst), Planes dst, TENSOR(const char, src), Planes src,
+kernel void gather(Pixels vectors, TENSOR(char, dst), Planes dst, TENSOR(const char, src), Planes src,
                    TENSOR(const float, indices))
 {
-    FOR_EACH_ITEM (item, elements.count)
+    FOR_EACH_ITEM (item, vectors.count)
     {
-        const Pixel at = pixelAt(elements, item);
+        const Pixel at = pixelAt(vectors, item);
+        const int first = at.x * VEC, count = dst.width - first;
         float index = START(indices)[at.y];
         if (index < 0)
             index += src.height;
-        const bool valid = index >= 0 && index < src.height;
-        const float value =
-            valid ? loadAny(srcBuffer, src.type, srcOffset + offsetAt(src, at.n, (int)index, at.x)) : NAN;
-        storeAny(value, dstBuffer, dst.type, dstOffset + offsetAt(dst, at.n, at.y, at.x));
+        floatv value = NAN;
+        if (index >= 0 && index < src.height)
+            value = loadSome(srcBuffer, src.type, srcOffset + offsetAt(src, at.n, (int)index, first), src.columnStride,
+                             count);
+        storeSome(value, dstBuffer, dst.type, dstOffset + offsetAt(dst, at.n, at.y, first), dst.columnStride, count);
     }
 }

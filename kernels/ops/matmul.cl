@@ -1,30 +1,18 @@
-// Matrix products of two computed tensors; one with constant weights is a convolution.
-// A work-item computes ROWS rows of one vector of columns. Each Planes is (matrix, -, row, column).
-#include "include/any_layout.cl"
+// Products of small matrices, which would leave a tile mostly empty, in any layout.
+// A work-item computes one vector of a row. The Layout of `src`, the left matrix, has a step of 0, and both that and
+// `right` advance along the depth.
+#include "include/any_epilogue.cl"
 
-#define ROWS 4
-
-/// `blocks` counts the work-items' blocks of all the matrices.
-kernel void matmul(Pixels blocks, TENSOR(char, dst), Planes dst, TENSOR(const char, a), Planes a, TENSOR(const char, b),
-                   Planes b)
+kernel void matmul(Nest nest, int length, int depth, TENSOR(const char, src), Layout src, TENSOR(const char, right),
+                   Layout right, EPILOGUE_ARGUMENTS)
 {
-    FOR_EACH_ITEM (item, blocks.count)
+    FOR_EACH_ITEM (item, nest.count)
     {
-        const Pixel block = pixelAt(blocks, item);
-        const int top = block.y * ROWS, left = block.x * VEC, columns = dst.width - left;
-
-        floatv sums[ROWS] = {};
-        for (int k = 0; k < a.width; ++k)
-        {
-            const floatv right =
-                loadSome(bBuffer, b.type, bOffset + offsetAt(b, block.n, k, left), b.columnStride, columns);
-            UNROLLED_FOR (int row = 0; row < ROWS; ++row)
-                sums[row] +=
-                    right * loadAny(aBuffer, a.type, aOffset + offsetAt(a, block.n, min(top + row, a.height - 1), k));
-        }
-        UNROLLED_FOR (int row = 0; row < ROWS; ++row)
-            if (top + row < dst.height)
-                storeSome(sums[row], dstBuffer, dst.type, dstOffset + offsetAt(dst, block.n, top + row, left),
-                          dst.columnStride, columns);
+        const Position position = positionAt(&nest, item);
+        const int count = elementsLeft(&position, length, 0);
+        floatv sum = 0.f;
+        for (int k = 0; k < depth; ++k)
+            sum += LOAD(src, position, k, count) * LOAD(right, position, k, count);
+        LOAD_AND_FINISH(sum, position, 0, count);
     }
 }

@@ -1,30 +1,37 @@
-// Brings each line to mean 0 and variance 1. The variance is taken around the mean, so a large mean costs no precision.
+// Brings each line to mean 0 and variance 1, and runs the epilogue, which has the scale and the bias. A lane keeps its
+// first vector, and the later passes find the others in the cache. The variance is taken around the mean, so a large
+// mean costs no precision.
 #include "include/lines.cl"
 
-kernel void normalizeLines(Nest nest, int length, TENSOR(char, dst), Layout dst, TENSOR(const char, src), Layout src,
-                           float epsilon)
+#define VALUES_OF(turn) ((turn) == firstTurn ? first : LOAD_TURN(turn))
+
+kernel void normalizeLines(Nest nest, Lines lines, int centred, float epsilon, TENSOR(const char, src), Layout src,
+                           EPILOGUE_ARGUMENTS)
 {
-    local float shared[LANES];
-    FOR_EACH_LINE (line, nest.count)
+    local Total shared[GROUP];
+    FOR_MY_LINE (line, nest)
     {
-        const Position position = positionAt(&nest, line);
-        const int from = LINE_START(src, position), to = LINE_START(dst, position);
+        const Seat seat = seatAt(&nest, lines, line);
+        const int firstTurn = min(seat.lane, lines.turns - 1);
+        const Operands early = LOAD_OPERANDS(seat.position, firstTurn, COUNT(firstTurn));
+        const floatv first = LOAD_TURN(firstTurn);
 
-        Sum sum = {};
-        FOR_MY_ELEMENTS (i, length)
-            addTo(&sum, loadAny(srcBuffer, src.type, from + i * src.step));
-        const float mean = acrossLanes(REDUCE_SUM, sum.total, shared) / length;
+        Sum sum = {0.f, 0.f}, squares = {0.f, 0.f};
+        FOR_MY_TURNS (turn, 0, centred ? lines.turns : 0)
+            addTo(&sum, VALUES_OF(turn), COUNT(turn));
+        const Total mean = totalOf(REDUCE_SUM, sum.total, &seat, shared) / (float)lines.length;
 
-        Sum squares = {};
-        FOR_MY_ELEMENTS (i, length)
+        FOR_MY_TURNS (turn, 0, lines.turns)
         {
-            const float deviation = loadAny(srcBuffer, src.type, from + i * src.step) - mean;
-            addTo(&squares, deviation * deviation);
+            const floatv deviation = VALUES_OF(turn) - mean;
+            addTo(&squares, deviation * deviation, COUNT(turn));
         }
-        const float scale = rsqrt(acrossLanes(REDUCE_SUM, squares.total, shared) / length + epsilon);
+        const Total scale = rsqrt(totalOf(REDUCE_SUM, squares.total, &seat, shared) / (float)lines.length + epsilon);
 
-        FOR_MY_ELEMENTS (i, length)
-            storeAny((loadAny(srcBuffer, src.type, from + i * src.step) - mean) * scale, dstBuffer, dst.type,
-                     to + i * dst.step);
+        FOR_MY_TURNS (turn, 0, seat.real ? lines.turns : 0)
+        {
+            const Operands operands = turn == firstTurn ? early : LOAD_OPERANDS(seat.position, turn, COUNT(turn));
+            FINISH((VALUES_OF(turn) - mean) * scale, operands, seat.position, turn, COUNT(turn));
+        }
     }
 }

@@ -44,7 +44,7 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
         UNROLLED_FOR (int tap = 0; tap < WINDOW * WINDOW; ++tap)
         {
             const int y = top + tap / WINDOW * window.dilationY, x = left + tap % WINDOW * window.dilationX;
-            result = combine(result, isInside(input, y, x) ? loadVector(src + offsetAt(input, 0, y, x)) : nothing);
+            result = combine(result, loadOr(nothing, src, input, y, x));
         }
 #else
         // Summing in runs keeps a large window's average accurate.
@@ -56,8 +56,7 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
             {
                 const int tapY = divide(tap, windowWidth), tapX = tap - tapY * window.width;
                 const int y = top + tapY * window.dilationY, x = left + tapX * window.dilationX;
-                partial =
-                    combine(partial, isInside(input, y, x) ? loadVector(src + offsetAt(input, 0, y, x)) : nothing);
+                partial = combine(partial, loadOr(nothing, src, input, y, x));
             }
             result = combine(result, partial);
         }

@@ -1,29 +1,26 @@
 // Softmax, or its logarithm, along lines.
 #include "include/lines.cl"
 
-kernel void softmax(Nest nest, int length, TENSOR(char, dst), Layout dst, TENSOR(const char, src), Layout src,
-                    int logarithm)
+kernel void softmax(Nest nest, Lines lines, int logarithm, TENSOR(const char, src), Layout src, EPILOGUE_ARGUMENTS)
 {
-    local float shared[LANES];
-    FOR_EACH_LINE (line, nest.count)
+    local Total shared[GROUP];
+    FOR_MY_LINE (line, nest)
     {
-        const Position position = positionAt(&nest, line);
-        const int from = LINE_START(src, position), to = LINE_START(dst, position);
+        const Seat seat = seatAt(&nest, lines, line);
+        floatv seen = -INFINITY;
+        FOR_MY_TURNS (turn, 0, lines.turns)
+            seen = fmax(seen, LOAD_TURN(turn));
+        const Total largest = totalOf(REDUCE_MAX, seen, &seat, shared);
 
-        float largest = -INFINITY;
-        FOR_MY_ELEMENTS (i, length)
-            largest = fmax(largest, loadAny(srcBuffer, src.type, from + i * src.step));
-        largest = acrossLanes(REDUCE_MAX, largest, shared);
+        Sum sum = {0.f, 0.f};
+        FOR_MY_TURNS (turn, 0, lines.turns)
+            addTo(&sum, exp(LOAD_TURN(turn) - largest), COUNT(turn));
+        const Total total = totalOf(REDUCE_SUM, sum.total, &seat, shared);
 
-        Sum sum = {};
-        FOR_MY_ELEMENTS (i, length)
-            addTo(&sum, exp(loadAny(srcBuffer, src.type, from + i * src.step) - largest));
-        const float total = acrossLanes(REDUCE_SUM, sum.total, shared);
-
-        FOR_MY_ELEMENTS (i, length)
+        FOR_MY_TURNS (turn, 0, seat.real ? lines.turns : 0)
         {
-            const float x = loadAny(srcBuffer, src.type, from + i * src.step) - largest;
-            storeAny(logarithm ? x - log(total) : exp(x) / total, dstBuffer, dst.type, to + i * dst.step);
+            const floatv x = LOAD_TURN(turn) - largest;
+            LOAD_AND_FINISH(logarithm ? x - log(total) : exp(x) / total, seat.position, turn, COUNT(turn));
         }
     }
 }

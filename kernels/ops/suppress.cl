@@ -1,6 +1,6 @@
 // Non-maximum suppression. A line is the scores of one class in one picture. Each pass drops the boxes that overlap the
 // last one kept, and finds the best of the rest. A lane always has the same boxes, so only it touches their `alive`.
-#include "include/lines.cl"
+#include "include/lanes.cl"
 
 typedef struct
 {

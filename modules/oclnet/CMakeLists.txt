@@ -1,5 +1,6 @@
 # Serves both oclnet's own build and an OpenCV tree that lists modules/ in OPENCV_EXTRA_MODULES_PATH.
 include(${CMAKE_CURRENT_LIST_DIR}/cmake/embed_files.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/cmake/list_families.cmake)
 
 set(include_dir ${CMAKE_CURRENT_LIST_DIR}/include)
 set(source_dir ${CMAKE_CURRENT_LIST_DIR}/src)
@@ -13,7 +14,8 @@ macro(oclnet_collect_sources)
     set(embedded_models ${CMAKE_CURRENT_BINARY_DIR}/embedded_models.cpp)
     oclnet_embed_files(${kernel_dir} .cl embeddedKernelFiles ${embedded_kernels})
     oclnet_embed_files(${model_dir} .onnx embeddedModelFiles ${embedded_models})
-    list(APPEND sources ${embedded_kernels} ${embedded_models})
+    oclnet_list_families(${source_dir}/opencl/families ${CMAKE_CURRENT_BINARY_DIR}/families.cpp)
+    list(APPEND sources ${embedded_kernels} ${embedded_models} ${CMAKE_CURRENT_BINARY_DIR}/families.cpp)
 endmacro()
 
 if(PROJECT_NAME STREQUAL "oclnet")

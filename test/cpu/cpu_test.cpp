@@ -36,19 +36,19 @@ TEST(CpuConv, JoinsTheBlocksOfLargeLayers)
 {
     const Unary leaky{UnaryKind::LeakyRelu, 0.1f};
     const std::vector<ConvSpec> specs = {
-        {{1, 1100, 7, 7}, 61, square(1), leaky, prim::Residual::BeforeActivation},
-        {{2, 130, 9, 11}, 37, square(3), leaky, prim::Residual::AfterActivation},
-        {{1, 17, 14, 14}, 101, square(3), leaky, prim::Residual::BeforeActivation},
-        {{3, 32, 23, 29}, 16, {{{3, 3}, {}, {}, {0, 2, 1, 0}}}, {}, prim::Residual::None, true},
+        {{1, 1100, 7, 7}, 61, square(1), leaky, Residual::BeforeActivation},
+        {{2, 130, 9, 11}, 37, square(3), leaky, Residual::AfterActivation},
+        {{1, 17, 14, 14}, 101, square(3), leaky, Residual::BeforeActivation},
+        {{3, 32, 23, 29}, 16, {{{3, 3}, {}, {}, {0, 2, 1, 0}}}, {}, Residual::None, true},
         {{1, 300, 13, 15}, 49, square(3)},
         {{1, 13, 47, 53}, 19, square(1), leaky},
         {{1, 5, 45, 83}, 11, square(3), leaky},
         {{1, 3, 61, 99}, 9, square(7, 2), leaky},
         {{1, 2, 30, 40}, 7, square(25), leaky},
-        {{2, 3, 131, 157}, 3, square(3, 1, 3), leaky, prim::Residual::AfterActivation},
-        {{1, 2, 140, 150}, 4, square(5, 2, 2), {}, prim::Residual::None, true},
+        {{2, 3, 131, 157}, 3, square(3, 1, 3), leaky, Residual::AfterActivation},
+        {{1, 2, 140, 150}, 4, square(5, 2, 2), {}, Residual::None, true},
         {{1, 4, 9, 9}, 4, square(3, 1, 4, 100000), leaky},
-        {{8, 40, 3, 3}, 21, {{{3, 3}}}, {}, prim::Residual::BeforeActivation, true},
+        {{8, 40, 3, 3}, 21, {{{3, 3}}}, {}, Residual::BeforeActivation, true},
     };
     Random random(1);
     for (const ConvSpec& spec : specs)

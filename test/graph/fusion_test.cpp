@@ -51,17 +51,18 @@ TEST_F(Fusion, ScalesAndShiftsGoIntoTheWeights)
 
 TEST_F(Fusion, WhatIsNotLinearInEachChannelStaysOutOfTheWeights)
 {
-    EXPECT_EQ(steps({mul(conv(x), positive({4}))}), "Conv 1x1, Mul");
-    EXPECT_EQ(steps({binary(BinaryKind::Div, positive({4, 1, 1}), conv(x))}), "Conv 1x1, Div");
-    EXPECT_EQ(steps({mul(relu(conv(x)), positive({4, 1, 1}))}), "Conv 1x1 +Relu, Mul");
-    EXPECT_EQ(steps({mul(add(conv(x), x), positive({4, 1, 1}))}), "Conv 1x1 +Add, Mul");
-    EXPECT_EQ(steps({binary(BinaryKind::Div, conv(x), number(0))}), "Conv 1x1, Div");
+    EXPECT_EQ(steps({mul(conv(x), positive({4}))}), "Conv 1x1 +Mul");
+    EXPECT_EQ(steps({binary(BinaryKind::Div, positive({4, 1, 1}), conv(x))}), "Conv 1x1 +Div");
+    EXPECT_EQ(steps({mul(relu(conv(x)), positive({4, 1, 1}))}), "Conv 1x1 +Relu +Mul");
+    EXPECT_EQ(steps({mul(add(conv(x), x), positive({4, 1, 1}))}), "Conv 1x1 +Add +Mul");
+    EXPECT_EQ(steps({binary(BinaryKind::Div, conv(x), number(0))}), "Conv 1x1 +Div");
+    EXPECT_EQ(steps({mul(conv(x), constant(random.floats({4, 1, 1}, 1e-6f, 2e-6f)))}), "Conv 1x1 +Mul");
 }
 
 TEST_F(Fusion, AResidualJoinsOnEitherSideOfTheActivation)
 {
     EXPECT_EQ(steps({relu(add(x, conv(x)))}), "Conv 1x1 +Add +Relu");
-    EXPECT_EQ(steps({relu(add(relu(conv(x)), x))}), "Conv 1x1 +Relu +Add, Relu");
+    EXPECT_EQ(steps({relu(add(relu(conv(x)), x))}), "Conv 1x1 +Relu +Add +Relu");
     EXPECT_EQ(steps({add(binary(BinaryKind::PRelu, conv(x), positive({4, 1, 1})), x)}), "Conv 1x1 +PRelu +Add");
 }
 
@@ -75,7 +76,7 @@ TEST_F(Fusion, NothingIsMergedAcrossAnOutputOrASecondReader)
 {
     const ValueId y = conv(x);
     EXPECT_EQ(steps({y, relu(y)}), "Conv 1x1, Relu");
-    EXPECT_EQ(steps({add(y, y)}), "Conv 1x1, Add");
+    EXPECT_EQ(steps({add(y, conv(relu(y)))}), "Conv 1x1, Relu, Conv 1x1 +Add");
     const ValueId gate = unary(UnaryKind::Sigmoid, x);
     EXPECT_EQ(steps({gate, mul(x, gate)}), "Sigmoid, Mul");
 }
@@ -120,20 +121,84 @@ TEST_F(Fusion, ActivationsThatWereSpelledOutAreRecognised)
     EXPECT_EQ(steps({binary(BinaryKind::Div, mul(y, relu6(add(y, number(3)))), number(6))}), "Conv 1x1 +HardSwish");
     const ValueId erf = unary(UnaryKind::Erf, binary(BinaryKind::Div, y, number(1.4142135f)));
     EXPECT_EQ(steps({mul(mul(y, add(erf, number(1))), number(0.5f))}), "Conv 1x1 +Gelu");
+    EXPECT_EQ(steps({mul(mul(y, number(0.5f)), add(erf, number(1)))}), "Conv 1x1 +Gelu");
     EXPECT_EQ(steps({mul(x, relu6(add(x, number(2))))}), "Affine +Clip +Mul");
 }
 
 TEST_F(Fusion, ChainsGrowToTheirLimitAndNotThroughABroadcast)
 {
     ValueId y = x;
-    for (int i = 0; i < 7; ++i)
+    for (int i = 0; i <= Expression::maxTerms; ++i)
         y = unary(UnaryKind::Tanh, y);
-    EXPECT_EQ(steps({y}), "Tanh +Tanh +Tanh +Tanh +Tanh +Tanh, Tanh");
+    EXPECT_EQ(steps({y}), "Tanh +Tanh +Tanh +Tanh +Tanh +Tanh +Tanh +Tanh +Tanh +Tanh, Tanh");
     y = x;
     for (int i = 0; i < 4; ++i)
         y = binary(BinaryKind::Sub, positive({5, 4}), y);
     EXPECT_EQ(steps({y}), "Sub +Sub +Sub, Sub");
     EXPECT_EQ(steps({mul(x, unary(UnaryKind::Exp, input(random.floats({2, 4, 1, 1}))))}), "Exp, Mul");
+}
+
+TEST_F(Fusion, AnEpilogueIsAGraph)
+{
+    const ValueId y = conv(x);
+    EXPECT_EQ(steps({add(y, y)}), "Conv 1x1 +Add");
+    EXPECT_EQ(steps({mul(y, unary(UnaryKind::Sigmoid, mul(y, number(1.702f))))}), "Conv 1x1 +Affine +Sigmoid +Mul");
+    const ValueId branch = unary(UnaryKind::Tanh, x);
+    EXPECT_EQ(steps({add(branch, relu(input(random.floats({2, 4, 5, 4}))))}), "Relu +Tanh +Add");
+}
+
+TEST_F(Fusion, NormsThatWereSpelledOutAreRecognised)
+{
+    const auto mean = [&](ValueId y, int axis) { return node(Reduce{ReduceKind::Mean}, {y, list({axis})}); };
+    const auto variance = [&](ValueId y, int axis) {
+        return add(mean(binary(BinaryKind::Pow, y, number(2)), axis), number(1e-5f));
+    };
+    const auto centred = [&] { return binary(BinaryKind::Sub, x, mean(x, 1)); };
+    const ValueId layer = binary(BinaryKind::Div, centred(), unary(UnaryKind::Sqrt, variance(centred(), 1)));
+    EXPECT_EQ(steps({add(mul(positive({4, 1, 1}), layer), x)}), "Normalize +Mul +Add");
+    EXPECT_EQ(steps({mul(x, unary(UnaryKind::Reciprocal, unary(UnaryKind::Sqrt, variance(x, 3))))}), "RmsNormalize");
+    // The mean of another axis is no part of it.
+    EXPECT_EQ(steps({binary(BinaryKind::Div, centred(), unary(UnaryKind::Sqrt, variance(centred(), 3)))}),
+              "ReduceMean, Sub, RmsNormalize");
+}
+
+TEST_F(Fusion, AttentionIsRecognisedInEverySpelling)
+{
+    const auto product = [&](ValueId a, ValueId b, bool swapA, bool swapB) {
+        return node(MatMul{swapA, swapB}, {a, b});
+    };
+    const auto attend = [&](ValueId scores) { return product(node(Softmax{-1}, {scores}), x, false, false); };
+    const ValueId q = input(random.floats({2, 4, 3, 4})), scores = product(q, x, false, true);
+    EXPECT_EQ(steps({attend(binary(BinaryKind::Div, scores, number(2)))}), "Attention");
+    EXPECT_EQ(steps({attend(product(mul(q, number(0.7f)), mul(x, number(0.7f)), false, true))}), "Attention");
+    EXPECT_EQ(steps({attend(mul(add(add(scores, positive({4, 3, 5})), positive({2, 1, 1, 5})), number(0.5f)))}),
+              "Attention");
+    EXPECT_EQ(steps({attend(mul(scores, positive({4, 1, 1})))}), "Mul, Attention");
+
+    const ValueId hidden = constant(Tensor::ofInts({0, 1, 0, 0, 1}));
+    EXPECT_EQ(steps({attend(node(Select{}, {hidden, number(-INFINITY), scores}))}), "Attention");
+    // A fill that leaves the masked keys some weight is no bias.
+    EXPECT_EQ(steps({attend(node(Select{}, {hidden, number(-1), scores}))}),
+              "Strided, MatMul +KeepUnless +Add, Softmax, MatMul");
+
+    // Ultralytics keeps the depth before the length.
+    EXPECT_EQ(steps({product(x, node(Softmax{-1}, {product(x, x, true, false)}), false, true)}),
+              "Strided, Attention, Strided");
+    const ValueId deep = input(random.floats({3, prim::Attention::maxDepth + 1}, -0.1f, 0.1f));
+    EXPECT_EQ(steps({product(node(Softmax{-1}, {product(deep, deep, false, true)}), deep, false, false)}),
+              "Strided, MatMul, Softmax, MatMul");
+}
+
+TEST_F(Fusion, LayersThatReadOneTensorAlikeBecomeOne)
+{
+    const auto wide = [&](float range) {
+        return node(Conv{}, {x, constant(random.floats({8, 4, 1, 1}, -range, range))});
+    };
+    const auto gated = [&](ValueId a, ValueId b) { return node(MatMul{false, true}, {a, b}); };
+    EXPECT_EQ(steps({gated(wide(1), wide(1))}), "Conv 1x1, Strided, Strided, MatMul");
+    const ValueId plain = wide(1);
+    EXPECT_EQ(steps({gated(plain, relu(wide(1)))}), "Conv 1x1, Conv 1x1 +Relu, Strided, MatMul");
+    EXPECT_EQ(steps({gated(wide(1), wide(1e-5f))}), "Conv 1x1, Conv 1x1, Strided, MatMul");
 }
 
 TEST_F(Fusion, StepsThatChangeNothingAreDropped)

@@ -53,7 +53,7 @@ std::vector<uint64_t> constantIds(const Schedule& schedule)
     std::vector<uint64_t> ids;
     for (const Step& step : schedule.steps)
         if (const auto* conv = std::get_if<prim::Conv>(&step.op))
-            ids.insert(ids.end(), {conv->weights.id(), conv->bias.id(), conv->slopes.id()});
+            ids.insert(ids.end(), {conv->weights.id(), conv->bias.id()});
     for (const SizedValue& value : schedule.values)
         if (value.constant)
             ids.push_back(value.constant.id());

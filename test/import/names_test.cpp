@@ -3,7 +3,7 @@
 #include "graph/lowering.hpp"
 #include "import/import.hpp"
 #include "import/parsers.hpp"
-#include "opencl/conv/problem.hpp"
+#include "opencl/planner.hpp"
 #include "support/device.hpp"
 #include "support/odd_names.hpp"
 #include "support/targets.hpp"
@@ -26,9 +26,10 @@ std::vector<std::string> textForTheDevice(const Graph& graph, bool fuse)
          {opencl::PlanOptions{false, Style::Cpu}, {false, Style::Gpu}, {true, Style::TensorCores}})
     {
         for (const runtime::ProgramSpec& program : engine.programsFor(schedule, options))
-            found.push_back(program.file() + program.options());
-        for (const opencl::ConvProblem& problem : engine.convProblems(schedule, options))
-            found.push_back(problem.key());
+            found.push_back(program.key());
+        const opencl::Planner planner = engine.plannerFor(schedule, options);
+        for (const opencl::Fusion& fusion : planner.fusions())
+            found.push_back(fusion.problem);
     }
     return found;
 }

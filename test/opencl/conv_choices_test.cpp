@@ -1,21 +1,20 @@
 // The selection rules take only some kernels on any one device. These tests force each in turn.
-#include "opencl/conv/selection.hpp"
 #include "opencl/tensor_core_probe.hpp"
+#include "support/candidates.hpp"
 #include "support/conv_cases.hpp"
 #include "support/device.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace cv::oclnet::test {
 namespace {
 
 using namespace graph;
 using opencl::ConvChoice;
-using opencl::Family;
 using opencl::KernelStyle;
 using opencl::PlanOptions;
 using opencl::Route;
-using prim::Residual;
 
 ConvSpec spec(Shape input, int outChannels, Window window, int groups = 1)
 {
@@ -57,24 +56,32 @@ Case pooledCase(const ConvSpec& conv, Random& random)
 class KernelChoices : public testing::TestWithParam<PlanOptions>
 {
 protected:
-    /// The candidates for the case's convolution that take this route, the most promising first.
+    /// The candidates for the case's convolution that take this route, without a split.
     static std::vector<ConvChoice> choicesFor(const Case& conv, Route route = Route::Direct)
     {
+        const Schedule schedule = lower(conv.graph, conv.inputs);
+        const opencl::Planner planner = opencl::Engine(runtime::Device::current()).plannerFor(schedule, GetParam());
+        const opencl::ConvProblem problem = problemOf(opencl::stepsOf(firstChoice(planner)), planner.network());
         std::vector<ConvChoice> choices;
-        const auto device = runtime::Device::current();
-        const auto problems = opencl::Engine(device).convProblems(lower(conv.graph, conv.inputs), GetParam());
-        for (const auto& candidate : convCandidates(problems.at(0), targetFor(*device, GetParam())))
-            if (candidate.choice.route == route && candidate.choice.splits == 1)
-                choices.push_back(candidate.choice);
+        for (const ConvChoice& choice : productChoices(problem, planner.network().target))
+            if (choice.route == route && choice.splits == 1)
+                choices.push_back(choice);
         return choices;
     }
 
     static void checkWith(const Case& conv, const ConvChoice& choice)
     {
-        SCOPED_TRACE(choice.name());
-        PlanOptions options = GetParam();
-        options.chooseConv = [=](const opencl::ConvProblem&, const opencl::Target&) { return choice; };
-        check(conv, {openclTarget(options)});
+        const auto launch = [=](opencl::Builder& builder, const opencl::Fusion& fusion) {
+            launchProduct(builder, opencl::stepsOf(fusion), choice);
+        };
+        checkCandidate(conv, GetParam(), {choice.name(), 0, launch});
+    }
+
+    static void checkReference(const Case& conv)
+    {
+        const opencl::Candidate last = candidatesFor(conv, GetParam()).back();
+        EXPECT_EQ(last.name, "reference 1x1x1 1x1");
+        checkCandidate(conv, GetParam(), last);
     }
 
     /// With the smallest tile that takes the route, so that the cases share a program.
@@ -104,7 +111,6 @@ TEST_P(KernelChoices, EveryTileIsRight)
                  random);
     const std::vector<ConvChoice> choices = choicesFor(conv);
     ASSERT_GE(choices.size(), onSimulatedPhone() ? 1U : 3U);
-    ASSERT_NE(choices.front().family, Family::Reference);
     for (const ConvChoice& choice : choices)
         // Larger ones differ only in numbers, which matter against a phone's limits.
         if (!onSimulator() || onSimulatedPhone() || choice.tile.rows * choice.tile.columns <= 64 * 64)
@@ -113,8 +119,8 @@ TEST_P(KernelChoices, EveryTileIsRight)
 
 TEST_P(KernelChoices, TheReferenceKernelIsRight)
 {
-    checkWith(convCase(withResidual(spec({2, 6, 5, 4}, 9, square(3, 2), 3), Residual::AfterActivation), random), {});
-    checkWith(pooledCase(spec({1, 5, 5, 6}, 9, square(3)), random), {});
+    checkReference(convCase(withResidual(spec({2, 6, 5, 4}, 9, square(3, 2), 3), Residual::AfterActivation), random));
+    checkReference(pooledCase(spec({1, 5, 5, 6}, 9, square(3)), random));
 }
 
 TEST_P(KernelChoices, GroupsOfAnySizeAreRight)
@@ -138,7 +144,8 @@ TEST_P(KernelChoices, PoolingInsideTheConvolutionIsRight)
     const Case conv = pooledCase(spec({2, 9, side, side + 1}, 11, square(3)), random);
     checkRoute(conv, Route::Direct);
     for (const ConvChoice& choice : choicesFor(conv))
-        if (choice.family == Family::Warpgroups && !onSimulator()) // they order a tile's rows in their own way
+        if (std::string(choice.family->name()) == "warpgroups" &&
+            !onSimulator()) // they order a tile's rows in their own way
             checkWith(conv, choice);
 }
 
@@ -175,11 +182,62 @@ TEST_P(KernelChoices, EveryDepthwiseRunIsRight)
 {
     const Case conv =
         convCase(withResidual(spec({2, 11, 4, 13}, 11, square(3, 2), 11), Residual::AfterActivation), random);
-    for (const ConvChoice& choice : choicesFor(conv))
+    EXPECT_GT(checkEveryCandidate(conv, GetParam(), "depthwise "), 0);
+}
+
+TEST_P(KernelChoices, EveryDepthwiseTileIsRight)
+{
+    if (onCpuKernels())
+        GTEST_SKIP() << "CPU kernels have no local memory";
+    const Shape input = onSimulator() ? Shape{1, 5, 9, 5} : Shape{2, 43, 19, 21};
+    const Case conv =
+        convCase(withResidual(spec(input, input[1], square(7), input[1]), Residual::BeforeActivation), random);
+    EXPECT_GE(checkEveryCandidate(conv, GetParam(), "depthwise-tiles"), onSimulatedPhone() ? 0 : 1);
+    if (!onSimulator())
+        checkEveryCandidate(convCase(spec(input, input[1], square(5, 2), input[1]), random), GetParam(),
+                            "depthwise-tiles 8x4");
+}
+
+TEST_P(KernelChoices, ANaNStaysInItsGroup)
+{
+    for (const float poison : {NAN, INFINITY})
     {
-        EXPECT_EQ(choice.family, Family::Depthwise);
-        checkWith(conv, choice);
+        const ConvSpec grouped = spec({1, 15, 4, 3}, 10, square(3), 5);
+        Case conv = convCase(grouped, random);
+        const Array clean = conv.expected[0];
+        std::vector<float> values = conv.inputs[0].floats();
+        values[4 * 12 + 5] = poison; // in the second group
+        conv.inputs[0] = Tensor::ofFloats(grouped.input, values);
+        const Array result = run(lower(conv.graph, conv.inputs), conv.inputs, openclTarget(GetParam()))[0];
+        for (size_t at = 0; at < result.values.size(); ++at)
+            ASSERT_TRUE(at / 24 == 1 || std::abs(result.values[at] - clean.values[at]) < 1e-2) << at;
+        EXPECT_FALSE(std::isfinite(result.at(0, 2, 1, 2)));
     }
+}
+
+TEST_P(KernelChoices, ProductsOfComputedMatricesAreRight)
+{
+    const int matrices = 3, rows = onSimulator() ? 5 : 70, depth = onSimulator() ? 11 : 141,
+              columns = onSimulator() ? 6 : 37;
+    const Tensor a = random.floats({matrices, rows, depth}), b = random.floats({matrices, columns, depth}, -0.1f, 0.1f);
+    const Tensor shift = random.floats({matrices, rows, 1});
+    Case product;
+    const ValueId result = product.node(MatMul{false, true}, {product.input(a), product.input(b)});
+    product.graph.nodes.back().precision = PrecisionHint::Half;
+    product.expect(product.node(Binary{BinaryKind::Sub}, {result, product.input(shift)}),
+                   Array({matrices, rows, columns}, [&](const Index& i) {
+                       double sum = -shift.floats()[i[0] * rows + i[1]];
+                       for (int k = 0; k < depth; ++k)
+                           sum += a.floats()[(i[0] * rows + i[1]) * depth + k] *
+                                  b.floats()[(i[0] * columns + i[2]) * depth + k];
+                       return sum;
+                   }));
+    std::set<std::string> families;
+    for (const ConvChoice& choice : choicesFor(product))
+        if (choice.tile.rows * choice.tile.columns <= 64 * 64 && families.insert(choice.family->name()).second)
+            checkWith(product, choice);
+    EXPECT_FALSE(families.empty());
+    EXPECT_EQ(checkEveryCandidate(product, GetParam(), "small-matrices"), 1);
 }
 
 TEST_P(KernelChoices, ADepthwiseLayerInsideThePointwiseOneIsRight)
@@ -203,10 +261,9 @@ TEST_P(KernelChoices, ADepthwiseLayerInsideThePointwiseOneIsRight)
                             sum += map.at(i[0], c, i[2], i[3]) * weights.floats()[i[1] * channels + c];
                         return sum;
                     }));
-        opencl::Engine engine(runtime::Device::current());
-        ASSERT_EQ(engine.convProblems(lower(pair.graph, pair.inputs), GetParam()).size(), 1U);
+        ASSERT_EQ(problemsOf(lower(pair.graph, pair.inputs), GetParam()).size(), 1U);
         checkRoute(pair, Route::Direct);
-        checkWith(pair, {});
+        checkReference(pair);
     }
 }
 
@@ -216,7 +273,7 @@ TEST_P(KernelChoices, EveryFullyConnectedKernelIsRight)
     int checked = 0;
     for (ConvChoice choice : choicesFor(conv))
     {
-        if (choice.family != Family::FullyConnected)
+        if (std::string(choice.family->name()) != "fully-connected")
             continue;
         checkWith(conv, choice);
         choice.splits = 2;
@@ -226,16 +283,7 @@ TEST_P(KernelChoices, EveryFullyConnectedKernelIsRight)
     EXPECT_GT(checked, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(, KernelChoices,
-                         testing::Values(PlanOptions{false, KernelStyle::Cpu}, PlanOptions{false, KernelStyle::Gpu},
-                                         PlanOptions{true, KernelStyle::Gpu},
-                                         PlanOptions{true, KernelStyle::TensorCores}),
-                         [](const auto& test) {
-                             return test.param.style == KernelStyle::TensorCores ? "TensorCores"
-                                    : test.param.style == KernelStyle::Cpu       ? "Cpu"
-                                    : test.param.half                            ? "GpuHalf"
-                                                                                 : "Gpu";
-                         });
+INSTANTIATE_TEST_SUITE_P(, KernelChoices, testing::ValuesIn(kernelStyles()), nameOfStyle);
 
 TEST(KernelProbe, PassesOnTheEmulatedTensorCores)
 {

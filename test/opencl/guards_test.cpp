@@ -37,12 +37,12 @@ void runCopies(int faulty, const Overrun& overrun)
     blueprint.inputs = {{0}};
     blueprint.outputs = {{3}};
 
-    const auto program = runtime::ProgramSpec("generated").withGenerated(R"(
+    const auto program = runtime::ProgramSpec("generated").withGenerated(std::make_shared<const std::string>(R"(
         kernel void overrun(global float* to, int toOffset, global const float* from, int fromOffset, int first, int end)
         {
             for (int i = first; i < end; ++i)
                 to[toOffset + i] = from[fromOffset + i];
-        })");
+        })"));
     for (int to = 1; to <= 3; ++to)
     {
         const Overrun more = to == faulty ? overrun : Overrun();
@@ -78,6 +78,8 @@ TEST(GuardZones, NameTheKernelThatOverrunsAnIntermediateTensor)
 
 TEST(GuardZones, SeeAKernelOverrunTheCallersArray)
 {
+    if (runtime::Device::current()->facts().isGpu)
+        GTEST_SKIP() << "with NVIDIA's driver, a write past a sub-buffer does not show in its parent";
     EXPECT_NONFATAL_FAILURE(runCopies(3, {1, 0}), "written before an array");
     EXPECT_NONFATAL_FAILURE(runCopies(3, {0, 1}), "written after an array");
 }

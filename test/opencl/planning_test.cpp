@@ -1,7 +1,7 @@
 // What a plan launches and how much memory it takes. That its results are right is the matter of test/ops.
 #include "opencl/arguments.hpp"
-#include "opencl/conv/selection.hpp"
 #include "runtime/counters.hpp"
+#include "support/candidates.hpp"
 #include "support/environment.hpp"
 #include "support/targets.hpp"
 
@@ -90,7 +90,7 @@ TEST_F(Planning, WeightsOutsideTheRangeOfHalfKeepTheirLayerSingle)
     ValueId map = net.input(random.floats({1, 8, 4, 4}));
     for (const float range : {1.f, 1e6f, 1e-6f})
         map = net.node(Conv(), {map, net.constant(random.floats({8, 8, 1, 1}, -range, range))});
-    const auto problems = engine.convProblems(scheduleFor(map), {true, KernelStyle::Gpu});
+    const auto problems = problemsOf(scheduleFor(map), {true, KernelStyle::Gpu});
     ASSERT_EQ(problems.size(), 3U);
     EXPECT_TRUE(problems[0].half);
     EXPECT_FALSE(problems[1].half);
@@ -104,17 +104,18 @@ TEST_F(Planning, APoolingOfAnotherPrecisionStaysOutOfTheConvolution)
     const ValueId pooled = net.node(Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {map});
     for (graph::Node& node : net.graph.nodes)
         node.precision = PrecisionHint::Half;
-    const opencl::ConvProblem problem = engine.convProblems(scheduleFor(pooled), {true, KernelStyle::Gpu}).at(0);
+    const opencl::ConvProblem problem = problemsOf(scheduleFor(pooled), {true, KernelStyle::Gpu}).at(0);
     EXPECT_FALSE(problem.half);
     EXPECT_FALSE(problem.pooled);
 }
 
-TEST_F(Planning, AFusedReciprocalKeepsItsConvolutionSingle)
+TEST_F(Planning, AFusedReciprocalIsStoredAsFloats)
 {
     const ValueId map = net.node(Unary{UnaryKind::Reciprocal}, {conv(net.input(random.floats({1, 8, 4, 4})), 8, 8)});
     const Schedule schedule = scheduleFor(map);
     ASSERT_EQ(schedule.steps.size(), 1U);
-    EXPECT_FALSE(engine.convProblems(schedule, {true, KernelStyle::Gpu}).at(0).half);
+    EXPECT_EQ(engine.plannerFor(schedule, {true, KernelStyle::Gpu}).network().values[schedule.outputs[0]].type,
+              opencl::ElementType::Float);
 }
 
 TEST_F(Planning, APoolingWindowPastTheKernelsIndicesIsRefused)
@@ -176,15 +177,36 @@ opencl::Target gpuWith(int maxGroupSize, size_t localBytes)
     return target;
 }
 
+/// The names that selection gives to these problems.
+std::vector<std::string> selected(const std::vector<opencl::ConvProblem>& problems, const opencl::Target& target,
+                                  const opencl::TuningTable& tuned = {})
+{
+    std::vector<opencl::Fusion> fusions;
+    opencl::CandidateTable table;
+    for (const opencl::ConvProblem& problem : problems)
+    {
+        fusions.push_back({{}, problem.key()});
+        for (const opencl::ConvChoice& choice : productChoices(problem, target))
+            table[problem.key()].push_back(candidateOf(problem, choice, target));
+    }
+    const opencl::Chooser choose = selectCandidates(fusions, table, target, tuned);
+    std::vector<std::string> names;
+    names.reserve(fusions.size());
+    for (const opencl::Fusion& fusion : fusions)
+        names.push_back(choose(fusion, table[fusion.problem]).name);
+    return names;
+}
+
 TEST(Selection, KeepsWithinTheLimitsOfASmallGpu)
 {
-    const auto candidates = convCandidates(squareProblem(56, 64, 64, 3), gpuWith(64, 16 << 10));
-    ASSERT_FALSE(candidates.empty());
-    for (const opencl::ConvCandidate& candidate : candidates)
+    const auto choices = productChoices(squareProblem(56, 64, 64, 3), gpuWith(64, 16 << 10));
+    ASSERT_FALSE(choices.empty());
+    for (const opencl::ConvChoice& choice : choices)
     {
-        EXPECT_EQ(candidate.choice.family, opencl::Family::Gemm);
-        EXPECT_LE(sliceItemsOf(candidate.choice) * candidate.choice.tile.slices, 64);
-        EXPECT_LE(localBytesOf(candidate.choice), 16U << 10);
+        const opencl::Tile& tile = choice.tile;
+        EXPECT_STREQ(choice.family->name(), "gemm");
+        EXPECT_LE(tile.rows / tile.partRows * (tile.columns / tile.partColumns) * tile.slices, 64);
+        EXPECT_LE(2 * sizeof(float) * (tile.rows + tile.columns) * tile.depth * tile.slices, 16U << 10);
     }
 }
 
@@ -192,30 +214,28 @@ TEST(Selection, LeavesOutWinogradWhereItsWeightsFitNoBuffer)
 {
     opencl::Target target = gpuWith(1024, 48 << 10);
     const opencl::ConvProblem problem = squareProblem(56, 1024, 1024, 3);
-    ASSERT_EQ(convCandidates(problem, target)[0].choice.route, opencl::Route::Winograd);
+    ASSERT_EQ(productChoices(problem, target)[0].route, opencl::Route::Winograd);
     target.maxBufferBytes = 128 << 20;
-    for (const opencl::ConvCandidate& candidate : convCandidates(problem, target))
-        EXPECT_EQ(candidate.choice.route, opencl::Route::Direct);
+    for (const opencl::ConvChoice& choice : productChoices(problem, target))
+        EXPECT_EQ(choice.route, opencl::Route::Direct);
 }
 
 TEST(Selection, GivesUpProgramsThatSaveNextToNothing)
 {
     const opencl::Target target = gpuWith(1024, 48 << 10);
     const opencl::ConvProblem large = squareProblem(1024, 256, 256, 1), tiny = squareProblem(7, 256, 32, 1);
-    const opencl::ConvChoice forLarge = convCandidates(large, target)[0].choice;
-    ASSERT_NE(convCandidates(tiny, target)[0].choice.tile.rows, forLarge.tile.rows);
-    for (const opencl::ConvChoice& choice : selectConvs({large, tiny}, target, {}))
-        EXPECT_EQ(choice.name(), forLarge.name());
+    const opencl::ConvChoice forLarge = productChoices(large, target)[0];
+    ASSERT_NE(productChoices(tiny, target)[0].tile.rows, forLarge.tile.rows);
+    EXPECT_EQ(selected({large, tiny}, target), std::vector(2, forLarge.name()));
 }
 
 TEST(Selection, TakesATunedChoiceOnlyIfItIsACandidate)
 {
     const opencl::Target target = gpuWith(1024, 48 << 10);
     const opencl::ConvProblem problem = squareProblem(56, 64, 64, 3);
-    const std::string worst = convCandidates(problem, target).back().choice.name();
-    EXPECT_EQ(selectConvs({problem}, target, {{problem.key(), worst}})[0].name(), worst);
-    EXPECT_EQ(selectConvs({problem}, target, {{problem.key(), "gemm 3x5x7 1x1"}})[0].name(),
-              selectConvs({problem}, target, {})[0].name());
+    const std::string worst = productChoices(problem, target).back().name();
+    EXPECT_EQ(selected({problem}, target, {{problem.key(), worst}})[0], worst);
+    EXPECT_EQ(selected({problem}, target, {{problem.key(), "gemm 3x5x7 1x1"}}), selected({problem}, target));
 }
 
 TEST(Divisor, DividesExactlyUpToTheLargestIndex)

@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 #include "opencl/tuning/tuner.hpp"
 #include "opencl/tuning/tuning_file.hpp"
+#include "support/candidates.hpp"
 #include "support/conv_cases.hpp"
 #include "support/environment.hpp"
 
@@ -45,13 +46,35 @@ TEST_F(Tuning, LaterPlansTakeTheWinner)
 
 TEST_F(Tuning, AWrongCandidateIsRejected)
 {
-    const ConvProblem problem = engine.convProblems(schedule, options).at(0);
-    const ConvCandidate right = convCandidates(problem, targetFor(engine.device(), options)).at(0);
-    const ConvCandidate wrong{{Route::Direct, Family::Vector, {96, 8, 8, 8}, 2}}; // that family cannot split the depth
-    const TunedLayer layer = tuneLayer(engine, problem, {wrong, right}, options);
+    const Planner planner = engine.plannerFor(schedule, options);
+    const Fusion& fusion = firstChoice(planner);
+    const std::vector<Candidate>& offered = planner.candidates().at(fusion.problem);
+    const ConvProblem problem = problemOf(stepsOf(fusion), planner.network());
+    ConvChoice split = productChoices(problem, planner.network().target).at(0);
+    split.splits = 2; // that family cannot split the depth
+    const Candidate wrong = candidateOf(problem, split, planner.network().target);
+    const TunedLayer layer = tuneLayer(engine, planner, fusion, offered.back(), {wrong, offered[0]});
     EXPECT_NE(layer.trials[0].rejection.find("off by"), std::string::npos) << layer.trials[0].rejection;
     EXPECT_EQ(layer.winner, 1U);
-    EXPECT_TRUE(refusedWith([&] { tuneLayer(engine, problem, {wrong}, options); }, {"no kernel is right"}));
+    EXPECT_TRUE(
+        refusedWith([&] { tuneLayer(engine, planner, fusion, offered.back(), {wrong}); }, {"no kernel is right"}));
+}
+
+TEST_F(Tuning, OtherFamiliesAreTunedToo)
+{
+    Case net;
+    const graph::ValueId x = net.input(random.floats({2, 5, 8}));
+    const graph::ValueId scores = net.node(graph::MatMul{false, true}, {x, x});
+    const graph::ValueId attended = net.node(graph::MatMul{}, {net.node(graph::Softmax{-1}, {scores}), x});
+    net.graph.addOutput("y", net.node(graph::Normalize{-1}, {attended}));
+    std::vector<std::string> problems;
+    const auto onLayer = [&](const TunedLayer& layer) {
+        problems.push_back(layer.problem);
+        for (const Trial& trial : layer.trials)
+            EXPECT_EQ(trial.rejection, "") << trial.choice;
+    };
+    tune(engine, lower(net.graph, net.inputs), {false, KernelStyle::Gpu}, {true, onLayer});
+    EXPECT_EQ(problems, (std::vector<std::string>{"fp32 attention 2x5x8 on 5x8", "fp32 normalize 2x5x8 axes 2 to 2"}));
 }
 
 TEST_F(Tuning, AFileOfTheFirstVersionIsRead)

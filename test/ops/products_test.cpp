@@ -65,7 +65,7 @@ TEST(KernelConv, AddsAResidualOnEitherSideOfItsActivation)
             setGroups(spec, spec.input[1], 1, 1);
         spec.activation = {UnaryKind::LeakyRelu, random.uniform(-1, 1)};
         spec.slopes = random.oneIn(2);
-        spec.residual = random.oneIn(2) ? prim::Residual::BeforeActivation : prim::Residual::AfterActivation;
+        spec.residual = random.oneIn(2) ? Residual::BeforeActivation : Residual::AfterActivation;
         return convCase(spec, random);
     });
 }
@@ -75,8 +75,11 @@ TEST(Conv, FusesActivationsThatAreNotPiecewiseLinear)
     for (const UnaryKind kind : {UnaryKind::Mish, UnaryKind::Swish})
     {
         Random random(1);
-        check(convCase({{2, 11, 5, 7}, 13, {}, {kind}, prim::Residual::AfterActivation}, random));
+        check(convCase({{2, 11, 5, 7}, 13, {}, {kind}, Residual::AfterActivation}, random));
     }
+    // A small layer's are interpreted, and a large one's built in.
+    Random random(2);
+    check(convCase({{2, 11, 25, 17}, 13, {}, {UnaryKind::Gelu}, Residual::AfterActivation}, random));
 }
 
 TEST(Conv, PadsByItselfOnTheSideThatIsAskedFor)

@@ -22,14 +22,14 @@ Case convCase(const ConvSpec& spec, Random& random)
         value = result.node(Binary{kind}, {value, operandValue});
         answer = reference::binary(kind, answer, operand);
     };
-    const auto addResidualIf = [&](prim::Residual place) {
+    const auto addResidualIf = [&](Residual place) {
         if (spec.residual != place)
             return;
         const Tensor residual = random.floats(answer.shape);
         combine(BinaryKind::Add, residual, result.input(residual));
     };
 
-    addResidualIf(prim::Residual::BeforeActivation);
+    addResidualIf(Residual::BeforeActivation);
     if (spec.slopes)
     {
         const Tensor slopes = random.floats({spec.outChannels, 1, 1});
@@ -40,7 +40,7 @@ Case convCase(const ConvSpec& spec, Random& random)
         value = result.node(spec.activation, {value});
         answer = reference::unary(spec.activation, answer);
     }
-    addResidualIf(prim::Residual::AfterActivation);
+    addResidualIf(Residual::AfterActivation);
     result.expect(value, answer);
     return result;
 }

@@ -5,13 +5,21 @@
 
 namespace cv::oclnet::test {
 
+/// Where a tensor of the output's shape is added.
+enum class Residual
+{
+    None,
+    BeforeActivation,
+    AfterActivation
+};
+
 struct ConvSpec
 {
     graph::Shape input; ///< NCHW
     int outChannels = 1;
     graph::Conv conv; ///< with window.kernel
     graph::Unary activation;
-    graph::prim::Residual residual = graph::prim::Residual::None;
+    Residual residual = Residual::None;
     bool slopes = false; ///< a PReLU in place of the activation
 };
 

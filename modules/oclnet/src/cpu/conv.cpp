@@ -1,7 +1,6 @@
 #include "cpu/conv.hpp"
 
 #include "cpu/gemm.hpp"
-#include "cpu/rows.hpp"
 #include "cpu/window_bands.hpp"
 
 namespace cv::oclnet::cpu {
@@ -28,41 +27,35 @@ Routine prepareDepthwiseConv(const ConvLayer& layer)
                                        weights + channel * layer.taps(), bias[channel]};
         };
         bands.run(filterOf, operands.outputs[0], [&](int plane, Span span) {
-            layer.finish(operands, plane % layer.out.channels,
-                         {plane * layer.out.planeSize() + span.first, span.count});
+            layer.epilogue.apply(operands, {plane * layer.out.planeSize() + span.first, span.count});
         });
     };
     return {"conv_depthwise", run};
 }
 
-} // namespace
-
-void ConvLayer::finish(const Operands& operands, int channel, Span span) const
+Routine prepareConv(const ConvLayer& layer, WeightCache& weights)
 {
-    using graph::prim::Residual;
-    float* values = operands.outputs[0] + span.first;
-    const auto addResidualIf = [&](Residual place) {
-        if (residual == place)
-            combineRows(graph::BinaryKind::Add, values, operands.inputs[1] + span.first, values, span.count);
-    };
-    addResidualIf(Residual::BeforeActivation);
-    mapRow(slopes ? graph::Unary{graph::UnaryKind::LeakyRelu, slopes.floats()[channel]} : activation, values, values,
-           span.count);
-    addResidualIf(Residual::AfterActivation);
-}
-
-Routine prepare(const graph::prim::Conv& conv, const StepContext& step)
-{
-    const ConvLayer layer{conv, MapShape(step.inputs[0]), MapShape(step.outputs[0])};
+    // A few rows are bound by reading the weights, which packing them would do a second time.
+    constexpr int manyRows = 4 * panelRows;
     if (isFullyConnected(layer))
-        return prepareFullyConnected(layer);
+        return layer.in.batch < manyRows ? prepareFullyConnected(layer) : prepareLinear(layer, weights);
     if (suitsWinograd(layer))
-        return prepareWinogradConv(layer, step.weights);
+        return prepareWinogradConv(layer, weights);
     // With many outputs for each input, laying out the windows once pays.
     if (layer.groupInputs() == 1 && layer.groupOutputs() < panelRows &&
         WindowBands::suits(layer.window, layer.in, layer.out))
         return prepareDepthwiseConv(layer);
-    return prepareGemmConv(layer, step.weights);
+    return prepareGemmConv(layer, weights);
+}
+
+} // namespace
+
+Routine prepare(const graph::prim::Conv& conv, const StepContext& step)
+{
+    Routine routine =
+        prepareConv({conv, MapShape(step.inputs[0]), MapShape(step.outputs[0]), step.epilogue}, step.weights);
+    routine.appliesEpilogue = true;
+    return routine;
 }
 
 } // namespace cv::oclnet::cpu

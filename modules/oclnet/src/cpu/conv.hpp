@@ -10,13 +10,11 @@ namespace cv::oclnet::cpu {
 struct ConvLayer : graph::prim::Conv
 {
     MapShape in, out;
+    Epilogue epilogue; ///< each way applies it
 
     int groupInputs() const { return in.channels / groups; }
     int groupOutputs() const { return out.channels / groups; }
     int taps() const { return window.kernel.y * window.kernel.x; }
-
-    /// Applies the residual and the activation to a span of the output that lies within one channel.
-    void finish(const Operands& operands, int channel, Span span) const;
 };
 
 /// Any convolution, as the product of the weights with the windows, which are laid side by side a block at a time.
@@ -28,5 +26,7 @@ Routine prepareWinogradConv(const ConvLayer& layer, WeightCache& cache);
 
 /// One group, and a single window that is the whole input.
 Routine prepareFullyConnected(const ConvLayer& layer);
+/// The same for many rows, as a matrix product.
+Routine prepareLinear(const ConvLayer& layer, WeightCache& cache);
 
 } // namespace cv::oclnet::cpu

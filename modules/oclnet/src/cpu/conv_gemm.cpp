@@ -193,9 +193,9 @@ struct GroupProduct
             const float* input = operands.inputs[0] + index * layer.groupInputs() * layer.in.planeSize();
             packInput(layer, input, depth, columns, packed);
         };
-        product.finish = [this, firstPlane = index * rows, firstChannel = group * rows](int row, Span columns) {
+        product.finish = [this, firstPlane = index * rows](int row, Span columns) {
             const int first = (firstPlane + row) * layer.out.planeSize() + columns.first;
-            layer.finish(operands, firstChannel + row, {first, columns.count});
+            layer.epilogue.apply(operands, {first, columns.count});
         };
         return product;
     }

@@ -266,7 +266,7 @@ void convolve(const ConvLayer& layer, const float* weights, const Operands& oper
                       partOf(groups, parts, task % parts));
     });
     parallelChunks(layer.out.planes(), layer.out.planeSize(), 4 * rowChunk, 1, [&](int plane, Span span) {
-        layer.finish(operands, plane % layer.out.channels, {plane * layer.out.planeSize() + span.first, span.count});
+        layer.epilogue.apply(operands, {plane * layer.out.planeSize() + span.first, span.count});
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "cpu/placement.hpp"
 #include "cpu/routine.hpp"
+#include "cpu/rows.hpp"
 #include "cpu/weight_cache.hpp"
 
 #include <chrono>
@@ -20,6 +21,20 @@ std::vector<graph::Shape> shapesOf(const Schedule& schedule, const std::vector<V
     for (const ValueId value : values)
         shapes.push_back(schedule.shape(value));
     return shapes;
+}
+
+Routine routineFor(const Schedule& schedule, const Step& step, WeightCache& weights)
+{
+    const StepContext context{
+        shapesOf(schedule, step.inputs), shapesOf(schedule, step.outputs), {schedule, step}, weights};
+    Routine routine = std::visit([&](const auto& op) { return prepare(op, context); }, step.op);
+    if (!routine.appliesEpilogue && !context.epilogue.empty())
+        routine.run = [run = routine.run, epilogue = context.epilogue,
+                       count = graph::elementCount(context.outputs[0])](const Operands& operands) {
+            run(operands);
+            parallelChunks(1, count, rowChunk, 1, [&](int, Span span) { epilogue.apply(operands, span); });
+        };
+    return routine;
 }
 
 double bytesMoved(const Schedule& schedule, const Step& step)
@@ -66,8 +81,7 @@ public:
         std::vector<size_t> workspaceSizes;
         for (const Step& step : schedule.steps)
         {
-            const StepContext context{shapesOf(schedule, step.inputs), shapesOf(schedule, step.outputs), weights};
-            routines_.push_back(std::visit([&](const auto& op) { return prepare(op, context); }, step.op));
+            routines_.push_back(routineFor(schedule, step, weights));
             workspaceSizes.push_back(routines_.back().workspaceSize);
         }
         placement_ = placeValues(schedule, workspaceSizes);

@@ -68,14 +68,6 @@ struct DotOutputs
     }
 };
 
-void finishSample(const ConvLayer& layer, const Operands& operands, int sample)
-{
-    // Only slopes tell channels apart, so without them the sample can pass for one channel.
-    const int channels = layer.out.channels, step = layer.slopes ? 1 : channels;
-    for (int channel = 0; channel < channels; channel += step)
-        layer.finish(operands, channel, {sample * channels + channel, step});
-}
-
 } // namespace
 
 Routine prepareFullyConnected(const ConvLayer& layer)
@@ -84,7 +76,10 @@ Routine prepareFullyConnected(const ConvLayer& layer)
         const double outputCost = 1. * layer.in.planes() * layer.in.planeSize();
         parallelChunks(1, layer.out.channels, tileOutputs, outputCost,
                        [&](int, Span outputs) { vectorized<DotOutputs>(layer, operands, outputs); });
-        parallelTasks(layer.out.batch, layer.out.channels, [&](int sample) { finishSample(layer, operands, sample); });
+        const int channels = layer.out.channels;
+        parallelTasks(layer.out.batch, channels, [&](int sample) {
+            layer.epilogue.apply(operands, {sample * channels, channels});
+        });
     };
     return {"fully_connected", run};
 }

@@ -183,6 +183,13 @@ void packColumns(const float* matrix, int pitch, int depth, int columns, float* 
     vectorized<PackColumns>(matrix, pitch, depth, columns, packed);
 }
 
+void packTransposed(const float* matrix, int columns, int depth, float* panel)
+{
+    for (int k = 0; k < depth; ++k)
+        for (ptrdiff_t column = 0; column < panelColumns; ++column)
+            *panel++ = column < columns ? matrix[column * depth + k] : 0;
+}
+
 void multiplyPanel(const float* packedA, int rows, int depth, const float* panel, int columns, float* c)
 {
     for (int row = 0; row < rows; row += panelRows)

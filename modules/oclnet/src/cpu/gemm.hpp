@@ -18,6 +18,9 @@ void packRows(const float* matrix, int rows, int depth, float* packed);
 /// Packs `depth` rows of `columns` values of a B whose rows are `pitch` apart.
 void packColumns(const float* matrix, int pitch, int depth, int columns, float* packed);
 
+/// Packs one panel of B from its transpose, which is row-major and has at most panelColumns rows.
+void packTransposed(const float* matrix, int columns, int depth, float* panel);
+
 /// A packed A times one panel of B, on the calling thread. The rows of C are panelColumns apart, and those of their
 /// values that lie beyond `columns` may or may not be written.
 void multiplyPanel(const float* packedA, int rows, int depth, const float* panel, int columns, float* c);

@@ -134,12 +134,12 @@ void softmaxOfShortRows(bool log, const AxisSplit& split, const Operands& operan
     });
 }
 
-void normalizeRow(const float* values, int size, float epsilon, float* results)
+void normalizeRow(const graph::prim::Normalize& norm, const float* values, int size, float* results)
 {
-    const auto mean = static_cast<float>(sumOfRow(values, size) / size);
+    const auto mean = static_cast<float>(norm.centred ? sumOfRow(values, size) / size : 0);
     mapRow({UnaryKind::Affine, 1, -mean}, values, results, size);
     // What rounding left of the mean matters where the mean is large against the spread.
-    const double rest = sumOfRow(results, size) / size;
+    const double rest = norm.centred ? sumOfRow(results, size) / size : 0;
     double sumOfSquares = 0;
     for (int done = 0, count = 0; done < size; done += count)
     {
@@ -148,8 +148,23 @@ void normalizeRow(const float* values, int size, float epsilon, float* results)
         combineRows(BinaryKind::Mul, results + done, results + done, squares, count);
         sumOfSquares += sumOfRow(squares, count);
     }
-    const double scale = 1 / std::sqrt(std::max(sumOfSquares / size - rest * rest, 0.) + epsilon);
+    const double scale = 1 / std::sqrt(std::max(sumOfSquares / size - rest * rest, 0.) + norm.epsilon);
     mapRow({UnaryKind::Affine, static_cast<float>(scale), static_cast<float>(-rest * scale)}, results, results, size);
+}
+
+void normalizeLines(const graph::prim::Normalize& norm, const float* values, const Lines& lines, float* results)
+{
+    if (lines.pitch == 1)
+        return normalizeRow(norm, values, lines.size, results);
+    float operands[linesAtOnce] = {};
+    if (norm.centred)
+        reduceLines(ReduceKind::Mean, values, lines, operands);
+    combineLines(BinaryKind::Sub, values, operands, lines, results);
+    double squares[linesAtOnce];
+    sumsOf(results, lines, true, squares);
+    for (int line = 0; line < lines.width; ++line)
+        operands[line] = static_cast<float>(1 / std::sqrt(squares[line] / lines.size + norm.epsilon));
+    combineLines(BinaryKind::Mul, results, operands, lines, results);
 }
 
 } // namespace
@@ -179,11 +194,10 @@ Routine prepare(const graph::prim::Softmax& softmax, const StepContext& step)
 
 Routine prepare(const graph::prim::Normalize& normalize, const StepContext& step)
 {
-    const AxisSplit split(step.inputs[0], normalize.axis, step.inputs[0].size());
+    const AxisSplit split(step.inputs[0], normalize.first, normalize.last);
     const auto run = [normalize, split](const Operands& operands) {
-        parallelTasks(split.outer, split.size, [&](int row) {
-            const int offset = split.offset(row);
-            normalizeRow(operands.inputs[0] + offset, split.size, normalize.epsilon, operands.outputs[0] + offset);
+        parallelLines(split, [&](int offset, int, const Lines& lines) {
+            normalizeLines(normalize, operands.inputs[0] + offset, lines, operands.outputs[0] + offset);
         });
     };
     return {"normalize", run};

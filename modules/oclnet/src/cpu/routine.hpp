@@ -1,7 +1,7 @@
 // The code for each primitive. prepare() does once what depends on sizes and weights alone.
 #pragma once
 
-#include "graph/schedule.hpp"
+#include "cpu/epilogue.hpp"
 #include "graph/ssd.hpp"
 
 #include <functional>
@@ -23,11 +23,13 @@ struct Routine
     std::string name;                         ///< for the profile
     std::function<void(const Operands&)> run; ///< empty if there is nothing to do
     size_t workspaceSize = 0;                 ///< floats of the arena that it needs while it runs
+    bool appliesEpilogue = false; ///< while the values are in the cache; or else the engine does so afterwards
 };
 
 struct StepContext
 {
     std::vector<graph::Shape> inputs, outputs;
+    Epilogue epilogue;
     WeightCache& weights;
 };
 
@@ -61,11 +63,12 @@ Routine prepare(const graph::prim::Conv& conv, const StepContext& step);
 Routine prepare(const graph::prim::Pool& pool, const StepContext& step);
 Routine prepare(const graph::prim::Lrn& lrn, const StepContext& step);
 Routine prepare(const graph::prim::MatMul&, const StepContext& step);
+Routine prepare(const graph::prim::Attention& attention, const StepContext& step);
 Routine prepare(const graph::prim::Softmax& softmax, const StepContext& step);
 Routine prepare(const graph::prim::Normalize& normalize, const StepContext& step);
 Routine prepare(const graph::prim::Reduce& reduce, const StepContext& step);
 Routine prepare(const graph::prim::TopK& topK, const StepContext& step);
-Routine prepare(const graph::prim::Elementwise& chain, const StepContext& step);
+Routine prepare(const graph::prim::Elementwise&, const StepContext& step);
 Routine prepare(const graph::prim::Resample& resample, const StepContext& step);
 Routine prepare(const graph::prim::Concat& concat, const StepContext& step);
 Routine prepare(const graph::prim::Gather&, const StepContext& step);

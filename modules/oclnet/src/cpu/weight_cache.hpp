@@ -19,6 +19,7 @@ public:
     enum class Layout
     {
         Panels,
+        ColumnPanels,
         Winograd
     };
 

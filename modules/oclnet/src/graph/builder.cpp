@@ -18,14 +18,6 @@ prim::Strided identityView(int rank)
     return view;
 }
 
-bool keepsOrder(const prim::Strided& view, const Shape& shape)
-{
-    for (int axis = 0; axis < static_cast<int>(shape.size()); ++axis)
-        if (shape[axis] != 1 && (view.axes[axis].source != axis || view.axes[axis].step != 1))
-            return false;
-    return true;
-}
-
 std::string recipeOf(const prim::Strided& view, const Shape& shape)
 {
     std::string recipe = "strided " + toString(shape) + " from " + toString(view.start);
@@ -81,11 +73,16 @@ ValueId Builder::beforeReshape(ValueId x) const
     return found == reshapeSources_.end() ? x : found->second;
 }
 
-void Builder::enter(const Node& node)
+void Builder::enter(const std::string& nodeName, PrecisionHint precision)
 {
     constexpr size_t longestName = 256; // every step of the node holds a copy
-    stepName_ = node.name.substr(0, longestName);
-    precision_ = node.precision;
+    stepName_ = nodeName.substr(0, longestName);
+    precision_ = precision;
+}
+
+void Builder::adopt(std::vector<SizedValue> values)
+{
+    values_.assign(std::make_move_iterator(values.begin()), std::make_move_iterator(values.end()));
 }
 
 void Builder::offerName(ValueId x, const std::string& name)
@@ -140,11 +137,25 @@ ValueId Builder::forBackEnd(ValueId x)
 
 void Builder::addStep(Primitive op, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
 {
-    if (steps_.size() == maxSteps)
+    if (steps_.size() >= maxSteps)
         fail("the model is over the limit of ", maxSteps, " steps");
     for (ValueId& input : inputs)
         input = forBackEnd(input);
     steps_.push_back({stepName_, std::move(op), std::move(inputs), std::move(outputs), precision_});
+}
+
+void Builder::append(Step step)
+{
+    steps_.push_back(std::move(step));
+}
+
+ValueId Builder::elementwise(std::vector<Term> terms, std::vector<ValueId> inputs, const Shape& shape, DataType type)
+{
+    Expression expression{std::move(terms), static_cast<int>(inputs.size()) - 1};
+    const ValueId result = step(prim::Elementwise{}, std::move(inputs), shape, type);
+    if (size(result) != 0)
+        steps_.back().epilogue = std::move(expression);
+    return result;
 }
 
 ValueId Builder::step(Primitive op, std::vector<ValueId> inputs, Shape shape, DataType type)
@@ -195,7 +206,7 @@ ValueId Builder::withRank(ValueId x, size_t rank)
 
 ValueId Builder::strided(ValueId x, const prim::Strided& view, const Shape& shape)
 {
-    if (shape == this->shape(x) && keepsOrder(view, shape))
+    if (shape == this->shape(x) && view.keepsOrder(shape))
         return x;
     const ValueId folded = tryFold(recipeOf(view, shape), {x}, elementCount(shape),
                                    [&](const auto& known) { return fold::strided(view, known[0], shape); });
@@ -292,7 +303,7 @@ ValueId Builder::cast(ValueId x, DataType to)
         return folded;
     if (to == DataType::Float)
         return step(prim::Reshape{}, {x}, shape(x), to);
-    return step(prim::Elementwise{{{Unary{UnaryKind::Truncate}}}}, {x}, shape(x), to);
+    return elementwise({{Unary{UnaryKind::Truncate}}}, {x}, shape(x), to);
 }
 
 ValueId Builder::unary(ValueId x, const Unary& function)
@@ -304,18 +315,18 @@ ValueId Builder::unary(ValueId x, const Unary& function)
     const DataType resulting = functionOf(function.kind).has(trait::Truth) ? DataType::Int : type(x);
     const ValueId folded = tryFold(
         recipe, {x}, size(x), [&](const auto& known) { return fold::unary(function, known[0]).converted(resulting); });
-    return folded != noValue ? folded : step(prim::Elementwise{{{function}}}, {x}, shape(x), resulting);
+    return folded != noValue ? folded : elementwise({{function}}, {x}, shape(x), resulting);
 }
 
 ValueId Builder::divideIntegers(ValueId a, ValueId b, const Shape& shape)
 {
     // OpenCL may miss a quotient by a few units in the last place. Half a unit more in the dividend keeps an exact
     // quotient from falling just short of its integer.
-    const prim::Elementwise chain{{{Unary{UnaryKind::Clip, -0.5f, 0.5f}},
-                                   {Binary{BinaryKind::Add}, 1},
-                                   {Binary{BinaryKind::Div}, 2},
-                                   {Unary{UnaryKind::Truncate}}}};
-    return step(chain, {a, a, b}, shape, DataType::Int);
+    return elementwise({{Unary{UnaryKind::Clip, -0.5f, 0.5f}},
+                        {Binary{BinaryKind::Add}, Expression::term(0), Expression::result},
+                        {Binary{BinaryKind::Div}, Expression::term(1), Expression::operand(0)},
+                        {Unary{UnaryKind::Truncate}, Expression::term(2)}},
+                       {a, b}, shape, DataType::Int);
 }
 
 ValueId Builder::binary(BinaryKind kind, ValueId a, ValueId b)
@@ -334,11 +345,15 @@ ValueId Builder::binary(BinaryKind kind, ValueId a, ValueId b)
         fail("powers of integers are supported only on constants; cast to float first");
     if (resulting == DataType::Int && kind == BinaryKind::Div)
         return divideIntegers(a, b, result);
-    // The chain starts from the operand that flows, and the small or constant one joins it.
+    // The operand that flows comes first, and the small or constant one joins it.
     const bool swapped = size(a) != size(b) ? size(a) < size(b) : constant(a) && !constant(b);
+    Term term{Binary{kind}, Expression::result, Expression::operand(0)};
     if (swapped)
+    {
         std::swap(a, b);
-    return step(prim::Elementwise{{{Binary{kind}, 1, swapped}}}, {a, b}, result, resulting);
+        std::swap(term.a, term.b);
+    }
+    return elementwise({term}, {a, b}, result, resulting);
 }
 
 ValueId Builder::select(ValueId condition, ValueId a, ValueId b)
@@ -383,7 +398,8 @@ ValueId Builder::matMul(ValueId a, ValueId b)
 
 Schedule Builder::finish(std::vector<ValueId> inputs, std::vector<ValueId> outputs)
 {
-    Schedule schedule{{}, std::move(steps_), std::move(inputs), std::move(outputs)};
+    Schedule schedule{{}, {}, std::move(inputs), std::move(outputs)};
+    schedule.steps.assign(std::make_move_iterator(steps_.begin()), std::make_move_iterator(steps_.end()));
     schedule.values.reserve(values_.size());
     for (SizedValue& value : values_)
     {

@@ -39,7 +39,8 @@ public:
     ValueId nextValue() const { return static_cast<ValueId>(values_.size()); }
 
     /// Steps from now on come from this node.
-    void enter(const Node& node);
+    void enter(const std::string& nodeName, PrecisionHint precision);
+    const std::string& name(ValueId x) const { return values_[x].name; }
     /// A value keeps the first name that it gets.
     void offerName(ValueId x, const std::string& name);
 
@@ -49,12 +50,16 @@ public:
     ValueId integer(int64_t value);
     /// Appends a step whatever its inputs are.
     void addStep(Primitive op, std::vector<ValueId> inputs, std::vector<ValueId> outputs);
-    /// The same, with one new value as its output. If that has no elements, there is no step.
+    /// Appends a step that is complete, and has the name and precision that it should have.
+    void append(Step step);
+    /// As addStep(), with one new value as its output. If that has no elements, there is no step.
     ValueId step(Primitive op, std::vector<ValueId> inputs, Shape shape, DataType type = DataType::Float);
 
     using Fold = std::function<Tensor(const std::vector<Tensor>&)>;
     /// The result of `fold` if all inputs are constants and it is not too costly, or else noValue.
     ValueId tryFold(const std::string& recipe, const std::vector<ValueId>& inputs, int64_t cost, const Fold& fold);
+    /// An element-wise step on inputs of one rank, whose first is the expression's result and the others its operands.
+    ValueId elementwise(std::vector<Term> terms, std::vector<ValueId> inputs, const Shape& shape, DataType type);
 
     ValueId reshape(ValueId x, const Shape& shape);
     /// Puts axes of size 1 in front.
@@ -81,13 +86,19 @@ public:
     /// The outputs have passed forBackEnd().
     Schedule finish(std::vector<ValueId> inputs, std::vector<ValueId> outputs);
 
+protected:
+    /// Starts from the values of a schedule, which keep their ids.
+    void adopt(std::vector<SizedValue> values);
+    /// References stay valid while steps are added.
+    const std::deque<Step>& steps() const { return steps_; }
+
 private:
     ValueId divideIntegers(ValueId a, ValueId b, const Shape& shape);
 
     Constants& constants_;
     bool mergeReshapes_;
     std::deque<SizedValue> values_;
-    std::vector<Step> steps_;
+    std::deque<Step> steps_;
     std::unordered_map<ValueId, ValueId> reshapeSources_;
     std::string stepName_;
     PrecisionHint precision_ = PrecisionHint::None;

@@ -2,9 +2,10 @@
 
 #include "base/error.hpp"
 #include "graph/baked_sizes.hpp"
-#include "graph/fusion.hpp"
 #include "graph/inputs.hpp"
+#include "graph/lower/rules.hpp"
 #include "graph/picture_input.hpp"
+#include "graph/rewrite/rewrites.hpp"
 
 #include <opencv2/core.hpp>
 
@@ -245,7 +246,7 @@ public:
 
         Schedule schedule = builder_.finish(inputs_, std::move(outputs));
         if (fuse_)
-            fuse(schedule, constants_);
+            rewrite(schedule, constants_);
         dropUnused(schedule);
         return schedule;
     }
@@ -309,7 +310,7 @@ private:
             inputs.push_back(valueFor(failures_.count(input) == 0 ? input : node.inputs[0])); // a branch not taken
         constants_.setSizeDependent(
             std::any_of(inputs.begin(), inputs.end(), [&](ValueId input) { return followsInputSize(input); }));
-        builder_.enter(node);
+        builder_.enter(node.name, node.precision);
 
         const ValueId firstNew = builder_.nextValue();
         const Operands in(builder_, std::move(inputs), node.outputs.size(), picture_);
@@ -321,8 +322,7 @@ private:
         {
             ValueId result = results[i];
             if (!fuse_ && result < firstNew && !builder_.constant(result))
-                result = builder_.step(prim::Elementwise{{{Unary{}}}}, {result}, builder_.shape(result),
-                                       builder_.type(result));
+                result = builder_.elementwise({{Unary{}}}, {result}, builder_.shape(result), builder_.type(result));
             if (node.outputs[i] != noValue)
                 lowered_[node.outputs[i]] = result;
         }

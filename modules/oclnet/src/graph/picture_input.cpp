@@ -17,7 +17,7 @@ Shape shapeForPictures(const Graph& graph, const Input& input, const Shape& nchw
 
 ValueId adaptPictures(Builder& builder, const Graph& graph, const Input& input, ValueId pictures, int batch)
 {
-    builder.enter({input.name});
+    builder.enter(input.name, PrecisionHint::None);
     Shape shape = builder.shape(pictures);
     if (const int given = shape[0]; given < batch)
     {

@@ -2,6 +2,8 @@
 
 #include "base/error.hpp"
 
+#include <algorithm>
+
 namespace cv::oclnet::graph {
 
 namespace {
@@ -37,22 +39,6 @@ struct Describer
         std::string result = "Conv " + describe(conv.window);
         if (conv.groups > 1)
             result += conv.weights.shape()[1] == 1 ? " depthwise" : text(" g", conv.groups);
-        if (conv.residual == prim::Residual::BeforeActivation)
-            result += " +Add";
-        if (conv.activation.kind != UnaryKind::Identity)
-            result += text(" +", conv.slopes ? "PRelu" : functionOf(conv.activation.kind).title);
-        if (conv.residual == prim::Residual::AfterActivation)
-            result += " +Add";
-        return result;
-    }
-
-    std::string operator()(const prim::Elementwise& chain) const
-    {
-        std::string result;
-        for (const prim::Stage& stage : chain.stages)
-            result +=
-                text(result.empty() ? "" : " +",
-                     std::visit([](const auto& function) { return functionOf(function.kind).title; }, stage.function));
         return result;
     }
 
@@ -63,8 +49,10 @@ struct Describer
 
     std::string operator()(const prim::Lrn& lrn) const { return text("Lrn ", lrn.size); }
     std::string operator()(const prim::MatMul&) const { return "MatMul"; }
+    std::string operator()(const prim::Attention&) const { return "Attention"; }
+    std::string operator()(const prim::Elementwise&) const { return ""; }
     std::string operator()(const prim::Softmax& softmax) const { return softmax.log ? "LogSoftmax" : "Softmax"; }
-    std::string operator()(const prim::Normalize&) const { return "Normalize"; }
+    std::string operator()(const prim::Normalize& norm) const { return norm.centred ? "Normalize" : "RmsNormalize"; }
     std::string operator()(const prim::Reduce& reduce) const { return nameOf(reduce.kind); }
     std::string operator()(const prim::TopK&) const { return "TopK"; }
     std::string operator()(const prim::Resample&) const { return "Resample"; }
@@ -85,7 +73,8 @@ struct Describer
 /// Counts a comparison or a function such as exp as one operation.
 struct FlopCounter
 {
-    const Shape& input;
+    const Schedule& schedule;
+    const Step& step;
     double inputs, outputs; ///< elements of the first of each
 
     double operator()(const prim::Conv& conv) const { return 2 * outputs * elementCount(conv.weights.shape(), 1); }
@@ -103,12 +92,17 @@ struct FlopCounter
         return taps == 1 ? 0 : 2 * outputs * taps;
     }
 
-    double operator()(const prim::MatMul&) const { return 2 * outputs * input.back(); }
+    double operator()(const prim::Attention&) const
+    {
+        return 2 * (inputs + outputs) * schedule.shape(step.inputs[1]).end()[-2];
+    }
+
+    double operator()(const prim::MatMul&) const { return 2 * outputs * schedule.shape(step.inputs[0]).back(); }
     double operator()(const prim::Softmax&) const { return 5 * inputs; }
     double operator()(const prim::Normalize&) const { return 5 * inputs; }
     double operator()(const prim::Reduce&) const { return inputs; }
     double operator()(const prim::TopK&) const { return inputs; }
-    double operator()(const prim::Elementwise& chain) const { return outputs * static_cast<int>(chain.stages.size()); }
+    double operator()(const prim::Elementwise&) const { return outputs * step.epilogue.size(); }
     double operator()(const prim::Concat&) const { return 0; }
     double operator()(const prim::Gather&) const { return 0; }
     double operator()(const prim::GatherElements&) const { return 0; }
@@ -125,16 +119,57 @@ struct FlopCounter
 
 } // namespace
 
+bool prim::Strided::keepsOrder(const Shape& shape) const
+{
+    for (int axis = 0; axis < static_cast<int>(shape.size()); ++axis)
+        if (shape[axis] != 1 && (axes[axis].source != axis || axes[axis].step != 1))
+            return false;
+    return true;
+}
+
+std::optional<std::vector<int>> prim::Strided::asTransposition(const Shape& from, const Shape& to) const
+{
+    std::vector<int> order;
+    for (size_t axis = 0; axis < to.size(); ++axis)
+    {
+        const auto [source, step] = axes[axis];
+        if (to[axis] != from[source] || (to[axis] != 1 && step != 1) || std::count(order.begin(), order.end(), source))
+            return std::nullopt;
+        order.push_back(source);
+    }
+    return from.size() == to.size() ? std::optional(order) : std::nullopt;
+}
+
+bool takesEpilogue(const Primitive& op)
+{
+    const auto isOneOf = [&](auto... kinds) { return (std::holds_alternative<decltype(kinds)>(op) || ...); };
+    return isOneOf(prim::Conv(), prim::MatMul(), prim::Softmax(), prim::Normalize(), prim::Reduce(), prim::Resample(),
+                   prim::Elementwise());
+}
+
+std::vector<int> readerCounts(const Schedule& schedule)
+{
+    std::vector<int> counts(schedule.values.size());
+    for (const Step& step : schedule.steps)
+        for (const ValueId input : step.inputs)
+            ++counts[input];
+    for (const ValueId output : schedule.outputs)
+        ++counts[output];
+    return counts;
+}
+
 std::string describe(const Step& step)
 {
-    return std::visit(Describer{}, step.op);
+    std::string result = std::visit(Describer{}, step.op);
+    for (const Term& term : step.epilogue.terms)
+        result.append(result.empty() ? "" : " +").append(term.row().title);
+    return result;
 }
 
 double flopCount(const Schedule& schedule, const Step& step)
 {
-    const Shape& input = schedule.shape(step.inputs[0]);
-    return std::visit(FlopCounter{input, 1. * elementCount(input), 1. * elementCount(schedule.shape(step.outputs[0]))},
-                      step.op);
+    const auto count = [&](ValueId value) { return 1. * elementCount(schedule.shape(value)); };
+    return std::visit(FlopCounter{schedule, step, count(step.inputs[0]), count(step.outputs[0])}, step.op);
 }
 
 } // namespace cv::oclnet::graph

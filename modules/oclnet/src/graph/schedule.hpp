@@ -2,21 +2,14 @@
 // every constant folded and every argument checked. A back end trusts a schedule.
 #pragma once
 
+#include "graph/expression.hpp"
 #include "graph/graph.hpp"
 
 namespace cv::oclnet::graph {
 
 namespace prim {
 
-/// Where a convolution adds its second input, which has the shape of its output.
-enum class Residual
-{
-    None,
-    BeforeActivation,
-    AfterActivation
-};
-
-/// x (NCHW), [residual]. Transposed convolutions and fully connected layers become this too.
+/// x (NCHW). Transposed convolutions become this too, and so do linear layers, on (rows, channels, 1, 1).
 /// The top and left pads and the output's shape place the windows; whatever lies outside x is zero.
 struct Conv
 {
@@ -24,9 +17,6 @@ struct Conv
     int groups = 1;
     Tensor weights; ///< (out, in / groups, height, width)
     Tensor bias;    ///< (out), always there
-    Unary activation;
-    Tensor slopes; ///< (out), if there: the activation is a LeakyRelu with an alpha for each channel
-    Residual residual = Residual::None;
 };
 
 /// x (NCHW). The output's shape says how many windows there are. A window without a cell of x gives the lowest
@@ -53,11 +43,21 @@ struct Softmax
     bool log = false;
 };
 
-/// x. (x - mean) / sqrt(variance + epsilon) over all the axes from `axis` on.
+/// q (..., queries, depth), k (..., keys, depth), v (..., keys, any depth), of one rank and with equal leading axes,
+/// and [a bias] that broadcasts to the scores. softmax(q k^T * scale + bias) v
+struct Attention
+{
+    static constexpr int maxDepth = 128;
+    float scale = 1;
+    bool zeroesNaN = false; ///< a query whose softmax is NaN, as when all its keys are masked, gives zeros
+};
+
+/// x. (x - mean) / sqrt(variance + epsilon) over the axes [first, last).
 struct Normalize
 {
-    int axis = 0;
+    int first = 0, last = 0;
     float epsilon = 0;
+    bool centred = true; ///< or else the mean is taken to be 0, which is RMS normalisation
 };
 
 /// x, over the axes [first, last), which the output keeps with size 1.
@@ -70,19 +70,9 @@ struct Reduce
 /// x. Two outputs, values and indices, whose shape gives k. NaN counts as the largest value.
 using TopK = graph::TopK;
 
-/// One link of an Elementwise chain: y = unary(y), y = binary(y, operand) or, swapped, y = binary(operand, y).
-struct Stage
-{
-    std::variant<Unary, Binary> function;
-    int operand = 0; ///< an index into the step's inputs
-    bool swapped = false;
-};
-
-/// y = the first input, then each stage in turn. All inputs have the output's rank, and its size or 1 on each axis.
+/// x, broadcast to the output's shape: a step that is all epilogue.
 struct Elementwise
 {
-    static constexpr int maxInputs = 4, maxStages = 6;
-    std::vector<Stage> stages;
 };
 
 /// For each output position along one axis, `taps` input positions and their weights.
@@ -157,9 +147,16 @@ struct Strided
     struct Axis
     {
         int source = 0, step = 1;
+
+        bool operator==(const Axis& other) const { return source == other.source && step == other.step; }
     };
     std::vector<int> start; ///< for each input axis
     std::vector<Axis> axes; ///< for each output axis
+
+    /// Whether each axis of a result of `shape` goes straight along the same axis of x.
+    bool keepsOrder(const Shape& shape) const;
+    /// The input axis for each output axis, if all that it does is to reorder them.
+    std::optional<std::vector<int>> asTransposition(const Shape& from, const Shape& to) const;
 };
 
 /// x: the same values in row-major order, under the output's shape and type.
@@ -181,8 +178,8 @@ using DetectionOutput = graph::DetectionOutput;
 } // namespace prim
 
 using Primitive =
-    std::variant<prim::Conv, prim::Pool, prim::Lrn, prim::MatMul, prim::Softmax, prim::Normalize, prim::Reduce,
-                 prim::TopK, prim::Elementwise, prim::Resample, prim::Concat, prim::Gather, prim::Strided,
+    std::variant<prim::Conv, prim::Pool, prim::Lrn, prim::MatMul, prim::Attention, prim::Softmax, prim::Normalize,
+                 prim::Reduce, prim::TopK, prim::Elementwise, prim::Resample, prim::Concat, prim::Gather, prim::Strided,
                  prim::Reshape, prim::YoloHead, prim::DetectionOutput, prim::GatherElements, prim::Scatter,
                  prim::CumSum, prim::GridSample, prim::RoiAlign, prim::Suppress>;
 
@@ -202,6 +199,18 @@ struct Step
     Primitive op;
     std::vector<ValueId> inputs, outputs;
     PrecisionHint precision = PrecisionHint::None;
+    /// Applied to each element of the result. Its operands are the last inputs, after the primitive's own. They have
+    /// the output's rank, and its size or 1 on each axis.
+    Expression epilogue;
+
+    template <class Kind>
+    bool is() const
+    {
+        return std::holds_alternative<Kind>(op);
+    }
+    bool isView() const { return is<prim::Strided>() || is<prim::Reshape>(); }
+    size_t ownInputs() const { return inputs.size() - epilogue.operands; }
+    ValueId operand(int index) const { return inputs[ownInputs() + index]; }
 };
 
 struct Schedule
@@ -213,6 +222,12 @@ struct Schedule
 
     const Shape& shape(ValueId value) const { return values[value].shape; }
 };
+
+/// Whether a step of this kind may have an epilogue.
+bool takesEpilogue(const Primitive& op);
+
+/// For each value, how often it is an input of a step or an output of the schedule.
+std::vector<int> readerCounts(const Schedule& schedule);
 
 /// "Conv 3x3/2 +Relu": what a step does, for people.
 std::string describe(const Step& step);

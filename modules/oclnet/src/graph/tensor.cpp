@@ -33,6 +33,14 @@ std::vector<int> denseStrides(const Shape& shape)
     return strides;
 }
 
+std::vector<int> inverseOrder(const std::vector<int>& order)
+{
+    std::vector<int> inverse(order.size());
+    for (size_t axis = 0; axis < order.size(); ++axis)
+        inverse[order[axis]] = static_cast<int>(axis);
+    return inverse;
+}
+
 std::string toString(const Shape& shape)
 {
     std::string result;

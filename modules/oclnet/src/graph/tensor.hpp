@@ -19,6 +19,9 @@ int elementCount(const Shape& shape, size_t first = 0, size_t last = SIZE_MAX);
 /// For each axis, the distance in elements between neighbours in row-major order.
 std::vector<int> denseStrides(const Shape& shape);
 
+/// The order of axes that undoes a transposition.
+std::vector<int> inverseOrder(const std::vector<int>& order);
+
 /// "1x3x224x224". A size that is not known (negative) reads "?".
 std::string toString(const Shape& shape);
 

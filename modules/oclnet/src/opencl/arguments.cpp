@@ -11,7 +11,8 @@ namespace {
 static_assert(kernel::MAX_AXES == graph::maxRank);
 static_assert(kernel::TYPE_INT == static_cast<int>(ElementType::Int));
 static_assert(kernel::REDUCE_L2 == static_cast<int>(graph::ReduceKind::L2));
-static_assert(kernel::RESIDUAL_AFTER == static_cast<int>(graph::prim::Residual::AfterActivation));
+static_assert(kernel::MAX_OPERANDS == graph::Expression::maxOperands);
+static_assert(kernel::MAX_STAGES == graph::Expression::maxTerms);
 
 struct Loop
 {
@@ -23,19 +24,20 @@ Loop loopAlong(const std::vector<View>& views, size_t axis)
 {
     Loop loop{views.back().shape[axis], {}};
     for (const View& view : views)
-        loop.strides.push_back(view.strides[axis]);
+        loop.strides.push_back(view.shape[axis] == 1 ? 0 : view.strides[axis]);
     return loop;
 }
 
-/// The fewest loops that cover all axes but `skipped`, innermost first.
-std::vector<Loop> loopsOver(const std::vector<View>& views, int skipped)
+/// The fewest loops that cover all axes but [first, last), innermost first in the memory of the view `leader`.
+std::vector<Loop> loopsOver(const std::vector<View>& views, int first, int last, size_t leader = 0)
 {
     std::vector<Loop> loops;
     for (int axis = static_cast<int>(views[0].shape.size()) - 1; axis >= 0; --axis)
-        if (axis != skipped && views[0].shape[axis] > 1)
+        if ((axis < first || axis >= last) && views[0].shape[axis] > 1)
             loops.push_back(loopAlong(views, axis));
-    std::stable_sort(loops.begin(), loops.end(),
-                     [](const Loop& a, const Loop& b) { return std::abs(a.strides[0]) < std::abs(b.strides[0]); });
+    std::stable_sort(loops.begin(), loops.end(), [&](const Loop& a, const Loop& b) {
+        return std::abs(a.strides[leader]) < std::abs(b.strides[leader]);
+    });
 
     std::vector<Loop> merged;
     for (const Loop& loop : loops)
@@ -55,6 +57,7 @@ Walk makeWalk(const std::vector<View>& views, const Loop& line, const std::vecto
     Walk walk;
     walk.length = line.size;
     walk.nest.count = 1;
+    std::fill_n(walk.nest.sizes, kernel::MAX_AXES, divisor(1));
     for (const Loop& loop : loops)
     {
         walk.nest.sizes[walk.nest.rank++] = divisor(loop.size);
@@ -62,12 +65,61 @@ Walk makeWalk(const std::vector<View>& views, const Loop& line, const std::vecto
     }
     for (size_t view = 0; view < views.size(); ++view)
     {
-        kernel::Layout layout{static_cast<int>(views[view].type), line.strides[view], {}};
+        kernel::Layout layout{static_cast<int>(views[view].type), line.strides[view], 0, {}};
         for (size_t axis = 0; axis < loops.size(); ++axis)
             layout.strides[axis] = loops[axis].strides[view];
         walk.layouts.push_back(layout);
     }
     return walk;
+}
+
+/// The vectors of a line as a loop.
+Loop inVectors(Loop line, int width)
+{
+    line.size = blocksOf(line.size, width);
+    for (int& stride : line.strides)
+        stride = line.size > 1 ? stride * width : 0;
+    return line;
+}
+
+bool isWhole(const std::vector<View>& views, const Loop& line, const std::vector<Loop>& others, int width)
+{
+    for (size_t view = 0; view < views.size(); ++view)
+    {
+        const bool repeats = line.strides[view] == 0 && view > 0 && view + 1 < views.size();
+        const auto isAligned = [&](const Loop& loop) { return loop.strides[view] % width == 0; };
+        if (!repeats && (line.strides[view] != 1 || views[view].offset % width != 0 ||
+                         !std::all_of(others.begin(), others.end(), isAligned)))
+            return false;
+    }
+    return line.size % width == 0;
+}
+
+/// A GPU gets a program of its own, with the widest vectors, for the common case that all of them are whole.
+std::pair<int, bool> widthFor(const std::vector<View>& views, const Loop& line, const std::vector<Loop>& others,
+                              const Target& target, bool mayBeWhole)
+{
+    const int widest = target.vectorWidth(target.half);
+    const bool whole = mayBeWhole && !target.cpu && isWhole(views, line, others, widest);
+    return {whole ? widest : target.vectorWidth(), whole};
+}
+
+Walk makeVectorWalk(const std::vector<View>& views, const Loop& line, std::vector<Loop> loops, int vectorLoop,
+                    const Target& target, bool mayBeWhole)
+{
+    const auto [width, whole] = widthFor(views, line, loops, target, mayBeWhole);
+    loops.insert(loops.begin() + vectorLoop, inVectors(line, width));
+    Walk walk = makeWalk(views, line, loops);
+    walk.vectorLoop = vectorLoop;
+    walk.width = width;
+    walk.whole = whole;
+    return walk;
+}
+
+/// The loop along which the last view's elements are neighbours, or else the end.
+std::vector<Loop>::iterator sourceLine(std::vector<Loop>& loops)
+{
+    return std::find_if(loops.begin(), loops.end(), [](const Loop& loop) { return loop.strides.back() == 1; });
 }
 
 } // namespace
@@ -108,21 +160,79 @@ kernel::Planes planesOf(const View& view)
     return {type, stride[0], stride[1], stride[2], stride[3], size[1], size[2], size[3]};
 }
 
-Walk walkLines(const std::vector<View>& views, int axis)
+runtime::ProgramSpec Walk::program(const std::string& file, const Target& target) const
 {
-    return makeWalk(views, loopAlong(views, axis), loopsOver(views, axis));
+    return target.program(file, width).define("HALVES", target.half).define("WHOLE", whole);
 }
 
-Walk walkVectors(const std::vector<View>& views, int vectorWidth)
+Walk walkLines(const std::vector<View>& views, int axis)
 {
-    std::vector<Loop> loops = loopsOver(views, -1);
+    return makeWalk(views, loopAlong(views, axis), loopsOver(views, axis, axis + 1));
+}
+
+Walk walkElements(const std::vector<View>& views, const Target& target, bool mayBeWhole)
+{
+    std::vector<Loop> loops = loopsOver(views, 0, 0);
     if (loops.empty())
         loops.push_back({1, std::vector<int>(views.size(), 0)});
-    const Loop line = loops[0];
-    loops[0].size = blocksOf(line.size, vectorWidth);
-    for (int& stride : loops[0].strides)
-        stride = loops[0].size > 1 ? stride * vectorWidth : 0;
-    return makeWalk(views, line, loops);
+
+    // Where a GPU transposes, a vector goes along the shorter of the two sides' lines, and neighbouring work-items
+    // along the other. Then both sides move whole sectors of memory.
+    const auto other = sourceLine(loops);
+    const bool transposes = !target.cpu && other != loops.begin() && other != loops.end() &&
+                            std::min(other->size, loops[0].size) >= target.vectorWidth();
+    if (transposes)
+    {
+        std::rotate(loops.begin() + 1, other, other + 1);
+        if (loops[1].size < loops[0].size)
+            std::swap(loops[0], loops[1]);
+    }
+    return makeVectorWalk(views, loops[0], {loops.begin() + 1, loops.end()}, transposes, target, mayBeWhole);
+}
+
+Walk walkVectors(const std::vector<View>& views, int axis, const Target& target, bool mayBeWhole)
+{
+    std::vector<Loop> loops;
+    for (int other = static_cast<int>(views[0].shape.size()) - 1; other >= 0; --other)
+        if (other != axis)
+            loops.push_back(loopAlong(views, other));
+    return makeVectorWalk(views, loopAlong(views, axis), loops, 0, target, mayBeWhole);
+}
+
+LinesWalk walkTurns(const std::vector<View>& views, int axis, const Target& target, bool mayBeWhole)
+{
+    const Loop line = loopAlong(views, axis);
+    std::vector<Loop> loops = loopsOver(views, axis, axis + 1, views.size() - 1);
+    const auto neighbours = sourceLine(loops);
+    const bool across = line.strides.back() != 1 && neighbours != loops.end();
+    const Loop vector = across ? *neighbours : line;
+    if (across)
+        loops.erase(neighbours);
+
+    std::vector<Loop> others = loops;
+    if (across)
+        others.push_back(line);
+    const auto [width, whole] = widthFor(views, vector, others, target, mayBeWhole);
+    if (across)
+        loops.insert(loops.begin(), inVectors(vector, width));
+    const Loop turns = across ? line : inVectors(line, width);
+
+    LinesWalk walk{makeWalk(views, vector, loops), across, {line.size, vector.size, turns.size, turns.size, 0}};
+    walk.width = width;
+    walk.whole = whole;
+    for (size_t view = 0; view < views.size(); ++view)
+        walk.layouts[view].advance = turns.strides[view];
+    return walk;
+}
+
+Walk walkMatrices(const std::vector<View>& views)
+{
+    const int rank = static_cast<int>(views[0].shape.size());
+    Walk walk = makeWalk(views, loopAlong(views, rank - 1), loopsOver(views, rank - 2, rank));
+    const Loop rows = loopAlong(views, rank - 2);
+    for (size_t view = 0; view < views.size(); ++view)
+        walk.layouts[view].advance = rows.strides[view];
+    return walk;
 }
 
 } // namespace cv::oclnet::opencl

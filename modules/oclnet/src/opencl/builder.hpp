@@ -2,50 +2,69 @@
 
 #include "opencl/arguments.hpp"
 #include "opencl/blueprint.hpp"
-#include "opencl/layout_choices.hpp"
-#include "opencl/target.hpp"
+#include "opencl/network.hpp"
+#include "opencl/stages.hpp"
 
 namespace cv::oclnet::opencl {
 
-/// Collects a Blueprint while the steps of a schedule are planned in order. It knows where each value is, hands out
+/// Where a value is best written, so that nothing has to copy it later.
+struct Destination
+{
+    View view;
+    int paddedLine = 0; ///< the length of its lines of neighbouring elements, if free padding follows each
+};
+
+/// Collects a Blueprint while the fusions of a network are planned in order. It knows where each value is, hands out
 /// memory, and converts a tensor when a kernel needs it in another layout or type.
 class Builder
 {
 public:
-    Builder(const graph::Schedule& schedule, const Target& target, std::vector<ValuePlan> values);
+    /// `axes` has for each value the axis that its memory should run along, or noAxis for row-major order.
+    Builder(const Network& network, std::vector<int> axes);
 
-    const graph::Schedule& schedule() const { return schedule_; }
-    const Target& target() const { return target_; }
-    const Shape& shape(graph::ValueId value) const { return schedule_.shape(value); }
-    ElementType type(graph::ValueId value) const { return plans_[value].type; }
+    const Network& network() const { return network_; }
+    const Target& target() const { return network_.target; }
+    const Shape& shape(ValueId value) const { return network_.shape(value); }
+    ElementType type(ValueId value) const { return network_.values[value].type; }
     /// The name that the following launches have in a profile.
-    void setLayer(const std::string& name) { layer_ = name; }
+    void setLayer(const std::string& name);
 
     // Reading values
 
     /// In whatever layout and type it has.
-    View read(graph::ValueId value);
-    /// With a pixel pitch, and of that type.
-    View readChannelsLast(graph::ValueId value, ElementType type);
+    View read(ValueId value);
+    /// The same elements as `view`, of that type and with whole vectors along `axis`.
+    View asVectors(const View& view, int axis, ElementType type);
     /// The same elements in row-major order under `shape`.
-    View readAs(graph::ValueId value, const Shape& shape);
+    View readAs(ValueId value, const Shape& shape);
     /// As floats in row-major order.
-    View readDense(graph::ValueId value);
+    View readDense(ValueId value);
 
     // Making values
 
     /// Memory for a result, in the layout that suits its readers.
-    View create(graph::ValueId value);
-    View createChannelsLast(graph::ValueId value);
+    View create(ValueId value);
+    /// For a kernel that writes whole vectors along `axis`, padding and all. `suits` may ask more of a destination, and
+    /// must accept what allocate() gives. The result is of the value's type, or floats.
+    View createVectors(ValueId value, int axis, const std::function<bool(const View&)>& suits);
+    /// As floats in row-major order.
+    View createDense(ValueId value);
     /// Memory for a result, seen under another shape.
-    View createAs(graph::ValueId value, const Shape& seenAs);
+    View createAs(ValueId value, const Shape& seenAs);
     /// Makes a value a view of what exists.
-    void alias(graph::ValueId value, View view) { views_[value] = std::move(view); }
+    void alias(ValueId value, View view) { views_[value] = std::move(view); }
+
+    void setDestination(ValueId value, Destination destination) { destinations_[value] = std::move(destination); }
 
     // Other memory
 
-    View dense(const Shape& shape, ElementType type);
-    View channelsLast(const Shape& shape, ElementType type);
+    /// One of the caller's arrays, for the elements of a value.
+    View addInput(ValueId value, ElementType type);
+    View addOutput(ValueId value, ElementType type);
+    /// Row-major, but for `axis`, which is innermost and padded.
+    View allocate(const Shape& shape, ElementType type, int axis);
+    View dense(const Shape& shape, ElementType type) { return allocate(shape, type, noAxis); }
+    View channelsLast(const Shape& shape, ElementType type) { return allocate(shape, type, 1); }
     /// Plans share the constants that have the same key.
     MemoryArgument constant(std::string key, std::function<Mat()> content);
     template <class T>
@@ -69,26 +88,34 @@ public:
     Launch& launch(runtime::ProgramSpec program, std::string kernel, runtime::WorkSize size, const Arguments&... all)
     {
         Launch& made = begin(std::move(program), std::move(kernel), size);
-        (pass(made, all), ...);
+        append(made, all...);
         return made;
     }
+
+    /// More arguments for the last launch.
+    template <class... Arguments>
+    void append(Launch& last, const Arguments&... all)
+    {
+        (pass(last, all), ...);
+    }
+
+    /// What a launch's program can do in its epilogues, for all the launches that share it.
+    StageCases& casesOf(const Launch& launch) { return cases_[launch.program.key()]; }
 
     void runOnHost(const std::string& name, HostFunction function, const std::vector<View>& inputs, const View& output);
     /// Does nothing if the views are the same.
     void copy(const View& from, const View& to);
 
-    /// Counts arithmetic for the last launch, if the current layer made one.
+    /// Counts arithmetic for the last launch, if the current layer has made launches and counted none.
     void creditFlops(double flops);
 
-    /// Fills the outputs that are not written yet, and hands over the result.
     Blueprint finish();
 
 private:
     StorageId addStorage(Storage storage);
-    View external(Storage::Kind kind, graph::ValueId value);
-    bool isChannelsLast(const View& view) const;
-    /// Where a value is best written, if there is such a place.
-    std::optional<View> destination(graph::ValueId value);
+    View external(Storage::Kind kind, ValueId value, ElementType type);
+    bool canReadVectors(const View& view, int axis) const;
+    View arrangedConstant(const View& view, int axis, ElementType type);
 
     Launch& begin(runtime::ProgramSpec program, std::string kernel, runtime::WorkSize size);
     void use(Launch& launch, const View& view);
@@ -102,12 +129,15 @@ private:
         launch.arguments.emplace_back(std::string(reinterpret_cast<const char*>(&value), sizeof(T)));
     }
 
-    const graph::Schedule& schedule_;
-    Target target_;
-    std::vector<ValuePlan> plans_;
+    const Network& network_;
+    std::vector<int> axes_;
     std::vector<std::optional<View>> views_;
-    std::map<std::pair<graph::ValueId, ElementType>, View> converted_;
+    std::vector<std::optional<Destination>> destinations_;
+    std::map<StorageId, graph::Tensor> tensors_; ///< of the constants that read() has made
+    std::map<std::string, View> converted_;
+    std::map<std::string, StageCases> cases_;
     std::string layer_;
+    size_t layerStart_ = 0; ///< its first launch
     Blueprint blueprint_;
 };
 

@@ -78,7 +78,8 @@ private:
     std::vector<std::optional<runtime::Kernel>> kernels_;
     std::vector<size_t> arenaBytes_;
     std::vector<ExternalArray> inputs_, outputs_;
-    std::set<size_t> externalLaunches_; ///< those that take the caller's arrays, which change from call to call
+    std::vector<UMatData*> outputMemories_; ///< kept so that a run allocates nothing
+    std::set<size_t> externalLaunches_;     ///< those that take the caller's arrays, which change from call to call
     int boundGeneration_ = -1;
     PlanSummary summary_;
 };
@@ -194,8 +195,13 @@ void DevicePlan::setArguments(size_t launch)
 void DevicePlan::bind(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs)
 {
     // An array that shares memory with an output is staged, since launches write outputs before all inputs are read.
+    outputMemories_.resize(outputs.size());
+    std::transform(outputs.begin(), outputs.end(), outputMemories_.begin(), [](const UMat& array) { return array.u; });
+    std::sort(outputMemories_.begin(), outputMemories_.end(), std::less<>());
     const auto sharers = [&](const UMat& array) {
-        return std::count_if(outputs.begin(), outputs.end(), [&](const UMat& other) { return other.u == array.u; });
+        const auto [first, end] =
+            std::equal_range(outputMemories_.begin(), outputMemories_.end(), array.u, std::less<>());
+        return end - first;
     };
     for (size_t i = 0; i < inputs.size(); ++i)
         places_[blueprint_.inputs[i].storage].buffer = inputs_[i].read(*device_, inputs[i], sharers(inputs[i]) > 0);

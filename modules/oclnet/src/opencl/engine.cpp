@@ -1,55 +1,11 @@
 #include "opencl/engine.hpp"
 
 #include "base/error.hpp"
-#include "opencl/conv/conv.hpp"
-#include "opencl/conv/selection.hpp"
 #include "opencl/device_plan.hpp"
-#include "opencl/ops/ops.hpp"
+#include "opencl/planner.hpp"
 #include "opencl/tuning/tuning_file.hpp"
 
-#include <set>
-
 namespace cv::oclnet::opencl {
-namespace {
-
-std::vector<ConvProblem> problemsOf(const std::vector<FusedConv>& convs)
-{
-    std::vector<ConvProblem> problems(convs.size());
-    std::transform(convs.begin(), convs.end(), problems.begin(), [](const FusedConv& conv) { return conv.problem; });
-    return problems;
-}
-
-/// Plans the steps in order, each convolution together with what is fused into it.
-Blueprint draw(Builder builder, const std::vector<FusedConv>& convs, const std::vector<ConvChoice>& choices)
-{
-    std::set<const Step*> absorbed;
-    for (const FusedConv& conv : convs)
-        absorbed.insert({conv.depthwise, conv.pool});
-
-    size_t nextConv = 0;
-    for (const Step& step : builder.schedule().steps)
-    {
-        if (absorbed.count(&step))
-            continue;
-        const auto planStep = [&](const auto& op) {
-            if constexpr (std::is_same_v<decltype(op), const prim::Conv&>)
-            {
-                planConv(builder, convs[nextConv], choices[nextConv]);
-                ++nextConv;
-            }
-            else
-            {
-                plan(builder, step, op);
-                builder.creditFlops(graph::flopCount(builder.schedule(), step));
-            }
-        };
-        builder.setLayer(step.name);
-        withPlace(text("layer \"", step.name, '"'), [&] { std::visit(planStep, step.op); });
-    }
-    return builder.finish();
-}
-
-} // namespace
 
 struct Engine::Impl
 {
@@ -61,22 +17,11 @@ struct Engine::Impl
     std::shared_ptr<Arena> arena = std::make_shared<Arena>();
     HalfRanges halfRanges;
 
-    std::vector<ValuePlan> valuesFor(const graph::Schedule& schedule, const PlanOptions& options)
+    Blueprint blueprintFor(const Planner& planner, const PlanOptions& options) const
     {
-        return planValues(schedule, options.half ? &halfRanges : nullptr);
-    }
-
-    Blueprint blueprintFor(const graph::Schedule& schedule, const PlanOptions& options, const Target& target)
-    {
-        const std::vector<ValuePlan> values = valuesFor(schedule, options);
-        const std::vector<FusedConv> convs = fuseConvs(schedule, values, target);
-        std::vector<ConvChoice> choices;
-        if (options.chooseConv)
-            for (const FusedConv& conv : convs)
-                choices.push_back(options.chooseConv(conv.problem, target));
-        else
-            choices = selectConvs(problemsOf(convs), target, loadTuning(device->facts()));
-        return draw(Builder(schedule, target, values), convs, choices);
+        return planner.draw(options.choose ? options.choose
+                                           : selectCandidates(planner.fusions(), planner.candidates(),
+                                                              planner.network().target, loadTuning(device->facts())));
     }
 };
 
@@ -100,8 +45,8 @@ std::unique_ptr<Plan> Engine::compile(const graph::Schedule& schedule, const Pla
     {
         try
         {
-            return realize(impl_->blueprintFor(schedule, options, target), target, impl_->device, *impl_->constants,
-                           impl_->arena);
+            const Planner planner(schedule, target, impl_->halfRanges);
+            return realize(impl_->blueprintFor(planner, options), planner);
         }
         catch (const GroupTooLarge& group)
         {
@@ -114,14 +59,20 @@ std::unique_ptr<Plan> Engine::compile(const graph::Schedule& schedule, const Pla
     }
 }
 
-std::vector<ConvProblem> Engine::convProblems(const graph::Schedule& schedule, const PlanOptions& options)
+Planner Engine::plannerFor(const graph::Schedule& schedule, const PlanOptions& options)
 {
-    return problemsOf(fuseConvs(schedule, impl_->valuesFor(schedule, options), targetFor(device(), options)));
+    return {schedule, targetFor(device(), options), impl_->halfRanges};
+}
+
+std::unique_ptr<Plan> Engine::realize(Blueprint blueprint, const Planner& planner)
+{
+    return opencl::realize(std::move(blueprint), planner.network().target, impl_->device, *impl_->constants,
+                           impl_->arena);
 }
 
 std::vector<runtime::ProgramSpec> Engine::programsFor(const graph::Schedule& schedule, const PlanOptions& options)
 {
-    return programsOf(impl_->blueprintFor(schedule, options, targetFor(device(), options)));
+    return programsOf(impl_->blueprintFor(plannerFor(schedule, options), options));
 }
 
 } // namespace cv::oclnet::opencl

@@ -19,18 +19,19 @@ enum class KernelStyle
     TensorCores ///< as Gpu, with the tensor-core kernels for half; emulated where the device has none
 };
 
-struct ConvProblem;
-struct ConvChoice;
-struct Target;
+struct Blueprint;
+struct Candidate;
+struct Fusion;
+class Planner;
 
-/// Picks how a convolution is computed.
-using ConvChooser = std::function<ConvChoice(const ConvProblem&, const Target&)>;
+/// Picks how a fusion is computed.
+using Chooser = std::function<Candidate(const Fusion&, const std::vector<Candidate>&)>;
 
 struct PlanOptions
 {
     bool half = false; ///< store tensors and weights as half, except where a layer must stay single
     KernelStyle style = KernelStyle::Native;
-    ConvChooser chooseConv; ///< for the tuner and tests; none for the tuned or else the built-in choice
+    Chooser choose; ///< for tests; none for the tuned or else the built-in choice
 };
 
 struct PlanSummary
@@ -71,8 +72,9 @@ public:
 
     runtime::Device& device() const;
     std::unique_ptr<Plan> compile(const graph::Schedule& schedule, const PlanOptions& options);
-    /// The convolutions that compile() would choose kernels for, in order.
-    std::vector<ConvProblem> convProblems(const graph::Schedule& schedule, const PlanOptions& options);
+    /// The first half of compile(), and the second, for a blueprint that is drawn by other means.
+    Planner plannerFor(const graph::Schedule& schedule, const PlanOptions& options);
+    std::unique_ptr<Plan> realize(Blueprint blueprint, const Planner& planner);
     /// The programs that compile() would need. It builds none, and takes no device memory.
     std::vector<runtime::ProgramSpec> programsFor(const graph::Schedule& schedule, const PlanOptions& options);
 

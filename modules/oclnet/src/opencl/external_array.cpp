@@ -55,10 +55,10 @@ void ExternalArray::copy(runtime::Device& device, const UMat& array, AccessFlag 
     cl_mem own = runtime::bufferOf(device, array, access), staging = staging_.handle();
     const View &to = in ? dense : strided, &from = in ? strided : dense;
     const Target target = targetFor(device, {});
-    const Walk walk = walkVectors({to, from}, target.vectorWidth());
-    runtime::Kernel::shared(device, target.anyLayoutProgram("ops/copy.cl").define("UNALIGNED", 1), "copy")
-        .set(walk.nest, walk.length, in ? staging : own, to.offset, walk.layouts[0], in ? own : staging, from.offset,
-             walk.layouts[1])
+    const Walk walk = walkElements({to, from}, target, false);
+    runtime::Kernel::shared(device, walk.program("ops/copy.cl", target).define("UNALIGNED", 1), "copy")
+        .set(walk.nest, walk.length, walk.vectorLoop, in ? own : staging, from.offset, walk.layouts[1],
+             in ? staging : own, to.offset, walk.layouts[0])
         .enqueueInAnyGroups(device, target.items(walk.nest.count));
 }
 

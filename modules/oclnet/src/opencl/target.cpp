@@ -12,7 +12,9 @@ constexpr int cpuGrain = 32;
 
 runtime::ProgramSpec Target::program(const std::string& file, int width) const
 {
-    return runtime::ProgramSpec(file).define("VEC", width).define("GRAIN", cpu ? cpuGrain : 1);
+    runtime::ProgramSpec spec(file);
+    spec.define("VEC", width).define("GRAIN", cpu ? cpuGrain : 1);
+    return runsPtx() ? spec.define("PTX", 1) : spec;
 }
 
 runtime::ProgramSpec Target::anyLayoutProgram(const std::string& file) const
@@ -23,6 +25,11 @@ runtime::ProgramSpec Target::anyLayoutProgram(const std::string& file) const
 runtime::WorkSize Target::items(int64_t count) const
 {
     return {{blocksOf(count, cpu ? cpuGrain : 1)}, {lanes(128)}};
+}
+
+runtime::WorkSize Target::lines(int count, int lanes) const
+{
+    return lanes > 1 ? runtime::WorkSize({int64_t{count} * lanes}, {lanes}) : items(count);
 }
 
 int Target::lanes(int wanted) const
@@ -40,6 +47,7 @@ Target targetFor(runtime::Device& device, const PlanOptions& options)
     Target target;
     target.cpu = native ? facts.isCpu && !facts.isGpu : options.style == KernelStyle::Cpu;
     target.half = options.half;
+    target.buildsSlowly = facts.isCpu;
     target.computeUnits = facts.computeUnits;
     target.maxGroupSize = facts.maxWorkGroupSize;
     target.localBytes = facts.localMemoryBytes;

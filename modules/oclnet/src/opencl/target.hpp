@@ -12,14 +12,17 @@ constexpr size_t arenaAlignment = 256;
 /// What decides which kernels a plan gets, and how their work is shared out.
 struct Target
 {
-    bool cpu = false;  ///< vector code without barriers, in work-groups of one
-    bool half = false; ///< whether any tensor may be half
+    bool cpu = false;          ///< vector code without barriers, in work-groups of one
+    bool half = false;         ///< whether any tensor may be half
+    bool buildsSlowly = false; ///< seconds for each program, as on CPU devices
     int computeUnits = 1;
     int maxGroupSize = 1;
     size_t localBytes = 0;
     size_t maxBufferBytes = 0;
     TensorCores tensorCores;
     bool emulatedTensorCores = false;
+
+    bool runsPtx() const { return tensorCores.localBytes > 0 && !emulatedTensorCores; }
 
     /// Floats a vector, for a kernel on tensors of that precision: 32 bytes of registers on a CPU, 16 of memory on a
     /// GPU.
@@ -33,6 +36,15 @@ struct Target
 
     /// The launch of a kernel that goes through `count` items with FOR_EACH_ITEM.
     runtime::WorkSize items(int64_t count) const;
+
+    /// The launch of a kernel on include/lanes.cl.
+    runtime::WorkSize lines(int count, int lanes) const;
+
+    /// Microseconds for a launch that only moves so many bytes.
+    double passMicroseconds(double bytes) const
+    {
+        return cpu ? 10 + bytes / 12e3 : 4.2 + bytes / (30e3 * computeUnits);
+    }
 
     /// The largest power of two up to `wanted` that a work-group can be; 1 on a CPU.
     int lanes(int wanted) const;

@@ -46,16 +46,44 @@ View View::sliced(int axis, int first, int count) const
     return result;
 }
 
+View View::transposed(const std::vector<int>& order) const
+{
+    View result = *this;
+    for (size_t axis = 0; axis < order.size(); ++axis)
+    {
+        result.shape[axis] = shape[order[axis]];
+        result.strides[axis] = strides[order[axis]];
+    }
+    return result;
+}
+
+View View::withoutRepeats() const
+{
+    View result = *this;
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+        if (strides[axis] == 0)
+            result.shape[axis] = 1;
+    return result;
+}
+
+bool View::hasVectorsAlong(int axis) const
+{
+    for (int other = 0; other < static_cast<int>(shape.size()); ++other)
+        if (shape[other] > 1 && (other == axis ? strides[other] != 1 : strides[other] % channelAlignment != 0))
+            return false;
+    return offset % channelAlignment == 0;
+}
+
 std::optional<int> View::pixelPitch() const
 {
-    if (shape.size() != 4 || (shape[1] > 1 && strides[1] != 1) || offset % channelAlignment != 0)
+    if (shape.size() != 4 || !hasVectorsAlong(1))
         return std::nullopt;
     const View pixels{storage, type, offset, {shape[0], shape[2], shape[3]}, {strides[0], strides[2], strides[3]}};
     const auto line = pixels.reshaped({shape[0] * shape[2] * shape[3]});
     if (!line)
         return std::nullopt;
     const int pitch = line->shape[0] == 1 ? padTo(shape[1], channelAlignment) : line->strides[0];
-    if (pitch < shape[1] || pitch % channelAlignment != 0)
+    if (pitch < shape[1])
         return std::nullopt;
     return pitch;
 }

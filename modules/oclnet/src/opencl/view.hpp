@@ -20,8 +20,10 @@ constexpr size_t bytesOf(ElementType type)
     return type == ElementType::Half ? 2 : 4;
 }
 
-/// A pixel's channels are padded to a multiple of this, which is the widest vector of any kernel.
+/// The axis along which kernels move vectors, such as a map's channels, is padded to a multiple of this, which is the
+/// widest vector of any kernel.
 constexpr int channelAlignment = 8;
+constexpr int noAxis = -1;
 
 /// An index into Blueprint::storages.
 using StorageId = int;
@@ -41,9 +43,17 @@ struct View
     /// With a stride of 0 where this has size 1 and `to` does not.
     View broadcast(const Shape& to) const;
     View sliced(int axis, int first, int count) const;
+    /// Axis i of the result is axis order[i] of this.
+    View transposed(const std::vector<int>& order) const;
+    /// With size 1 on each axis along which it repeats.
+    View withoutRepeats() const;
 
+    /// Whether it is in row-major order, without gaps.
+    bool isDense() const { return *this == View{storage, type, offset, shape, graph::denseStrides(shape)}; }
+    /// Whether the elements along `axis` are neighbours, and each such line starts on a multiple of channelAlignment.
+    bool hasVectorsAlong(int axis) const;
     /// For an NCHW view whose pixels lie evenly, each with its channels together and aligned: the distance between
-    /// pixels. The fast kernels need this.
+    /// pixels.
     std::optional<int> pixelPitch() const;
 
     /// Whether both are the same elements of the same storage.

@@ -62,6 +62,13 @@ std::string uncommentedForHopper(std::string ptx)
     const std::string marker = "//hopper ", target = ".target sm_90";
     for (size_t at = 0; (at = ptx.find(marker, at)) != std::string::npos;)
         ptx.replace(at, marker.size(), marker.size(), ' ');
+    // This directive makes the assembler fit the registers to so many work-groups. It belongs before the kernel's body.
+    if (const size_t hint = ptx.find(".minnctapersm"), size = ptx.find(".reqntid");
+        hint != std::string::npos && size < hint)
+    {
+        const std::string directive = ptx.substr(hint, ptx.find('\n', hint) + 1 - hint);
+        ptx.erase(hint, directive.size()).insert(size, directive);
+    }
     const size_t at = ptx.find(target);
     return at == std::string::npos ? "" : ptx.insert(at + target.size(), "a");
 }
@@ -79,7 +86,7 @@ ProgramSpec& ProgramSpec::define(const std::string& name, const std::string& val
     return *this;
 }
 
-ProgramSpec& ProgramSpec::withGenerated(std::string source)
+ProgramSpec& ProgramSpec::withGenerated(std::shared_ptr<const std::string> source)
 {
     generated_ = std::move(source);
     return *this;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace cv::oclnet::runtime {
@@ -20,7 +21,7 @@ public:
     ProgramSpec& define(const std::string& name, const std::string& value);
 
     /// Text that the host has generated, for the kernel to include as "generated".
-    ProgramSpec& withGenerated(std::string source);
+    ProgramSpec& withGenerated(std::shared_ptr<const std::string> source);
 
     /// NVIDIA's compiler refuses instructions that only Hopper has, but a built program's binary is PTX text. So a
     /// kernel writes them as comments that start with "//hopper ", and this has the binary edited and built once more.
@@ -29,12 +30,13 @@ public:
 
     const std::string& file() const { return file_; }
     const std::string& options() const { return options_; }
-    const std::string& generated() const { return generated_; }
+    std::string generated() const { return generated_ ? *generated_ : std::string(); }
     /// Equal for equal programs.
-    std::string key() const { return file_ + options_ + '\n' + generated_; }
+    std::string key() const { return file_ + options_ + '\n' + generated(); }
 
 private:
-    std::string file_, options_, generated_;
+    std::string file_, options_;
+    std::shared_ptr<const std::string> generated_;
 };
 
 /// Builds from source, with no cache. A failure carries the build log; `name` says in it what was being built.

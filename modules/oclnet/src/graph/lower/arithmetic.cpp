@@ -34,15 +34,8 @@ ValueId reduceRuns(Builder& builder, ReduceKind kind, ValueId x, const std::vect
         int first = last;
         while (first > 0 && reduced[first - 1])
             --first;
-        const Shape& shape = builder.shape(x);
-        if (elementCount(shape, first, last) != 1)
-        {
-            const bool overMap = kind == ReduceKind::Mean && shape.size() == 4 && first == 2 && last == 4;
-            x = overMap && !builder.constant(x)
-                    ? builder.step(prim::Pool{PoolKind::Average, Window{{shape[2], shape[3]}}}, {x},
-                                   {shape[0], shape[1], 1, 1})
-                    : builder.reduce(kind, x, first, last);
-        }
+        if (elementCount(builder.shape(x), first, last) != 1)
+            x = builder.reduce(kind, x, first, last);
         last = first;
     }
     return x == input && kind == ReduceKind::L2 ? builder.unary(x, {UnaryKind::Abs}) : x;
@@ -119,12 +112,13 @@ Results lower(const Normalize& op, Builder& builder, const Operands& in)
     const int axis = checkedAxis(op.axis, builder.rank(in[0]));
     if (op.groups < 1 || shape[axis] % op.groups != 0)
         fail("cannot split axis ", axis, " of ", toString(shape), " into ", op.groups, " groups");
+    const int rank = builder.rank(in[0]);
     if (op.groups == 1)
-        return {builder.step(prim::Normalize{axis, op.epsilon}, {in[0]}, shape)};
-    if (op.groups == shape[axis] && axis + 1 < builder.rank(in[0]))
-        return {builder.step(prim::Normalize{axis + 1, op.epsilon}, {in[0]}, shape)};
+        return {builder.step(prim::Normalize{axis, rank, op.epsilon}, {in[0]}, shape)};
+    if (op.groups == shape[axis] && axis + 1 < rank)
+        return {builder.step(prim::Normalize{axis + 1, rank, op.epsilon}, {in[0]}, shape)};
     const Shape grouped = {elementCount(shape, 0, axis), op.groups, elementCount(shape, axis) / op.groups};
-    const ValueId result = builder.step(prim::Normalize{2, op.epsilon}, {builder.reshape(in[0], grouped)}, grouped);
+    const ValueId result = builder.step(prim::Normalize{2, 3, op.epsilon}, {builder.reshape(in[0], grouped)}, grouped);
     return {builder.reshape(result, shape)};
 }
 

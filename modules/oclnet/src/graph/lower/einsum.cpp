@@ -14,7 +14,7 @@ constexpr std::string_view unnamedAxes = "01234567";
 static_assert(unnamedAxes.size() == maxRank);
 
 /// A tensor with a label for each axis.
-struct Term
+struct Factor
 {
     ValueId value;
     std::string labels;
@@ -54,7 +54,7 @@ public:
     explicit Contraction(Builder& builder) : builder_(builder) {}
 
     /// Takes the diagonal where a label repeats, and drops the axes of size 1, which is how they broadcast.
-    Term enter(ValueId x, const std::string& labels)
+    Factor enter(ValueId x, const std::string& labels)
     {
         const Shape& shape = builder_.shape(x);
         if (labels.size() != shape.size())
@@ -83,16 +83,16 @@ public:
     }
 
     /// Sums over each axis whose label is not `needed`.
-    Term summed(Term term, const std::string& needed)
+    Factor summed(Factor factor, const std::string& needed)
     {
-        for (int axis = 0; axis < static_cast<int>(term.labels.size()); ++axis)
-            if (!contains(needed, term.labels[axis]))
-                term.value = builder_.reduce(ReduceKind::Sum, term.value, axis, axis + 1);
-        const std::string kept = labelsWhere(term.labels, [&](char label) { return contains(needed, label); });
-        return {builder_.reshape(term.value, shapeOf(kept)), kept};
+        for (int axis = 0; axis < static_cast<int>(factor.labels.size()); ++axis)
+            if (!contains(needed, factor.labels[axis]))
+                factor.value = builder_.reduce(ReduceKind::Sum, factor.value, axis, axis + 1);
+        const std::string kept = labelsWhere(factor.labels, [&](char label) { return contains(needed, label); });
+        return {builder_.reshape(factor.value, shapeOf(kept)), kept};
     }
 
-    Term product(Term a, Term b, const std::string& needed)
+    Factor product(Factor a, Factor b, const std::string& needed)
     {
         a = summed(a, needed + b.labels);
         b = summed(b, needed + a.labels);
@@ -101,10 +101,10 @@ public:
         const std::string depth = labelsWhere(a.labels, [&](char label) { return !contains(needed, label); });
         const std::string rows = labelsWhere(a.labels, [&](char label) { return !contains(b.labels, label); });
         const std::string columns = labelsWhere(b.labels, [&](char label) { return !contains(a.labels, label); });
-        const auto matrices = [&](const Term& term, const std::string& down, const std::string& across) {
+        const auto matrices = [&](const Factor& factor, const std::string& down, const std::string& across) {
             Shape shape = shapeOf(batch);
             shape.insert(shape.end(), {elementCount(shapeOf(down)), elementCount(shapeOf(across))});
-            return builder_.reshape(arranged(term, batch + down + across), shape);
+            return builder_.reshape(arranged(factor, batch + down + across), shape);
         };
         const ValueId left = matrices(a, rows, depth), right = matrices(b, depth, columns);
         const ValueId result =
@@ -114,13 +114,13 @@ public:
     }
 
     /// With its axes in the order of `labels`, of which those that it lacks have size 1.
-    ValueId arranged(const Term& term, const std::string& labels)
+    ValueId arranged(const Factor& factor, const std::string& labels)
     {
         std::vector<int> order;
         for (const char label : labels)
-            if (contains(term.labels, label))
-                order.push_back(static_cast<int>(term.labels.find(label)));
-        return builder_.reshape(builder_.transpose(term.value, order), shapeOf(labels));
+            if (contains(factor.labels, label))
+                order.push_back(static_cast<int>(factor.labels.find(label)));
+        return builder_.reshape(builder_.transpose(factor.value, order), shapeOf(labels));
     }
 
 private:
@@ -164,27 +164,27 @@ Results lower(const Einsum& op, Builder& builder, const Operands& in)
     in.expect(1 + std::count(equation.begin(), equation.end(), ','));
 
     Contraction contraction(builder);
-    std::vector<Term> terms;
+    std::vector<Factor> factors;
     std::string all;
     for (std::string part; std::getline(leftSide, part, ',');)
     {
-        const ValueId x = in[terms.size()];
+        const ValueId x = in[factors.size()];
         if (builder.size(x) == 0)
             fail("cannot multiply the empty tensor of ", toString(builder.shape(x)));
         const std::string labels = spelledOut(part, builder.rank(x) + 3 - static_cast<int>(part.size()));
-        terms.push_back(contraction.enter(x, labels));
+        factors.push_back(contraction.enter(x, labels));
         all += labels;
     }
     const std::string wanted =
         resultLabels(arrow == std::string::npos ? std::nullopt : std::optional(equation.substr(arrow + 2)), all);
 
-    Term result = terms[0];
-    for (size_t index = 1; index < terms.size(); ++index)
+    Factor result = factors[0];
+    for (size_t index = 1; index < factors.size(); ++index)
     {
         std::string needed = wanted;
-        for (size_t later = index + 1; later < terms.size(); ++later)
-            needed += terms[later].labels;
-        result = contraction.product(result, terms[index], needed);
+        for (size_t later = index + 1; later < factors.size(); ++later)
+            needed += factors[later].labels;
+        result = contraction.product(result, factors[index], needed);
     }
     return {contraction.arranged(contraction.summed(result, wanted), wanted)};
 }

@@ -41,6 +41,13 @@ ValueId positionsOfMaxima(Builder& builder, ValueId x, const Window& window, con
     return add(positions, ramp(builder, 0, input[2] * width, {input[0], input[1], 1, 1}));
 }
 
+bool coversMap(const Window& window, const Shape& map)
+{
+    const Pads& pads = window.pads;
+    return window.kernel.y == map[2] && window.kernel.x == map[3] && window.dilation.y == 1 && window.dilation.x == 1 &&
+           pads.top + pads.left + pads.bottom + pads.right == 0;
+}
+
 ValueId poolGlobally(Builder& builder, ValueId x, PoolKind kind)
 {
     const Shape& shape = builder.shape(x);
@@ -48,9 +55,7 @@ ValueId poolGlobally(Builder& builder, ValueId x, PoolKind kind)
         fail("needs a batch, channels and a map, not a tensor of ", toString(shape));
     if (elementCount(shape, 2) == 1)
         return x;
-    if (shape.size() != 4)
-        return builder.reduce(kind == PoolKind::Max ? ReduceKind::Max : ReduceKind::Mean, x, 2, builder.rank(x));
-    return builder.step(prim::Pool{kind, Window{{shape[2], shape[3]}}}, {x}, {shape[0], shape[1], 1, 1});
+    return builder.reduce(kind == PoolKind::Max ? ReduceKind::Max : ReduceKind::Mean, x, 2, builder.rank(x));
 }
 
 } // namespace
@@ -69,7 +74,9 @@ Results lower(const Pool& op, Builder& builder, const Operands& in)
     const bool oneCell = window.kernel.y == 1 && window.kernel.x == 1 && window.stride.y == 1 && window.stride.x == 1;
     const bool changesNothing = oneCell && pads.top + pads.left + pads.bottom + pads.right == 0;
     const prim::Pool pool{op.kind, window, op.countPadding};
-    const ValueId pooled = changesNothing ? x : builder.step(pool, {x}, result);
+    const ValueId pooled = changesNothing                        ? x
+                           : coversMap(window, builder.shape(x)) ? poolGlobally(builder, x, op.kind)
+                                                                 : builder.step(pool, {x}, result);
     Results results = {builder.cast(withRankOf(builder, in[0], pooled), builder.type(in[0]))};
     if (op.kind == PoolKind::Max && in.outputCount() > 1)
         results.push_back(withRankOf(builder, in[0], positionsOfMaxima(builder, x, window, result)));

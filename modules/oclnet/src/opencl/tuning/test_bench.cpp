@@ -1,7 +1,8 @@
 #include "opencl/tuning/test_bench.hpp"
 
-#include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "graph/builder.hpp"
+#include "opencl/device_plan.hpp"
 
 #include <algorithm>
 
@@ -10,7 +11,7 @@ namespace {
 
 using namespace graph;
 
-constexpr const char* convName = "conv";
+constexpr const char* timedLayer = "timed";
 /// What one more launch costs a network, beyond the time between its own events.
 constexpr double launchMicroseconds = 1.5;
 
@@ -25,108 +26,84 @@ std::vector<float> noise(int count, float range, uint64_t seed)
     return values;
 }
 
-ValueId addValue(Schedule& schedule, Shape shape)
+/// The same loads and stores, with functions that neither leave their domain nor jump, whatever the input.
+Expression harmless(Expression epilogue)
 {
-    schedule.values.push_back({std::move(shape)});
-    return static_cast<ValueId>(schedule.values.size()) - 1;
-}
-
-ValueId addStep(Schedule& schedule, const char* name, Primitive op, std::vector<ValueId> inputs, Shape shape)
-{
-    const ValueId result = addValue(schedule, std::move(shape));
-    schedule.steps.push_back({name, std::move(op), std::move(inputs), {result}});
-    return result;
-}
-
-/// The arrays are channels last, so that the convolution meets its data as it does inside a network.
-ValueId addChannelsLastInput(Schedule& schedule, const Shape& shape)
-{
-    const ValueId input = schedule.inputs.emplace_back(addValue(schedule, {shape[0], shape[2], shape[3], shape[1]}));
-    return addStep(schedule, "", prim::Strided{{0, 0, 0, 0}, {{0}, {3}, {1}, {2}}}, {input}, shape);
-}
-
-/// Its outputs are of the same size as its inputs.
-prim::Conv randomConv(const Window& window, int groups, int outChannels, int groupIn)
-{
-    const Shape weights = {outChannels, groupIn, window.kernel.y, window.kernel.x};
-    const float range = std::sqrt(3.f / static_cast<float>(elementCount(weights, 1)));
-    return {window,
-            groups,
-            Tensor::ofFloats(weights, noise(elementCount(weights), range, 1)),
-            Tensor::ofFloats({outChannels}, noise(outChannels, 1, 2)),
-            {UnaryKind::LeakyRelu, 0.5f}};
-}
-
-Schedule convSchedule(const ConvProblem& problem)
-{
-    prim::Conv conv = randomConv(problem.afterDepthwise ? Window() : problem.window, problem.groups(),
-                                 problem.outChannels, problem.groupIn);
-    Schedule schedule;
-    Shape shape = {problem.batch, problem.outChannels, problem.output.y, problem.output.x};
-    std::vector<ValueId> inputs = {
-        addChannelsLastInput(schedule, {problem.batch, problem.inChannels, problem.input.y, problem.input.x})};
-    if (problem.afterDepthwise)
-        inputs[0] = addStep(schedule, convName, randomConv(problem.window, problem.inChannels, problem.inChannels, 1),
-                            inputs, {problem.batch, problem.inChannels, problem.output.y, problem.output.x});
-    if (problem.residual)
+    for (Term& term : epilogue.terms)
     {
-        conv.residual = prim::Residual::BeforeActivation;
-        inputs.push_back(addChannelsLastInput(schedule, shape));
+        const Unary* unary = term.unary();
+        const bool isActivation = unary && (unary->kind == UnaryKind::Relu || unary->kind == UnaryKind::Swish ||
+                                            unary->kind == UnaryKind::Gelu);
+        if (unary && !isActivation)
+            term.function = Unary{UnaryKind::LeakyRelu, 0.5f};
+        else if (!unary && !term.is(BinaryKind::Mul))
+            term.function = Binary{BinaryKind::Add};
     }
-    ValueId result = addStep(schedule, convName, conv, inputs, shape);
-    if (problem.pooled)
-    {
-        shape = {shape[0], shape[1], shape[2] / 2, shape[3] / 2};
-        result = addStep(schedule, "", prim::Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {result}, shape);
-    }
-    schedule.outputs = {addStep(schedule, "", prim::Strided{{0, 0, 0, 0}, {{0}, {2}, {3}, {1}}}, {result},
-                                {shape[0], shape[2], shape[3], shape[1]})};
-    return schedule;
+    return epilogue;
 }
 
-Schedule differenceSchedule(const Shape& shape)
+Schedule differenceSchedule(int count)
 {
-    Schedule schedule;
-    const Shape rows = {shape[0] * shape[1], shape[2] * shape[3]};
-    schedule.inputs = {addValue(schedule, rows), addValue(schedule, rows)};
-    const prim::Elementwise distance{{{Binary{BinaryKind::Sub}, 1}, {Unary{UnaryKind::Abs}}}};
-    const ValueId all = addStep(schedule, "", distance, schedule.inputs, rows);
-    const ValueId byRow = addStep(schedule, "", prim::Reduce{ReduceKind::Max, 1, 2}, {all}, {rows[0], 1});
-    schedule.outputs = {addStep(schedule, "", prim::Reduce{ReduceKind::Max, 0, 1}, {byRow}, {1, 1})};
-    return schedule;
-}
-
-UMat arrayOf(const Shape& shape)
-{
-    return UMat(elementCount(shape), 1, CV_32F);
+    const Graph nothing;
+    ConstantCache cache(nothing);
+    Constants constants(cache);
+    graph::Builder builder(constants, true);
+    const ValueId a = builder.addValue({count}, DataType::Float), b = builder.addValue({count}, DataType::Float);
+    const ValueId distance = builder.elementwise({{Binary{BinaryKind::Sub}, Expression::result, Expression::operand(0)},
+                                                  {Unary{UnaryKind::Abs}, Expression::term(0)}},
+                                                 {a, b}, {count}, DataType::Float);
+    return builder.finish({a, b}, {builder.reduce(ReduceKind::Max, distance, 0, 1)});
 }
 
 } // namespace
 
-TestBench::TestBench(Engine engine, const ConvProblem& problem, PlanOptions options)
-    : engine_(std::move(engine)), options_(std::move(options)), schedule_(convSchedule(problem))
+TestBench::TestBench(Engine engine, const Planner& planner, const Fusion& fusion, const Candidate& trusted)
+    : engine_(std::move(engine)), planner_(planner), fusion_(fusion)
 {
-    options_.half = problem.half;
-    // Outputs are about 1 in size; half rounds them, and the weights, to 11 bits.
-    bound_ = problem.half ? 1e-2f : 2e-4f;
-    for (const ValueId input : schedule_.inputs)
-        Mat(noise(elementCount(schedule_.shape(input)), 1, 3 + input)).copyTo(inputs_.emplace_back());
+    const Network& network = planner.network();
+    std::vector<ValueId> known;
+    steps_.reserve(fusion.steps.size());
+    for (const Step*& original : fusion_.steps)
+    {
+        Step& step = steps_.emplace_back(*original);
+        original = &step;
+        step.epilogue = harmless(step.epilogue);
+        for (const ValueId input : step.inputs)
+            if (!network.constant(input) && std::count(known.begin(), known.end(), input) == 0)
+                given_.push_back(known.emplace_back(input));
+        known.push_back(step.outputs[0]);
+    }
+    for (const ValueId input : given_)
+        Mat(noise(elementCount(network.shape(input)), 1, inputs_.size())).copyTo(inputs_.emplace_back());
 
-    const Shape& shape = schedule_.shape(schedule_.outputs[0]);
-    expected_ = arrayOf(shape);
-    result_ = arrayOf(shape);
-    comparison_ = engine_.compile(differenceSchedule(shape), {false, options_.style});
-    engine_.compile(schedule_, optionsFor({}))->run(inputs_, {expected_});
+    const int count = elementCount(network.shape(steps_.back().outputs[0]));
+    expected_.create(count, 1, CV_32F);
+    result_ = UMat::zeros(count, 1, CV_32F);
+    comparison_ = engine_.compile(differenceSchedule(count), {});
+    engine_.realize(draw(trusted), planner_)->run(inputs_, {expected_});
+    // Half rounds results, and weights, to 11 bits.
+    bound_ = (network.target.half ? 3e-3f : 6e-5f) * largestDifference(expected_, result_);
 }
 
-PlanOptions TestBench::optionsFor(const ConvChoice& choice) const
+Blueprint TestBench::draw(const Candidate& candidate) const
 {
-    return {options_.half, options_.style, [choice](const ConvProblem&, const Target&) { return choice; }};
+    Builder builder = planner_.builder();
+    for (const ValueId input : given_)
+    {
+        const View array = builder.addInput(input, ElementType::Float);
+        builder.copy(array, builder.create(input));
+    }
+    builder.setLayer(timedLayer);
+    candidate.launch(builder, fusion_);
+    builder.setLayer("");
+    const ValueId result = steps_.back().outputs[0];
+    builder.copy(builder.read(result), builder.addOutput(result, ElementType::Float));
+    return builder.finish();
 }
 
-std::vector<runtime::ProgramSpec> TestBench::programsFor(const ConvChoice& choice)
+std::vector<runtime::ProgramSpec> TestBench::programsFor(const Candidate& candidate) const
 {
-    return engine_.programsFor(schedule_, optionsFor(choice));
+    return programsOf(draw(candidate));
 }
 
 float TestBench::largestDifference(const UMat& a, const UMat& b)
@@ -138,10 +115,10 @@ float TestBench::largestDifference(const UMat& a, const UMat& b)
     return onHost.at<float>(0);
 }
 
-double TestBench::measure(const ConvChoice& choice)
+double TestBench::measure(const Candidate& candidate)
 {
-    Plan& plan = *tried_.emplace_back(engine_.compile(schedule_, optionsFor(choice)));
-    // The arena still holds the last choice's result, which a kernel that writes nothing would pass off as its own.
+    Plan& plan = *tried_.emplace_back(engine_.realize(draw(candidate), planner_));
+    // The arena still holds the last candidate's result, which a kernel that writes nothing would pass off as its own.
     plan.poison();
     plan.run(inputs_, {result_});
     if (const float difference = largestDifference(result_, expected_); !(difference <= bound_))
@@ -154,7 +131,7 @@ double TestBench::measure(const ConvChoice& choice)
         plan.run(inputs_, {result_}, &launches);
         double& total = times.emplace_back(0);
         for (const StepProfile& launch : launches)
-            if (launch.layer == convName && launch.kernel != "copy")
+            if (launch.layer == timedLayer && launch.kernel != "copy")
                 total += launch.milliseconds * 1e3 + launchMicroseconds;
     }
     std::sort(times.begin(), times.end());

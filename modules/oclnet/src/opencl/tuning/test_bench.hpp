@@ -1,35 +1,37 @@
 #pragma once
 
-#include "opencl/conv/problem.hpp"
-#include "opencl/engine.hpp"
+#include "opencl/planner.hpp"
 
 namespace cv::oclnet::opencl {
 
-/// One convolution with seeded random weights and input, on which choices are checked and timed.
+/// One fusion of a network on seeded random inputs, laid out as they are there, on which candidates are checked and
+/// timed.
 class TestBench
 {
 public:
-    /// Computes the expected result with the reference kernel.
-    TestBench(Engine engine, const ConvProblem& problem, PlanOptions options);
+    /// Computes the expected result with `trusted`.
+    TestBench(Engine engine, const Planner& planner, const Fusion& fusion, const Candidate& trusted);
 
     /// The programs that measure() would build.
-    std::vector<runtime::ProgramSpec> programsFor(const ConvChoice& choice);
+    std::vector<runtime::ProgramSpec> programsFor(const Candidate& candidate) const;
 
     /// Microseconds on the device, with a charge for each launch. Fails if the result is wrong.
-    double measure(const ConvChoice& choice);
+    double measure(const Candidate& candidate);
 
 private:
-    PlanOptions optionsFor(const ConvChoice& choice) const;
+    Blueprint draw(const Candidate& candidate) const;
     /// The largest difference between two results; NaN if either holds one.
     float largestDifference(const UMat& a, const UMat& b);
 
     Engine engine_;
-    PlanOptions options_;
-    graph::Schedule schedule_;
+    const Planner& planner_;
+    std::vector<Step> steps_; ///< the fusion's, with harmless epilogues
+    Fusion fusion_;
+    std::vector<ValueId> given_; ///< what the steps read from outside, constants apart
     std::vector<UMat> inputs_;
     UMat expected_, result_;
     std::unique_ptr<Plan> comparison_;
-    std::vector<std::unique_ptr<Plan>> tried_; ///< kept, so that choices share their packed weights
+    std::vector<std::unique_ptr<Plan>> tried_; ///< kept, so that candidates share their packed weights
     float bound_ = 0;
 };
 

@@ -1,7 +1,7 @@
 #include "opencl/tuning/tuner.hpp"
 
 #include "base/error.hpp"
-#include "opencl/conv/selection.hpp"
+#include "opencl/device_plan.hpp"
 #include "opencl/tuning/test_bench.hpp"
 #include "opencl/tuning/tuning_file.hpp"
 #include "runtime/device_scope.hpp"
@@ -16,14 +16,13 @@ namespace {
 constexpr double noise = 0.03;
 
 /// The built-in choice first. The estimates were fitted on one GPU, so the cut leaves them much room to be wrong.
-std::vector<ConvCandidate> worthTrying(const ConvProblem& problem, const ConvChoice& builtIn, const Target& target,
-                                       bool exhaustive)
+std::vector<Candidate> worthTrying(std::vector<Candidate> all, const std::string& builtIn, bool exhaustive)
 {
     constexpr size_t mostCandidates = 24;
     constexpr double hopeless = 4;
-    std::vector<ConvCandidate> all = convCandidates(problem, target);
-    std::stable_partition(all.begin(), all.end(),
-                          [&](const ConvCandidate& one) { return one.choice.name() == builtIn.name(); });
+    if (all.back().plain && all.back().name != builtIn)
+        all.pop_back();
+    std::stable_partition(all.begin(), all.end(), [&](const Candidate& one) { return one.name == builtIn; });
     while (!exhaustive && (all.size() > mostCandidates || all.back().microseconds > hopeless * all[0].microseconds))
         all.pop_back();
     return all;
@@ -31,30 +30,35 @@ std::vector<ConvCandidate> worthTrying(const ConvProblem& problem, const ConvCho
 
 } // namespace
 
-TunedLayer tuneLayer(const Engine& engine, const ConvProblem& problem, const std::vector<ConvCandidate>& candidates,
-                     const PlanOptions& options)
+TunedLayer tuneLayer(const Engine& engine, const Planner& planner, const Fusion& fusion, const Candidate& trusted,
+                     const std::vector<Candidate>& candidates)
 {
-    TestBench bench(engine.fork(), problem, options);
+    TestBench bench(engine.fork(), planner, fusion, trusted);
     std::vector<runtime::ProgramSpec> programs;
-    for (const ConvCandidate& candidate : candidates)
-        for (runtime::ProgramSpec& program : bench.programsFor(candidate.choice))
+    for (const Candidate& candidate : candidates)
+        for (runtime::ProgramSpec& program : bench.programsFor(candidate))
             programs.push_back(std::move(program));
     engine.device().programs().prepare(programs);
 
-    TunedLayer layer{problem.key()};
+    TunedLayer layer{fusion.problem};
     double best = INFINITY;
-    for (const ConvCandidate& candidate : candidates)
+    for (const Candidate& candidate : candidates)
     {
-        Trial& trial = layer.trials.emplace_back(Trial{candidate.choice.name(), candidate.microseconds});
+        Trial& trial = layer.trials.emplace_back(Trial{candidate.name, candidate.microseconds});
         try
         {
-            trial.microseconds = bench.measure(candidate.choice);
+            trial.microseconds = bench.measure(candidate);
         }
         catch (const Exception& error)
         {
             if (error.code == Error::OpenCLApiCallError)
                 runtime::checkHealth(engine.device());
             trial.rejection = error.err;
+            continue;
+        }
+        catch (const GroupTooLarge& group)
+        {
+            trial.rejection = text("the device runs it in work-groups of at most ", group.limit);
             continue;
         }
         if (trial.microseconds < best)
@@ -71,17 +75,16 @@ TunedLayer tuneLayer(const Engine& engine, const ConvProblem& problem, const std
 void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptions& options, const TuneOptions& how)
 {
     const runtime::DeviceScope onDevice(engine.device());
-    const Target target = targetFor(engine.device(), options);
-    const std::vector<ConvProblem> problems = engine.fork().convProblems(schedule, options);
-    const std::vector<ConvChoice> builtIn = selectConvs(problems, target, {});
+    const Planner planner = engine.fork().plannerFor(schedule, options);
+    const Chooser builtIn = selectCandidates(planner.fusions(), planner.candidates(), planner.network().target, {});
     std::set<std::string> done;
-    for (size_t index = 0; index < problems.size(); ++index)
+    for (const Fusion& fusion : planner.fusions())
     {
-        const ConvProblem& problem = problems[index];
-        if (!done.insert(problem.key()).second)
+        const std::vector<Candidate>& all = planner.candidates().at(fusion.problem);
+        if (all.size() == 1 || !done.insert(fusion.problem).second)
             continue;
-        const TunedLayer layer =
-            tuneLayer(engine, problem, worthTrying(problem, builtIn[index], target, how.exhaustive), options);
+        const std::vector<Candidate> tried = worthTrying(all, builtIn(fusion, all).name, how.exhaustive);
+        const TunedLayer layer = tuneLayer(engine, planner, fusion, all.back().plain ? all.back() : tried[0], tried);
         storeTuning(engine.device().facts(), {{layer.problem, layer.trials[layer.winner].choice}});
         if (how.onLayer)
             how.onLayer(layer);

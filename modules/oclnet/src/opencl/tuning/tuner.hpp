@@ -1,10 +1,10 @@
 #pragma once
 
-#include "opencl/conv/selection.hpp"
+#include "opencl/planner.hpp"
 
 namespace cv::oclnet::opencl {
 
-/// One candidate's result on one convolution.
+/// One candidate's result on one fusion.
 struct Trial
 {
     std::string choice; ///< its name
@@ -25,12 +25,12 @@ struct TuneOptions
     std::function<void(const TunedLayer&)> onLayer; ///< called as each is done
 };
 
-/// Checks and times the candidates on one convolution. Fails if none of them is right.
-TunedLayer tuneLayer(const Engine& engine, const ConvProblem& problem, const std::vector<ConvCandidate>& candidates,
-                     const PlanOptions& options);
+/// Checks and times the candidates on one fusion, against the result of `trusted`. Fails if none of them is right.
+TunedLayer tuneLayer(const Engine& engine, const Planner& planner, const Fusion& fusion, const Candidate& trusted,
+                     const std::vector<Candidate>& candidates);
 
-/// Times the candidates for each distinct convolution of the schedule on made-up data, rejects those whose result
-/// differs from the reference kernel's, and stores the winners. Plans compiled afterwards use them.
+/// Times the candidates for each distinct problem of the schedule that has several, on made-up data. Rejects those
+/// whose result differs from the plainest one's, and stores the winners. Plans compiled afterwards use them.
 void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptions& options,
           const TuneOptions& how = {});
 

@@ -2,12 +2,12 @@
 //
 //     oclnet tuning 1
 //     device <DeviceFacts::identity()>
-//     <ConvProblem::key()> = <ConvChoice::name()>
+//     <Fusion::problem> = <Candidate::name>
 //     ...
 //     end <checksum of all that comes before this line>
 #pragma once
 
-#include "opencl/conv/selection.hpp"
+#include "opencl/selection.hpp"
 
 namespace cv::oclnet::opencl {
 

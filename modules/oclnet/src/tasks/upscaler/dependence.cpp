@@ -88,12 +88,15 @@ public:
     {
     }
 
-    ReachTable operator()(const prim::Conv& op) const
+    ReachTable trace() const
     {
-        const ReachTable sum = slid(input(0).merged(1, 2), op.window, result_);
-        return op.residual == prim::Residual::None ? sum : combined({sum, input(1)});
+        std::vector<ReachTable> tables = {std::visit(*this, step_.op)};
+        for (size_t index = step_.ownInputs(); index < step_.inputs.size(); ++index)
+            tables.push_back(input(index));
+        return tables.size() == 1 ? tables[0] : combined(tables);
     }
 
+    ReachTable operator()(const prim::Conv& op) const { return slid(input(0).merged(1, 2), op.window, result_); }
     ReachTable operator()(const prim::Pool& op) const { return slid(input(0), op.window, result_); }
 
     ReachTable operator()(const prim::Lrn& op) const
@@ -109,11 +112,22 @@ public:
         return combined({input(0).merged(rank_ - 1, rank_), input(1).merged(rank_ - 2, rank_ - 1)});
     }
 
+    ReachTable operator()(const prim::Attention&) const
+    {
+        std::vector<ReachTable> tables = inputs();
+        for (size_t index = 0; index < tables.size(); ++index)
+        {
+            const bool isKeysOrValues = index == 1 || index == 2;
+            tables[index] = tables[index].merged(rank_ - (isKeysOrValues ? 2 : 1), rank_);
+        }
+        return combined(tables);
+    }
+
     ReachTable operator()(const prim::Softmax& op) const { return input(0).merged(op.axis, op.axis + 1); }
-    ReachTable operator()(const prim::Normalize& op) const { return input(0).merged(op.axis, rank_); }
+    ReachTable operator()(const prim::Normalize& op) const { return input(0).merged(op.first, op.last); }
     ReachTable operator()(const prim::Reduce& op) const { return input(0).merged(op.first, op.last); }
     ReachTable operator()(const prim::TopK& op) const { return input(0).merged(op.axis, op.axis + 1); }
-    ReachTable operator()(const prim::Elementwise&) const { return combined(inputs()); }
+    ReachTable operator()(const prim::Elementwise&) const { return input(0); }
     ReachTable operator()(const prim::YoloHead&) const { return ReachTable::everything(rank_); }
     ReachTable operator()(const prim::DetectionOutput&) const { return ReachTable::everything(rank_); }
     ReachTable operator()(const prim::GatherElements&) const { return ReachTable::everything(rank_); }
@@ -233,7 +247,7 @@ std::vector<Reach> traceDependence(const Schedule& schedule, int axis)
 
     for (const Step& step : schedule.steps)
     {
-        const ReachTable table = std::visit(StepTracer(schedule, step, tables), step.op).compacted();
+        const ReachTable table = StepTracer(schedule, step, tables).trace().compacted();
         for (const ValueId value : step.outputs)
             tables[value] = table;
     }

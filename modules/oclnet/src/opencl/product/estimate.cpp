@@ -1,0 +1,65 @@
+#include "opencl/product/estimate.hpp"
+
+#include "base/arithmetic.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cv::oclnet::opencl {
+namespace {
+
+double bytesMoved(const ConvProblem& inner, const ConvChoice& choice)
+{
+    const double element = inner.half ? 2 : 4;
+    const bool bareSums = choice.splits > 1 || choice.route == Route::SumTaps;
+    const double output = bareSums ? 4.0 * choice.splits : element * (inner.pooled ? 0.25 : inner.residual ? 2 : 1);
+    return element * inner.batch * inner.input.y * inner.input.x * inner.inChannels +
+           inner.outChannels * (output * inner.rows() + element * inner.taps() * inner.groupIn);
+}
+
+} // namespace
+
+int residentGroups(const Footprint& footprint, const Tile& tile)
+{
+    constexpr double localBytes = 224 << 10, registers = 64 << 10;
+    const double sumsAnItem = 1. * tile.rows * tile.columns / footprint.sliceItems;
+    const double registersAnItem = std::min(255.0, 56 + footprint.registersASum * sumsAnItem);
+    const double groups = std::min(localBytes / static_cast<double>(footprint.localBytes),
+                                   registers / (registersAnItem * footprint.sliceItems * tile.slices));
+    return std::clamp(static_cast<int>(groups), 1, 32);
+}
+
+bool fits(const ConvProblem& inner, const Tile& tile, const Footprint& footprint, int chunk, const Target& target)
+{
+    // Behind a depthwise layer, each input that a work-item brings is a window, unrolled.
+    const int inputsAnItem = tile.rows * tile.depth / chunk / footprint.sliceItems;
+    return footprint.sliceItems * tile.slices <= target.maxGroupSize && (!inner.afterDepthwise || inputsAnItem <= 4);
+}
+
+double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, const Rates& rates,
+                         const Footprint& footprint, const Target& target)
+{
+    const Tile& tile = choice.tile;
+    const double groups = static_cast<double>(tileCountOf(inner, tile)) * inner.filters() * choice.splits;
+    const double groupsAUnit = std::ceil(groups / target.computeUnits);
+    const double steps = blocksOf(blocksOf(choice.steps(inner), choice.splits), tile.slices);
+    const double items = footprint.sliceItems, outputs = tile.rows * tile.columns;
+    const double depth = tile.depth * tile.slices;
+    // A depthwise layer in front makes each input many loads, of which the pipeline hides none.
+    const double loadsAnInput = inner.afterDepthwise ? inner.window.kernel.y * inner.window.kernel.x : 1;
+    const double copied = (tile.rows * loadsAnInput + tile.columns * tile.shifts) * depth;
+
+    const double waitsAStep =
+        rates.step + rates.load * copied / (items * tile.slices) + rates.trip / std::max(tile.stages - 1, 1);
+    const double waits = std::ceil(groupsAUnit / residentGroups(footprint, tile)) *
+                         (rates.group + rates.sum * outputs / items + steps * waitsAStep);
+    const double aMultiplication = rates.multiplication + rates.reread * (1.0 / tile.partRows + 1.0 / tile.partColumns);
+    const double work =
+        groupsAUnit *
+        (rates.output * outputs + steps * (aMultiplication * outputs * depth * tile.shifts + rates.copied * copied));
+    const double memory = rates.byte * bytesMoved(inner, choice) * std::max(inner.matrices, 1) / target.computeUnits;
+    // The largest of the three, and somewhat more where they are close.
+    return 2.5 + std::cbrt(waits * waits * waits + work * work * work + memory * memory * memory);
+}
+
+} // namespace cv::oclnet::opencl

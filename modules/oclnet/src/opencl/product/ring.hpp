@@ -1,0 +1,22 @@
+// The host's side of kernels/include/ring.cl, which both families of tensor-core kernels stand on.
+#pragma once
+
+#include "opencl/product/estimate.hpp"
+
+namespace cv::oclnet::opencl {
+
+class RingFamily : public ProductFamily
+{
+public:
+    int chunk() const final { return 8; }
+    int groupsAUnit() const final { return 2; }
+    PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice) const final;
+
+protected:
+    static Footprint footprintOf(const Tile& tile);
+    /// Those of `all` that fit.
+    std::vector<Tile> fitting(const std::vector<Tile>& all, const ConvProblem& inner, const Target& target) const;
+    static std::pair<Launch&, View> launchRing(const ProductJob& job, runtime::ProgramSpec program);
+};
+
+} // namespace cv::oclnet::opencl

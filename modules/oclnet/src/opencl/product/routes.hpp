@@ -1,0 +1,13 @@
+#pragma once
+
+#include "opencl/product/family.hpp"
+
+namespace cv::oclnet::opencl {
+
+/// Takes a product along its route: the family's launch, and those before and after it.
+void launchProduct(Builder& builder, const ProductSteps& steps, const ConvChoice& choice);
+
+/// A convolution by its definition. With `onlyNaN`, just the results that are NaN are computed again.
+void launchByDefinition(Builder& builder, const ProductSteps& steps, const ProductOutput& output, bool onlyNaN);
+
+} // namespace cv::oclnet::opencl

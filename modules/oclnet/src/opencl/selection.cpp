@@ -1,0 +1,137 @@
+#include "opencl/selection.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace cv::oclnet::opencl {
+namespace {
+
+/// The share of a network's time that one more program must save.
+constexpr double programPrice = 0.0125;
+
+struct Option
+{
+    size_t index = 0; ///< among the candidates
+    double cost = 0;
+    std::vector<int> programs;
+};
+
+/// The options of the layers that have one problem, the cheapest first.
+struct Layers
+{
+    std::vector<Option> options;
+    int count = 0;
+
+    const Option* best(const std::set<int>& banned) const
+    {
+        const auto isBanned = [&](int program) { return banned.count(program) > 0; };
+        const auto found = std::find_if(options.begin(), options.end(), [&](const Option& option) {
+            return std::none_of(option.programs.begin(), option.programs.end(), isBanned);
+        });
+        return found == options.end() ? nullptr : &*found;
+    }
+};
+
+using LayersByKey = std::map<std::string, Layers>;
+
+/// A GPU finishes a small kernel sooner than the host launches the next, so making that one faster gains little.
+double costOf(const Candidate& candidate, const Target& target)
+{
+    constexpr double launchMicroseconds = 8;
+    const double time = candidate.microseconds;
+    return target.cpu ? time : std::max(time, (3 * launchMicroseconds + time) / 4);
+}
+
+LayersByKey listOptions(const std::vector<Fusion>& fusions, const CandidateTable& table, const Target& target,
+                        const TuningTable& tuned)
+{
+    LayersByKey all;
+    std::map<std::string, int> programIds;
+    for (const Fusion& fusion : fusions)
+    {
+        Layers& layers = all[fusion.problem];
+        if (layers.count++ > 0)
+            continue;
+        const std::vector<Candidate>& candidates = table.at(fusion.problem);
+        const auto stored = tuned.find(fusion.problem);
+        for (size_t index = 0; index < candidates.size(); ++index)
+        {
+            const Candidate& candidate = candidates[index];
+            Option option{index, candidate.microseconds > 0 ? costOf(candidate, target) : 0};
+            for (const std::string& name : candidate.programs)
+                option.programs.push_back(programIds.emplace(name, programIds.size()).first->second);
+            if (stored != tuned.end() && stored->second == candidate.name)
+            {
+                layers.options = {option};
+                break;
+            }
+            if (!candidate.plain || index == 0)
+                layers.options.push_back(option);
+        }
+    }
+    return all;
+}
+
+/// The network's time without the banned programs, plus `price` for each program that it then uses.
+double costWithout(const LayersByKey& all, const std::set<int>& banned, double price, std::set<int>& used)
+{
+    used.clear();
+    double total = 0;
+    for (const auto& [key, layers] : all)
+    {
+        const Option* option = layers.best(banned);
+        if (!option)
+            return INFINITY;
+        total += option->cost * layers.count;
+        used.insert(option->programs.begin(), option->programs.end());
+    }
+    return total + price * static_cast<double>(used.size());
+}
+
+/// Starting from each layer's best, bans one program at a time for as long as that lowers the cost.
+std::set<int> programsToAvoid(const LayersByKey& all)
+{
+    std::set<int> banned, used, usedThen;
+    const double price = programPrice * costWithout(all, banned, 0, used);
+    for (;;)
+    {
+        double lowest = costWithout(all, banned, price, used);
+        // Whatever is not in use now stays out: a layer moves to a program that is there anyway.
+        for (const auto& [key, layers] : all)
+            for (const Option& option : layers.options)
+                std::copy_if(option.programs.begin(), option.programs.end(), std::inserter(banned, banned.end()),
+                             [&](int program) { return used.count(program) == 0; });
+        int needless = -1;
+        for (const int program : used)
+        {
+            banned.insert(program);
+            if (const double cost = costWithout(all, banned, price, usedThen); cost < lowest)
+            {
+                lowest = cost;
+                needless = program;
+            }
+            banned.erase(program);
+        }
+        if (needless < 0)
+            return banned;
+        banned.insert(needless);
+    }
+}
+
+} // namespace
+
+Chooser selectCandidates(const std::vector<Fusion>& fusions, const CandidateTable& candidates, const Target& target,
+                         const TuningTable& tuned)
+{
+    const LayersByKey all = listOptions(fusions, candidates, target, tuned);
+    const std::set<int> banned = programsToAvoid(all);
+    std::map<std::string, size_t> chosen;
+    for (const auto& [problem, layers] : all)
+        chosen[problem] = layers.best(banned)->index;
+    return [chosen](const Fusion& fusion, const std::vector<Candidate>& offered) {
+        return offered[chosen.at(fusion.problem)];
+    };
+}
+
+} // namespace cv::oclnet::opencl

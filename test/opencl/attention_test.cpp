@@ -1,0 +1,126 @@
+// Each kernel of attention, and the CPU path, against the definition.
+#include "support/candidates.hpp"
+#include "support/device.hpp"
+
+#include <cmath>
+
+namespace cv::oclnet::test {
+namespace {
+
+using namespace graph;
+
+struct AttentionSpec
+{
+    int heads, queries, keys, depth, valueDepth;
+    Tensor bias;          ///< if any
+    bool guarded = false; ///< with PyTorch's where(isnan(p), 0, p)
+};
+
+constexpr float scale = 0.3f;
+
+Array attended(const AttentionSpec& spec, const Array& q, const Array& k, const Array& v)
+{
+    Array result({2, spec.heads, spec.queries, spec.valueDepth}, [](const Index&) { return 0; });
+    const Array bias = spec.bias ? spec.bias : Tensor::ofFloats({1}, {0});
+    auto to = result.values.begin();
+    forEachIndex({2, spec.heads, spec.queries}, [&](const Index& i) {
+        std::vector<double> weights(spec.keys);
+        for (int key = 0; key < spec.keys; ++key)
+        {
+            for (int d = 0; d < spec.depth; ++d)
+                weights[key] += scale * q.at(i[0], i[1], i[2], d) * k.at(i[0], i[1], key, d);
+            weights[key] += bias[{i[0], i[1], i[2], key}];
+        }
+        const double largest = *std::max_element(weights.begin(), weights.end());
+        double total = 0;
+        for (double& weight : weights)
+            total += weight = std::exp(weight - largest);
+        for (int d = 0; d < spec.valueDepth; ++d, ++to)
+            for (int key = 0; key < spec.keys && !(spec.guarded && std::isnan(total)); ++key)
+                *to += weights[key] / total * v.at(i[0], i[1], key, d);
+    });
+    return result;
+}
+
+Case attentionCase(const AttentionSpec& spec, Random& random)
+{
+    const Tensor q = random.floats({2, spec.heads, spec.queries, spec.depth}, -2, 2);
+    const Tensor k = random.floats({2, spec.heads, spec.keys, spec.depth});
+    const Tensor v = random.floats({2, spec.heads, spec.keys, spec.valueDepth});
+    Case net;
+    const ValueId zero = net.constant(Tensor::ofFloats({}, {0}));
+    ValueId y = net.node(MatMul{false, true}, {net.input(q), net.input(k)});
+    y = net.node(Unary{UnaryKind::Affine, scale}, {y});
+    if (spec.bias)
+        y = net.node(Binary{BinaryKind::Add}, {y, net.input(spec.bias)});
+    y = net.node(Softmax{-1}, {y});
+    if (spec.guarded)
+    {
+        const ValueId isNaN = net.node(Binary{BinaryKind::Equal}, {net.node(Binary{BinaryKind::Equal}, {y, y}), zero});
+        y = net.node(Select{}, {isNaN, zero, y});
+    }
+    net.expect(net.node(MatMul{}, {y, net.input(v)}), attended(spec, q, k, v));
+    for (Node& node : net.graph.nodes)
+        node.precision = PrecisionHint::Half;
+    return net;
+}
+
+/// The first query may look at no key, the second only at the last one, and the others at about half.
+Tensor maskFor(const AttentionSpec& spec, Random& random, float masked)
+{
+    std::vector<float> values = random.floats({spec.queries, spec.keys}).floats();
+    for (int at = 0; at < spec.queries * spec.keys; ++at)
+        if (at < 2 * spec.keys - 1 || (at % spec.keys != spec.keys - 1 && random.oneIn(2)))
+            values[at] = masked;
+    return Tensor::ofFloats({spec.queries, spec.keys}, values);
+}
+
+class KernelAttention : public testing::TestWithParam<opencl::PlanOptions>
+{
+protected:
+    void checkSpec(const AttentionSpec& spec, bool everyCandidate = false)
+    {
+        const Case net = attentionCase(spec, random);
+        ASSERT_EQ(describe(lower(net.graph, net.inputs).steps.back()), "Attention");
+        if (everyCandidate)
+            EXPECT_GT(checkEveryCandidate(net, GetParam(), "attention"), 0);
+        else
+            check(net, {openclTarget(GetParam())});
+        if (GetParam().style == opencl::KernelStyle::Cpu && !onSimulator())
+            check(net, cpuTargets());
+    }
+
+    Random random{5};
+};
+
+TEST_P(KernelAttention, EveryKernelIsRightOnRaggedSizes)
+{
+    checkSpec(onSimulator() ? AttentionSpec{1, 3, 67, 5, 3} : AttentionSpec{2, 70, 333, 27, 21}, !onSimulator());
+}
+
+TEST_P(KernelAttention, HeadsMayBeAsDeepAsTheLimit)
+{
+    if (onSimulator())
+        GTEST_SKIP() << "it differs only in numbers";
+    checkSpec({1, 5, 60, prim::Attention::maxDepth, 72});
+}
+
+TEST_P(KernelAttention, BiasesAndMasksAreHonoured)
+{
+    AttentionSpec spec = onSimulator() ? AttentionSpec{1, 3, 5, 4, 4} : AttentionSpec{2, 9, 130, 32, 32};
+    spec.bias = maskFor(spec, random, -INFINITY);
+    checkSpec(spec);
+    if (onSimulator())
+        return;
+    spec.guarded = true;
+    checkSpec(spec);
+    spec.bias = maskFor(spec, random, -FLT_MAX);
+    checkSpec(spec);
+    spec.bias = random.floats({2, 1, 1, spec.keys}, -3, 3);
+    checkSpec(spec);
+}
+
+INSTANTIATE_TEST_SUITE_P(, KernelAttention, testing::ValuesIn(kernelStyles()), nameOfStyle);
+
+} // namespace
+} // namespace cv::oclnet::test

@@ -1,0 +1,166 @@
+// The blocks of today's networks: which launches they take, and that those compute what the graph without rewrites
+// does.
+#include "support/candidates.hpp"
+#include "support/device.hpp"
+
+namespace cv::oclnet::test {
+namespace {
+
+using namespace graph;
+using opencl::KernelStyle;
+
+class Blocks : public testing::Test, public Case
+{
+protected:
+    ValueId conv(ValueId x, int in, int out, int side = 1)
+    {
+        const int pad = side / 2;
+        return node(Conv{{{side, side}, {}, {}, {pad, pad, pad, pad}}},
+                    {x, constant(random.weights({out, in, side, side})), constant(random.floats({out}))});
+    }
+
+    ValueId linear(ValueId x, int in, int out)
+    {
+        return add(node(MatMul{false, true}, {x, constant(random.weights({out, in}))}), constant(random.floats({out})));
+    }
+
+    ValueId layerNorm(ValueId x, int channels)
+    {
+        return add(mul(node(Normalize{-1}, {x}), constant(random.floats({channels}))),
+                   constant(random.floats({channels})));
+    }
+
+    ValueId add(ValueId a, ValueId b) { return node(Binary{BinaryKind::Add}, {a, b}); }
+    ValueId mul(ValueId a, ValueId b) { return node(Binary{BinaryKind::Mul}, {a, b}); }
+    ValueId unary(UnaryKind kind, ValueId x) { return node(Unary{kind}, {x}); }
+    ValueId reshape(ValueId x, const Shape& shape) { return node(Reshape(), {x, list(shape)}); }
+    ValueId transpose(ValueId x, std::vector<int> order) { return node(Transpose{std::move(order)}, {x}); }
+    ValueId slice(ValueId x, int axis, int from, int to)
+    {
+        return node(Slice(), {x, list({from}), list({to}), list({axis})});
+    }
+    ValueId roll(ValueId x, int axis, int by)
+    {
+        return node(Concat{axis}, {slice(x, axis, by, 999), slice(x, axis, 0, by)});
+    }
+
+    /// Two heads of 8 on (batch, length, 16).
+    ValueId attention(ValueId x, int batch, int length)
+    {
+        const auto heads = [&] { return transpose(reshape(linear(x, 16, 16), {batch, length, 2, 8}), {0, 2, 1, 3}); };
+        const ValueId q = heads(), k = heads(), v = heads();
+        const ValueId scores = node(Unary{UnaryKind::Affine, 0.35f}, {node(MatMul{}, {q, transpose(k, {0, 1, 3, 2})})});
+        const ValueId attended = node(MatMul{}, {node(Softmax{-1}, {scores}), v});
+        return linear(reshape(transpose(attended, {0, 2, 1, 3}), {batch, length, 16}), 16, 16);
+    }
+
+    /// A map of 16 channels that a layer has made, which takes the launches "copy convolve".
+    ValueId map(int side) { return conv(input(random.floats({2, 8, side, side})), 8, 16); }
+
+    /// The kernels that a GPU launches for `result`, after those of map(). Checks the result on every target.
+    std::string launchesFor(ValueId result)
+    {
+        graph.addOutput("y", result);
+        expected = {run(lower(graph, inputs, false), inputs, cpuTargets()[0])[0]};
+        tolerances = {1e-4, 1e-2};
+        check(*this);
+
+        const Schedule schedule = lower(graph, inputs);
+        const opencl::Planner planner =
+            opencl::Engine(runtime::Device::current()).plannerFor(schedule, {true, KernelStyle::Gpu});
+        const auto unsplit = [](const opencl::Fusion&, const std::vector<opencl::Candidate>& all) {
+            return *std::find_if(all.begin(), all.end(),
+                                 [](const auto& one) { return one.name.find("split") == std::string::npos; });
+        };
+        std::string names;
+        for (const opencl::Launch& launch : planner.draw(unsplit).launches)
+            names += launch.kernel + ' ';
+        const std::string start = "copy convolve ";
+        EXPECT_EQ(names.substr(0, start.size()), start);
+        return names.substr(start.size(), names.size() - start.size() - 1);
+    }
+
+    Random random{4};
+};
+
+using KernelBlocks = Blocks;
+
+TEST_F(Blocks, ATransformerBlockTakesSevenLaunches)
+{
+    ValueId x = transpose(reshape(map(5), {2, 16, 25}), {0, 2, 1});
+    x = add(x, attention(layerNorm(x, 16), 2, 25));
+    x = add(x, linear(unary(UnaryKind::Gelu, linear(layerNorm(x, 16), 16, 32)), 32, 16));
+    EXPECT_EQ(launchesFor(x), "normalizeLines convolve attend convolve normalizeLines convolve convolve");
+}
+
+TEST_F(Blocks, ShiftedWindowsTakeNoCopy)
+{
+    const ValueId x = transpose(map(6), {0, 2, 3, 1});
+    ValueId y = roll(roll(layerNorm(x, 16), 1, 1), 2, 1);
+    y = reshape(transpose(reshape(y, {2, 2, 3, 2, 3, 16}), {0, 1, 3, 2, 4, 5}), {8, 9, 16});
+    y = reshape(transpose(reshape(attention(y, 8, 9), {2, 2, 2, 3, 3, 16}), {0, 1, 3, 2, 4, 5}), {2, 6, 6, 16});
+    EXPECT_EQ(launchesFor(add(x, roll(roll(y, 1, 5), 2, 5))), "normalizeLines convolve attend convolve");
+}
+
+TEST_F(Blocks, ASplitThatIsJoinedAgainTakesNoCopy)
+{
+    const std::vector<ValueId> halves = node(Split{1}, {map(4)}, 2);
+    const ValueId all = node(Concat{1}, {halves[0], halves[1], add(halves[1], conv(halves[1], 8, 8, 3))});
+    EXPECT_EQ(launchesFor(transpose(conv(all, 24, 8), {0, 2, 3, 1})), "convolve convolve");
+}
+
+TEST_F(Blocks, ADenseBlockCopiesNoPart)
+{
+    std::vector<ValueId> parts = {map(4)};
+    for (int channels = 16; channels < 40; channels += 8)
+    {
+        const ValueId scaled = mul(node(Concat{1}, parts), constant(random.floats({channels, 1, 1})));
+        parts.push_back(conv(unary(UnaryKind::Relu, scaled), channels, 8));
+    }
+    EXPECT_EQ(launchesFor(unary(UnaryKind::Relu, node(Concat{1}, parts))),
+              "elementwise convolve elementwise convolve elementwise convolve elementwise");
+}
+
+TEST_F(Blocks, HeadsOfSeveralSizesAreWrittenIntoOneList)
+{
+    const ValueId fine = map(4), coarse = node(Pool{PoolKind::Average, {{2, 2}, {2, 2}}}, {fine});
+    const auto head = [&](ValueId x) {
+        return reshape(node(Concat{1}, {conv(x, 16, 8), conv(x, 16, 16)}), {2, 24, -1});
+    };
+    EXPECT_EQ(launchesFor(unary(UnaryKind::Sigmoid, node(Concat{2}, {head(fine), head(coarse)}))),
+              "pool convolve convolve convolve convolve elementwise");
+}
+
+TEST_F(KernelBlocks, SqueezeAndExciteTakesTwoLaunches)
+{
+    const int channels = onSimulator() ? 11 : 77;
+    const ValueId x = conv(map(onSimulator() ? 2 : 19), 16, channels);
+    const ValueId hidden = unary(UnaryKind::Swish, conv(node(Pool{PoolKind::Average, {}, {}, true}, {x}), channels, 6));
+    const ValueId scaled = mul(x, unary(UnaryKind::Sigmoid, conv(hidden, 6, channels)));
+    EXPECT_EQ(launchesFor(unary(UnaryKind::Relu, add(scaled, constant(random.floats({channels, 1, 1}))))),
+              "convolve squeeze excite copy");
+}
+
+TEST_F(Blocks, ADiamondAndItsOperandsGoIntoTheProduct)
+{
+    const ValueId x = map(4), y = conv(x, 16, 16);
+    const ValueId gated = mul(y, unary(UnaryKind::Sigmoid, mul(y, constant(random.floats({4, 4})))));
+    EXPECT_EQ(launchesFor(transpose(add(gated, x), {0, 2, 3, 1})), "convolve");
+}
+
+TEST_F(Blocks, AResizeTakesTheSumAfterIt)
+{
+    const ValueId larger = node(Resize{ResizeMode::Linear}, {map(4), constant(Tensor::ofFloats({4}, {1, 1, 2, 2}))});
+    EXPECT_EQ(launchesFor(add(larger, constant(random.floats({16, 8, 8})))), "resample");
+}
+
+TEST_F(Blocks, ALongGroupNormIsReducedInParts)
+{
+    const ValueId normalised = node(Normalize{1, 4}, {map(onSimulator() ? 3 : 70)});
+    const std::string launches =
+        launchesFor(unary(UnaryKind::Swish, mul(normalised, constant(random.floats({16, 1, 1})))));
+    EXPECT_EQ(launches, "reduce reduce reduce reduce rescale");
+}
+
+} // namespace
+} // namespace cv::oclnet::test
