@@ -1,7 +1,9 @@
-// The Upscaler's work on pixels: a tile into the net's input, the net's result into the enlarged picture, the last
-// resize, and finding what has changed. A work-item does one pixel, or one cell; `size` says how many there are.
+// The Upscaler's work on pixels: spreading colours under transparency, a tile into the net's input, the net's result
+// into the enlarged picture, the last resize, and finding what has changed. A work-item does one pixel, or one cell;
+// `size` says how many there are.
 //   PIXEL  the type of a picture's channel
 //   CELL   the side of the squares in which changes are looked for
+//   REACH  how far colours spread
 #define RUN 1
 #include "image/sampling.cl"
 
@@ -54,6 +56,39 @@ void store(global uchar* pixels, Place place, int2 point, float4 value)
                value);
 }
 
+float4 spreadAt(Frame frame, float opaque, int2 point)
+{
+    const float4 own = pixelAt(frame, point.x, point.y);
+    if (2 * own.w >= opaque)
+        return own;
+    float4 sum = 0;
+    float total = 0, most = 0;
+    for (int dy = -REACH; dy <= REACH; ++dy)
+        for (int dx = -REACH; dx <= REACH; ++dx)
+        {
+            const float4 other = pixelAt(frame, point.x + dx, point.y + dy);
+            if (!(other.w > 0))
+                continue;
+            const float distance = 1 + dx * dx + dy * dy, weight = other.w / (distance * distance * distance);
+            sum += other * weight;
+            total += weight;
+            most = max(most, other.w);
+        }
+    float4 pixel = total > 0 ? sum / total : (float4)(opaque / 2);
+    if (own.w > 0)
+        pixel = own + (pixel - own) * max(1 - 2 * own.w / most, 0.f);
+    return (float4)(pixel.xyz, own.w);
+}
+
+/// See HostPixels::spreadColours.
+kernel void spreadColours(global const uchar* pixels, Place place, global uchar* results, Place result, float opaque,
+                          int2 size)
+{
+    const int2 target = (int2)(get_global_id(0), get_global_id(1));
+    if (!isOutside(target, size))
+        store(results, result, target, spreadAt(frameOf(pixels, place), opaque, target));
+}
+
 kernel void gatherTile(global const uchar* pixels, Place place, global float* blob, Coding coding, int2 origin,
                        int2 size)
 {
@@ -97,17 +132,40 @@ kernel void scatterTile(global const float* blob, int2 blobSize, global const uc
     store(results, result, target, pixel);
 }
 
-kernel void resizePicture(global const uchar* pixels, Place place, global uchar* results, Place result, int2 size)
+/// As sampleArea, with colour weighted by alpha.
+float4 sampleAreaByAlpha(Frame frame, Axis across, Axis down, float opaque, int2 position)
+{
+    const long left = (long)position.x * across.source, top = (long)position.y * down.source;
+    float4 sum = 0;
+    float total = 0, alpha = 0;
+    for (long y = top / down.resized; y * down.resized < top + down.source; ++y)
+        for (long x = left / across.resized; x * across.resized < left + across.source; ++x)
+        {
+            const float4 pixel = pixelAt(frame, x, y);
+            const float share = overlap(across, left, x) * overlap(down, top, y);
+            const float weight = share * max(pixel.w / opaque, 1e-6f);
+            sum += pixel * weight;
+            total += weight;
+            alpha += share * pixel.w;
+        }
+    return (float4)(sum.xyz / total, alpha / ((float)across.source * down.source));
+}
+
+kernel void resizePicture(global const uchar* pixels, Place place, global uchar* results, Place result, float opaque,
+                          int2 size)
 {
     const int2 target = (int2)(get_global_id(0), get_global_id(1));
     if (isOutside(target, size))
         return;
 
     const Frame frame = frameOf(pixels, place);
-    const bool enlarges = size.x > place.width || size.y > place.height;
-    store(results, result, target,
-          enlarges ? enlargedAt(frame, size.x, size.y, target)
-                   : sampleArea(frame, axisOf(place.width, size.x), axisOf(place.height, size.y), target));
+    const Axis across = axisOf(place.width, size.x), down = axisOf(place.height, size.y);
+    if (size.x > place.width || size.y > place.height)
+        store(results, result, target, enlargedAt(frame, size.x, size.y, target));
+    else if (place.channels == 4)
+        store(results, result, target, sampleAreaByAlpha(frame, across, down, opaque, target));
+    else
+        store(results, result, target, sampleArea(frame, across, down, target));
 }
 
 /// Compares bytes, so that a NaN equals itself, and brings `previous` up to date.

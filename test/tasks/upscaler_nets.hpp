@@ -54,7 +54,11 @@ public:
     /// The result is brought into 0..1, so that clamping hides no difference.
     Ptr<net::NetImpl> finish(int backend = BACKEND_CPU)
     {
-        add(graph::Unary{graph::UnaryKind::Sigmoid});
+        return add(graph::Unary{graph::UnaryKind::Sigmoid}).finishAsItIs(backend);
+    }
+
+    Ptr<net::NetImpl> finishAsItIs(int backend)
+    {
         graph_.addOutput("output", x);
         const auto net = makePtr<net::NetImpl>(graph_);
         net->setBackend(backend);

@@ -23,6 +23,14 @@ Mat noise(Size size, int type = CV_8UC3, int seed = 1)
     return randomMat({size.height, size.width}, seed, type, 0, rangeOf(type));
 }
 
+/// Each pixel is more than half opaque, and so keeps its colour.
+Mat visibleNoise(Size size, int depth)
+{
+    Mat bgra = noise(size, CV_MAKETYPE(depth, 4));
+    insertChannel(randomMat({size.height, size.width}, 2, depth, 0.6 * rangeOf(depth), rangeOf(depth)), bgra, 3);
+    return bgra;
+}
+
 Mat upscaled(const Ptr<Upscaler>& upscaler, InputArray picture)
 {
     Mat result;
@@ -168,7 +176,7 @@ TEST(KernelUpscaler, TakesGreyColourAndAlphaAtEachDepth)
             const double tolerance = depth == CV_8U ? 1 : 0.01;
             const Ptr<Upscaler> rgb = Upscaler::create(doubler(3, backend));
             rgb->setTileSize(6);
-            const Mat bgra = noise({9, 7}, CV_MAKETYPE(depth, 4)), bgr = converted(bgra, COLOR_BGRA2BGR);
+            const Mat bgra = visibleNoise({9, 7}, depth), bgr = converted(bgra, COLOR_BGRA2BGR);
             const Mat grey = converted(bgr, COLOR_BGR2GRAY), colour = byHand(*rgb->getNet(), bgr, 1);
             EXPECT_TRUE(within(tolerance, upscaled(rgb, bgr), colour));
 
@@ -183,7 +191,7 @@ TEST(KernelUpscaler, TakesGreyColourAndAlphaAtEachDepth)
 
 TEST(KernelUpscaler, GivesLumaToANetOfOneChannelAndAlphaToOneOfFour)
 {
-    const Mat bgra = noise({9, 7}, CV_32FC4), bgr = converted(bgra, COLOR_BGRA2BGR);
+    const Mat bgra = visibleNoise({9, 7}, CV_32F), bgr = converted(bgra, COLOR_BGRA2BGR);
     for (const int backend : backends())
     {
         const Ptr<Upscaler> luma = Upscaler::create(doubler(1, backend));
@@ -195,6 +203,50 @@ TEST(KernelUpscaler, GivesLumaToANetOfOneChannelAndAlphaToOneOfFour)
 
         const Ptr<Upscaler> four = Upscaler::create(doubler(4, backend));
         EXPECT_TRUE(within(0.01, upscaled(four, bgra), byHand(*four->getNet(), bgra, 1)));
+    }
+}
+
+TEST(KernelUpscaler, WhatTransparentPixelsHideLeavesNoFringe)
+{
+    const Rect shape(9, 7, 7, 6);
+    for (const int backend : backends())
+        for (const auto& [channels, depth, scale] :
+             {std::tuple(3, CV_8U, 2.), {1, CV_16U, 1.5}, {3, CV_32F, 0.1}, {4, CV_8U, 2.}})
+        {
+            SCOPED_TRACE(testing::Message() << "backend " << backend << ", scale " << scale);
+            const auto hiding = [&, depth = depth](int seed) {
+                Mat picture = noise({24, 20}, CV_MAKETYPE(depth, 4), seed);
+                insertChannel(Mat::zeros(picture.size(), depth), picture, 3);
+                picture(shape) = Scalar(0.9, 0.5, 0.1, 1) * rangeOf(depth);
+                return picture;
+            };
+            const Ptr<Upscaler> any = Upscaler::create(doubler(channels, backend));
+            any->setScale(scale);
+            EXPECT_TRUE(within(0, upscaled(any, hiding(1)), upscaled(any, hiding(2))));
+
+            const Ptr<Upscaler> smooth = Upscaler::create(
+                PictureNet(channels).resize(ResizeMode::Cubic, ResizeCoordinates::HalfPixel, 2).finishAsItIs(backend));
+            smooth->setScale(scale);
+            Mat4f result;
+            upscaled(smooth, hiding(1)).convertTo(result, CV_32F, 1 / rangeOf(depth));
+            double fringe = 0;
+            for (const Vec4f& pixel : result)
+                if (pixel[3] > 0.02f)
+                    fringe = std::max(fringe, norm(pixel - Vec4f(0.9f, 0.5f, 0.1f, pixel[3]), NORM_INF));
+            EXPECT_LT(fringe, 0.01);
+            EXPECT_NEAR(mean(result)[3], shape.area() / (24. * 20), 0.015);
+        }
+}
+
+TEST(KernelUpscaler, APictureThatIsFaintAllOverKeepsItsDetail)
+{
+    Mat faint = noise({9, 7}, CV_8UC4);
+    insertChannel(Mat(faint.size(), CV_8U, Scalar(20)), faint, 3);
+    for (const int backend : backends())
+    {
+        const Ptr<Upscaler> upscaler = Upscaler::create(doubler(3, backend));
+        EXPECT_TRUE(within(0, converted(upscaled(upscaler, faint), COLOR_BGRA2BGR),
+                           upscaled(upscaler, converted(faint, COLOR_BGRA2BGR))));
     }
 }
 

@@ -50,6 +50,8 @@ public:
 
     /** @brief Enlarges a picture. Whatever the net does not take, chroma or alpha, is resized with bicubic.
 
+    Colour is weighted by alpha, so what transparent pixels hide leaves no fringe.
+
     @param src Grey, BGR or BGRA; CV_8U, CV_16U, or CV_32F in 0..1. Pixels around a ROI are not read.
     @param dst Of the same type, with each side getScale() times as long, rounded. It may be `src`.
     */

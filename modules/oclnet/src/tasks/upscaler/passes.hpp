@@ -22,11 +22,12 @@ struct Job
     {
         return pass + 1 == passCount() && !skipUnchanged && sizes.back() == resultSize;
     }
+    bool hasAlpha() const { return CV_MAT_CN(type) == 4; }
     double bytesOf(Size size) const { return 1. * size.width * size.height * CV_ELEM_SIZE(type); }
     /// Of the pictures that Passes keeps.
     double keptBytes() const
     {
-        double bytes = 0;
+        double bytes = hasAlpha() ? bytesOf(sizes.front()) : 0;
         for (size_t pass = 0; pass < passCount(); ++pass)
             bytes += (skipUnchanged ? bytesOf(sizes[pass]) : 0) + (writesResult(pass) ? 0 : bytesOf(sizes[pass + 1]));
         return bytes;
@@ -54,12 +55,16 @@ public:
             if (!job_.writesResult(index))
                 passes_[index].result = pixels_.allocate(job_.sizes[index + 1], job_.type);
         }
+        if (job_.hasAlpha())
+            spread_ = pixels_.allocate(job_.sizes.front(), job_.type);
     }
 
     /// The arrays must not overlap.
     void run(const Array& picture, const Array& result)
     {
-        const Array* input = &picture;
+        if (job_.hasAlpha())
+            pixels_.spreadColours(picture, spread_);
+        const Array* input = job_.hasAlpha() ? &spread_ : &picture;
         for (Pass& pass : passes_)
         {
             const Array& output = pass.result.empty() ? result : pass.result;
@@ -118,6 +123,7 @@ private:
     Geometry geometry_;
     Job job_;
     std::vector<Pass> passes_;
+    Array spread_;                    ///< the picture with its colours spread, if it has alpha
     std::vector<String> outputNames_; ///< empty if there is only one, as in the plan that was made to size the tiles
 };
 

@@ -18,6 +18,10 @@ struct alignas(16) Coding
 /// The side of the squares of pixels in which changes are looked for.
 constexpr int changeCell = 8;
 
+/// How far the colours of what is visible spread into what is not. The edge of that spread must be out of a net's
+/// sight.
+constexpr int spreadReach = 5;
+
 class HostPixels
 {
 public:
@@ -28,12 +32,15 @@ public:
     Mat inputBlob(const graph::Shape& shape) { return viewOf(input_, shape); }
     Mat resultBlob(const graph::Shape& shape) { return viewOf(result_, shape); }
 
+    /// Copies a BGRA picture. A pixel that has less than half the alpha of another nearby takes on the colours around
+    /// it, weighted by their alpha, so that what it hides leaves no fringe. Alpha stays.
+    void spreadColours(const Mat& picture, const Mat& result) const;
     /// Fills `blob` with a tile of the picture, as that is after Coding::enlargement.
     void gather(const Mat& picture, const Tile& tile, const Coding& coding, const Mat& blob) const;
     /// Writes a tile's kept part into `result`, with whatever the net does not give enlarged from `picture`.
     void scatter(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, const Mat& result) const;
     void copy(const Mat& picture, const Mat& result) const { picture.copyTo(result); }
-    /// With INTER_AREA, or INTER_CUBIC to enlarge.
+    /// With INTER_AREA, in which colour is weighted by alpha, or with INTER_CUBIC to enlarge.
     void resize(const Mat& picture, const Mat& result) const;
     /// A byte for each cell, which is not 0 where the pictures differ. Afterwards `previous` equals `picture`.
     Mat takeChanges(const Mat& picture, const Mat& previous) const;
@@ -56,6 +63,7 @@ public:
     UMat inputBlob(const graph::Shape& shape) { return input_.reserve(*device_, shape, CV_32F); }
     UMat resultBlob(const graph::Shape& shape) { return result_.reserve(*device_, shape, CV_32F); }
 
+    void spreadColours(const UMat& picture, const UMat& result) const;
     void gather(const UMat& picture, const Tile& tile, const Coding& coding, const UMat& blob) const;
     void scatter(const UMat& blob, const UMat& picture, const Tile& tile, const Coding& coding,
                  const UMat& result) const;

@@ -1,5 +1,6 @@
 #include "base/arithmetic.hpp"
 #include "image/arrays.hpp"
+#include "image/blob.hpp"
 #include "image/elementwise.hpp"
 #include "tasks/upscaler/pixels.hpp"
 
@@ -135,7 +136,80 @@ void scatterAs(const Mat& blob, const Mat& picture, const Tile& tile, const Codi
     });
 }
 
+template <class Pixel>
+Vec4f spreadAt(const Sampler<Pixel>& sampler, int x, int y)
+{
+    const Vec4f own = sampler.at(x, y);
+    if (2 * own[3] >= sampler.opaque)
+        return own;
+    Vec4f sum;
+    float total = 0, most = 0;
+    for (int dy = -spreadReach; dy <= spreadReach; ++dy)
+        for (int dx = -spreadReach; dx <= spreadReach; ++dx)
+        {
+            const Vec4f other = sampler.at(x + dx, y + dy);
+            if (!(other[3] > 0))
+                continue;
+            const auto distance = static_cast<float>(1 + dx * dx + dy * dy);
+            const float weight = other[3] / (distance * distance * distance);
+            sum += other * weight;
+            total += weight;
+            most = std::max(most, other[3]);
+        }
+    Vec4f pixel = total > 0 ? sum / total : Vec4f::all(sampler.opaque / 2);
+    if (own[3] > 0)
+        pixel = own + (pixel - own) * std::max(1 - 2 * own[3] / most, 0.f);
+    pixel[3] = own[3];
+    return pixel;
+}
+
+/// The mean of the picture under a pixel of a smaller one, with colour weighted by alpha.
+template <class Pixel>
+Vec4f reducedAt(const Sampler<Pixel>& sampler, Size reduced, int x, int y)
+{
+    const Size2d step(1. * sampler.picture.cols / reduced.width, 1. * sampler.picture.rows / reduced.height);
+    const Rect2d area(Point2d(x * step.width, y * step.height), step);
+    Vec4d sum;
+    double total = 0, alpha = 0;
+    for (int row = cvFloor(area.y); row < area.br().y; ++row)
+        for (int column = cvFloor(area.x); column < area.br().x; ++column)
+        {
+            const Vec4f pixel = sampler.at(column, row);
+            const double share = (area & Rect2d(column, row, 1, 1)).area();
+            const double weight = share * std::max(pixel[3] / sampler.opaque, 1e-6f);
+            sum += Vec4d(pixel) * weight;
+            total += weight;
+            alpha += share * pixel[3];
+        }
+    sum /= total;
+    sum[3] = alpha / area.area();
+    return sum;
+}
+
+/// Gives each pixel of a BGRA `result` the value of `pixelAt(sampler, x, y)`.
+template <class PixelAt>
+void fillFrom(const Mat& picture, Mat result, const PixelAt& pixelAt)
+{
+    image::withPixelType(picture.depth(), [&](auto kind) {
+        const Sampler<decltype(kind)> sampler{picture, image::opaqueAlpha(picture.depth())};
+        parallel_for_(Range(0, result.rows), [&](const Range& rows) {
+            std::vector<Vec4f> line(result.cols);
+            for (int y = rows.start; y < rows.end; ++y)
+            {
+                for (int x = 0; x < result.cols; ++x)
+                    line[x] = pixelAt(sampler, x, y);
+                image::storeRounded(line.front().val, 4 * result.cols, result.depth(), result.ptr(y));
+            }
+        });
+    });
+}
+
 } // namespace
+
+void HostPixels::spreadColours(const Mat& picture, const Mat& result) const
+{
+    fillFrom(picture, result, [](const auto& sampler, int x, int y) { return spreadAt(sampler, x, y); });
+}
 
 Mat HostPixels::viewOf(std::vector<float>& storage, const graph::Shape& shape)
 {
@@ -157,7 +231,11 @@ void HostPixels::scatter(const Mat& blob, const Mat& picture, const Tile& tile, 
 
 void HostPixels::resize(const Mat& picture, const Mat& result) const
 {
-    cv::resize(picture, result, result.size(), 0, 0, result.total() > picture.total() ? INTER_CUBIC : INTER_AREA);
+    const bool enlarges = result.total() > picture.total();
+    if (enlarges || picture.channels() < 4)
+        return cv::resize(picture, result, result.size(), 0, 0, enlarges ? INTER_CUBIC : INTER_AREA);
+    fillFrom(picture, result,
+             [&](const auto& sampler, int x, int y) { return reducedAt(sampler, result.size(), x, y); });
 }
 
 Mat HostPixels::takeChanges(const Mat& picture, const Mat& previous) const

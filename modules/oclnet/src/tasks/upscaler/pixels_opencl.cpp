@@ -1,5 +1,6 @@
 #include "base/arithmetic.hpp"
 #include "image/arrays.hpp"
+#include "image/blob.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/submission.hpp"
@@ -32,8 +33,10 @@ cl_int2 pairOf(Point point)
 template <class... Arguments>
 void launch(runtime::Device& device, const char* name, int depth, Size size, const Arguments&... arguments)
 {
-    const auto program =
-        runtime::ProgramSpec("tasks/upscale.cl").define("PIXEL", image::kernelType(depth)).define("CELL", changeCell);
+    const auto program = runtime::ProgramSpec("tasks/upscale.cl")
+                             .define("PIXEL", image::kernelType(depth))
+                             .define("CELL", changeCell)
+                             .define("REACH", spreadReach);
     runtime::Kernel::shared(device, program, name)
         .set(arguments..., pairOf(Point(size)))
         .enqueueInAnyGroups(device, {{size.width, size.height}, {32, 4}});
@@ -44,6 +47,13 @@ void launch(runtime::Device& device, const char* name, int depth, Size size, con
 UMat DevicePixels::allocate(Size size, int type) const
 {
     return net::Staging().reserve(*device_, {size.height, size.width}, type);
+}
+
+void DevicePixels::spreadColours(const UMat& picture, const UMat& result) const
+{
+    launch(*device_, "spreadColours", picture.depth(), picture.size(), bufferOf(*device_, picture, ACCESS_READ),
+           Place(picture), bufferOf(*device_, result, ACCESS_WRITE), Place(result),
+           image::opaqueAlpha(picture.depth()));
 }
 
 void DevicePixels::gather(const UMat& picture, const Tile& tile, const Coding& coding, const UMat& blob) const
@@ -68,7 +78,7 @@ void DevicePixels::copy(const UMat& picture, const UMat& result) const
 void DevicePixels::resize(const UMat& picture, const UMat& result) const
 {
     launch(*device_, "resizePicture", picture.depth(), result.size(), bufferOf(*device_, picture, ACCESS_READ),
-           Place(picture), bufferOf(*device_, result, ACCESS_RW), Place(result));
+           Place(picture), bufferOf(*device_, result, ACCESS_RW), Place(result), image::opaqueAlpha(picture.depth()));
 }
 
 Mat DevicePixels::takeChanges(const UMat& picture, const UMat& previous)
