@@ -1,4 +1,3 @@
-oclnet_find_opencv(imgcodecs videoio)
 find_package(CLI11 REQUIRED)
 
 # All but main(), which the tests link too.
@@ -6,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(oclnet_commands STATIC ${sources})
 target_include_directories(oclnet_commands PUBLIC .)
-target_link_libraries(oclnet_commands PUBLIC oclnet_internal opencv_imgcodecs opencv_videoio)
+target_link_libraries(oclnet_commands PUBLIC oclnet_media_internal)
 if(TARGET opencv_highgui) # for --show
     target_link_libraries(oclnet_commands PRIVATE opencv_highgui)
     target_compile_definitions(oclnet_commands PRIVATE OCLNET_HAVE_HIGHGUI)

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "media/media.hpp"
+#include "frames/media.hpp"
 #include "printing.hpp"
 #include "setup.hpp"
 
@@ -50,7 +50,8 @@ void drawClasses(Mat& frame, const Classes& classes)
 void classify(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
               const ClassifyOptions& options)
 {
-    Media media(files, Pixels::Bgr8);
+    Media media(files, PIXELS_BGR8, {model.path, model.weights, options.labels});
+    media.checkOutputSize();
     const Ptr<Classifier> classifier = Classifier::create(loadForFrames(model, input), options.tensor);
     classifier->setTopK(options.top);
     if (!options.labels.empty())
@@ -60,13 +61,14 @@ void classify(const ModelOptions& model, const InputOptions& input, const MediaO
     if (media.isVideo())
         classifier->classify(media.firstFrame());
     const ClassificationSink report = [&](int64 index, Mat& frame, const Classes& classes) {
+        const FrameInfo info = media.take(index);
         if (files.json)
-            media.printJson(index, asJson(classes));
+            media.printJson(info, asJson(classes));
         else
-            media.print(asLines(media.nameOf(index), classes));
+            media.print(asLines(media.nameOf(info), classes));
         if (media.wantsPictures())
             drawClasses(frame, classes);
-        return media.deliver(index, frame);
+        return media.deliver(info, frame);
     };
     media.finish(classifier->run(media.source(), report, media.pipelineParams()));
 }

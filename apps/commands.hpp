@@ -1,6 +1,7 @@
 // The subcommands, a file each. Results go to standard output, and a failure is an exception.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,6 +39,14 @@ struct MediaOptions
     std::string input, output;
     int frames = 0; ///< the most to read; 0: all
     bool show = false, json = false;
+
+    std::optional<int64_t> maxPixels;
+    double reconnectSeconds = 30, cameraRate = 0;
+    SizeOptions cameraSize;
+
+    std::string codec;
+    int quality = 0; ///< 0: the format's default
+    bool noAudio = false, skipExisting = false;
 };
 
 /// How a frame becomes the net's input. What is not given stays as the model has it.

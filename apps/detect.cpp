@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "media/media.hpp"
+#include "frames/media.hpp"
 #include "printing.hpp"
 #include "setup.hpp"
 
@@ -49,7 +49,8 @@ void suggestInputFlags(int layout, const InputParams& params, const InputOptions
 void detect(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
             const DetectOptions& options)
 {
-    Media media(files, Pixels::Bgr8);
+    Media media(files, PIXELS_BGR8, {model.path, model.weights, options.labels});
+    media.checkOutputSize();
     const Ptr<Net> net = loadForFrames(model, input);
     const Ptr<Detector> detector = Detector::create(net, options.layout);
     detector->setScoreThreshold(options.threshold);
@@ -64,13 +65,14 @@ void detect(const ModelOptions& model, const InputOptions& input, const MediaOpt
     const DetectionSink report = [&](int64 index, Mat& frame, const std::vector<Detection>& detections) {
         if (std::exchange(isFirst, false))
             suggestInputFlags(detector->getLayout(), net->getInputParams(), input);
+        const FrameInfo info = media.take(index);
         if (files.json)
-            media.printJson(index, asJson(detections));
+            media.printJson(info, asJson(detections));
         else
-            media.print(asLines(media.nameOf(index), detections));
+            media.print(asLines(media.nameOf(info), detections));
         if (media.wantsPictures())
             drawDetections(frame, detections);
-        return media.deliver(index, frame);
+        return media.deliver(info, frame);
     };
     media.finish(detector->run(media.source(), report, media.pipelineParams()));
 }

@@ -1,5 +1,7 @@
 // The command line. This is the only file that sees CLI11, which is slow to compile.
 #include "commands.hpp"
+#include "frames/terminal.hpp"
+#include "media/address.hpp"
 #include "printing.hpp"
 
 #include <CLI/CLI.hpp>
@@ -51,17 +53,17 @@ void addModel(CLI::App& command, const std::string& flag, ModelOptions& model)
     addRepeated(command, "--keep-fp32", model.singleLayers, "LAYER", "Under fp16, a layer that stays in fp32");
 }
 
-void addSize(CLI::App& command, SizeOptions& size)
+void addSize(CLI::App& command, SizeOptions& size, const std::string& flag = "--size",
+             const std::string& help = "Of the net's input; default: the model's own")
 {
-    const auto parse = [&size](const std::string& word) {
+    const auto parse = [&size, flag](const std::string& word) {
         std::istringstream stream(word);
         char times = 0;
         if (!(stream >> size.width >> times >> size.height) || !stream.eof() || times != 'x' || size.width <= 0 ||
             size.height <= 0)
-            throw CLI::ValidationError("--size", "expected a width and a height such as 640x480, not " + word);
+            throw CLI::ValidationError(flag, "expected a width and a height such as 640x480, not " + word);
     };
-    command.add_option_function<std::string>("--size", parse, "Of the net's input; default: the model's own")
-        ->type_name("WxH");
+    command.add_option_function<std::string>(flag, parse, help)->type_name("WxH");
 }
 
 /// A subcommand that makes up the model's input.
@@ -157,13 +159,45 @@ void addPerChannel(CLI::App& command, const std::string& flag, std::vector<doubl
 
 void addMedia(CLI::App& command, MediaOptions& media)
 {
-    command.add_option("input", media.input, "A picture, a folder, a video, a camera's number or a stream's URL")
+    command.add_option("input", media.input, "A picture, a folder, a video, a camera's number, a stream's URL, or -")
         ->required()
         ->type_name("INPUT");
-    command.add_option("-o,--output", media.output, "A picture, a folder or a video for the result")->type_name("PATH");
+    CLI::Option* output =
+        command.add_option("-o,--output", media.output, "A picture, a folder or a video for the result, or -");
+    output->type_name("PATH");
     command.add_option("--frames", media.frames, "Stop after this many")->check(positive())->default_str("");
     command.add_flag("--show", media.show, "Show the result in a window");
     command.add_flag("--json", media.json, "Print a line of JSON for each frame");
+
+    command.add_option("--codec", media.codec, "Of the video that is written, as FFmpeg names it")
+        ->type_name("NAME")
+        ->needs(output);
+    command.add_option("--quality", media.quality, "From 1 to 100, the best; default for video: 65")
+        ->check(CLI::Range(1, 100).description(""))
+        ->type_name("Q")
+        ->default_str("")
+        ->needs(output);
+    command.add_flag("--no-audio", media.noAudio, "Leave the input's sound behind");
+    command.add_flag("--skip-existing", media.skipExisting, "Leave out the frames whose pictures are there already")
+        ->needs(output);
+    command
+        .add_option_function<int64_t>(
+            "--max-pixels", [&media](int64_t count) { media.maxPixels = count; },
+            "Refuse a picture or frame that claims more; default: 16384 x 16384")
+        ->check(CLI::Range(int64_t{1}, int64_t{INT32_MAX}).description(""))
+        ->type_name("N");
+    command.add_option("--reconnect", media.reconnectSeconds, "For how long to try a stream again that has broken off")
+        ->check(CLI::Range(0., 1e9).description(""))
+        ->type_name("SECONDS");
+    addSize(command, media.cameraSize, "--camera-size", "To ask a camera for");
+    command.add_option("--camera-rate", media.cameraRate, "The frames a second to ask a camera for")
+        ->check(CLI::Range(0.01, 1000.).description(""))
+        ->type_name("FPS")
+        ->default_str("");
+    command.parse_complete_callback([&media] {
+        if (media.json && media.output == "-")
+            throw CLI::ValidationError("--json", "cannot share standard output with -o -");
+    });
 }
 
 void addPixelFlags(CLI::App& command, InputOptions& input)
@@ -262,6 +296,23 @@ void addUpscale(CLI::App& app, Options& options)
     });
 }
 
+/// A URL in the wrong place is quoted by whoever refuses it, as a file's name would be.
+std::string withoutSecrets(std::string message, int argc, char** argv)
+{
+    using namespace cv::oclnet;
+    for (const std::string_view argument : std::vector<std::string_view>(argv + 1, argv + argc))
+    {
+        const size_t mark = argument.find("://");
+        if (mark == std::string_view::npos)
+            continue;
+        const std::string whole(argument.substr(mark)), shown = media::withoutSecrets(whole);
+        for (const std::string& quoted : {whole, printable(whole)})
+            for (size_t at = 0; (at = message.find(quoted, at)) != std::string::npos; at += shown.size())
+                message.replace(at, quoted.size(), shown);
+    }
+    return message;
+}
+
 int parseAndRun(int argc, char** argv)
 {
     CLI::App app("Runs convolutional networks on any OpenCL device.", "oclnet");
@@ -279,7 +330,10 @@ int parseAndRun(int argc, char** argv)
     }
     catch (const CLI::ParseError& error)
     {
-        return app.exit(error) == 0 ? 0 : exitWrongCall;
+        std::ostringstream complaint;
+        const int status = app.exit(error, std::cout, complaint);
+        std::cerr << withoutSecrets(complaint.str(), argc, argv);
+        return status == 0 ? 0 : exitWrongCall;
     }
     if (app.get_subcommands().empty())
     {
@@ -296,13 +350,14 @@ int parseAndRun(int argc, char** argv)
 int main(int argc, char** argv)
 {
     const PrintableStream errors(std::cerr);
+    failWritesPastTheSizeLimit();
     try
     {
         return parseAndRun(argc, argv);
     }
     catch (const cv::Exception& error)
     {
-        sayLines(error.err);
+        sayLines(withoutSecrets(error.err, argc, argv));
     }
     catch (const std::bad_alloc&)
     {
@@ -310,7 +365,7 @@ int main(int argc, char** argv)
     }
     catch (const std::exception& error)
     {
-        say(error.what());
+        say(withoutSecrets(error.what(), argc, argv));
     }
     return exitFailure;
 }

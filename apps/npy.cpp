@@ -6,7 +6,6 @@
 
 #include <charconv>
 #include <cstring>
-#include <fstream>
 #include <map>
 
 namespace cv::oclnet::app {
@@ -125,7 +124,7 @@ NpyArray readNpy(const std::string& path, graph::DataType type)
     });
 }
 
-void writeNpy(const std::string& path, const NpyArray& array)
+void writeNpy(media::OutputFile& file, const NpyArray& array)
 {
     std::string sizes;
     for (const int size : array.shape)
@@ -135,13 +134,16 @@ void writeNpy(const std::string& path, const NpyArray& array)
     // The values start at a multiple of 64 bytes. Before the header come the magic, the version and its length.
     header.append(63 - (magic.size() + 4 + header.size()) % 64, ' ').push_back('\n');
 
-    std::ofstream file(std::filesystem::u8path(path), std::ios::binary);
-    file << magic << '\1' << '\0' << static_cast<char>(header.size() % 256) << static_cast<char>(header.size() / 256)
-         << header;
-    file.write(array.values.ptr<char>(), static_cast<std::streamsize>(array.values.total() * array.values.elemSize()));
-    file.close();
-    if (!file)
-        fail(path, ": cannot be written");
+    file.write(text(magic, '\1', '\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256),
+                    header));
+    file.write({array.values.ptr<char>(), array.values.total() * array.values.elemSize()});
+}
+
+void writeNpy(const std::string& path, const NpyArray& array)
+{
+    media::OutputFile file(path);
+    writeNpy(file, array);
+    file.replaceTarget();
 }
 
 } // namespace cv::oclnet::app

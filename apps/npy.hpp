@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/tensor.hpp"
+#include "media/output_file.hpp"
 
 #include <opencv2/core.hpp>
 
@@ -17,6 +18,7 @@ struct NpyArray
 NpyArray readNpy(const std::string& path, graph::DataType type);
 
 /// Writes a continuous array of CV_32F or CV_32S.
+void writeNpy(media::OutputFile& file, const NpyArray& array);
 void writeNpy(const std::string& path, const NpyArray& array);
 
 } // namespace cv::oclnet::app

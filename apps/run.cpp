@@ -1,9 +1,10 @@
 #include "base/error.hpp"
+#include "media/output_file.hpp"
 #include "npy.hpp"
 #include "printing.hpp"
 #include "setup.hpp"
 
-#include <filesystem>
+#include <deque>
 
 namespace cv::oclnet::app {
 
@@ -19,6 +20,12 @@ void run(const ModelOptions& model, const RunOptions& options)
     if (error)
         fail(options.outputDirectory, ": cannot make the folder: ", error.message());
 
+    std::vector<std::filesystem::path> paths, read(options.inputs.begin(), options.inputs.end());
+    read.insert(read.end(), {model.path, model.weights});
+    for (size_t index = 0; index < shapes.size(); ++index)
+        media::OutputFile::check(paths.emplace_back(directory / text("output_", index, ".npy")));
+    media::OverwriteGuard(read).checkAll(paths);
+
     openDevice(model);
     announceTarget(*net);
     std::vector<Mat> outputs;
@@ -26,12 +33,15 @@ void run(const ModelOptions& model, const RunOptions& options)
 
     const std::vector<String> names = options.outputs.empty() ? net->getOutputNames() : options.outputs;
     std::vector<std::vector<std::string>> written;
+    std::deque<media::OutputFile> files;
     for (size_t index = 0; index < outputs.size(); ++index)
     {
-        const std::string path = (directory / text("output_", index, ".npy")).u8string();
-        writeNpy(path, {shapes[index], outputs[index]});
-        written.push_back({path, names[index], graph::toString(shapes[index])});
+        writeNpy(files.emplace_back(paths[index]), {shapes[index], outputs[index]});
+        written.push_back({paths[index].string(), names[index], graph::toString(shapes[index])});
     }
+    // The results of two runs must not end up side by side.
+    for (media::OutputFile& file : files)
+        file.replaceTarget();
     printTable("lll", written);
 }
 

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "media/media.hpp"
+#include "frames/media.hpp"
 #include "printing.hpp"
 #include "setup.hpp"
 
@@ -89,16 +89,18 @@ void warmUp(Upscaler& upscaler, const Mat& frame)
 void upscale(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
              const UpscaleOptions& options)
 {
-    Media media(files, Pixels::AsStored);
+    Media media(files, PIXELS_AS_STORED, {model.path, model.weights});
     const Ptr<Upscaler> upscaler = loadUpscaler(model, input, options);
+    media.checkOutputSize({upscaler->getScale() * (options.compare ? 2 : 1), upscaler->getScale()});
 
     Mat comparison;
     const FrameSink deliver = [&](int64 index, Mat& frame, Mat& result) {
         if (options.compare)
             drawComparison(frame, result, comparison);
-        const bool goOn = media.deliver(index, options.compare ? comparison : result);
+        const FrameInfo info = media.take(index);
+        const bool goOn = media.deliver(info, options.compare ? comparison : result);
         if (files.json)
-            media.printJson(index, text("\"width\": ", result.cols, ", \"height\": ", result.rows));
+            media.printJson(info, text("\"width\": ", result.cols, ", \"height\": ", result.rows));
         return goOn;
     };
     if (!media.isVideo())

@@ -1,9 +1,9 @@
 // Says what each frame of a video file or a camera shows, or what a picture does.
 //
-//     sample_classify MODEL LABELS PICTURE|VIDEO|CAMERA_NUMBER
+//     sample_classify MODEL LABELS PICTURE|VIDEO|CAMERA_NUMBER|URL
 #include <iostream>
 #include <opencv2/oclnet.hpp>
-#include <opencv2/videoio.hpp>
+#include <opencv2/oclnet/media.hpp>
 
 using namespace cv;
 using namespace cv::oclnet;
@@ -13,7 +13,7 @@ try
 {
     if (argc != 4)
     {
-        std::cerr << "usage: " << argv[0] << " MODEL LABELS PICTURE|VIDEO|CAMERA_NUMBER\n";
+        std::cerr << "usage: " << argv[0] << " MODEL LABELS PICTURE|VIDEO|CAMERA_NUMBER|URL\n";
         return 2;
     }
     selectDevice();
@@ -30,22 +30,17 @@ try
     classifier->setLabels(readLabels(argv[2]));
     classifier->setTopK(3);
 
-    const std::string source = argv[3];
-    const bool isCamera = source.size() == 1 && std::isdigit(static_cast<unsigned char>(source[0]));
-    VideoCapture video = isCamera ? VideoCapture(std::stoi(source)) : VideoCapture(source);
-    if (!video.isOpened())
-        throw std::runtime_error("cannot open " + source);
-
     // A frame at a time. Classifier::run would overlap the decoding with the device's work.
+    const Ptr<MediaReader> video = MediaReader::open(argv[3]);
     Mat frame;
-    for (int index = 0; video.read(frame); ++index)
+    for (FrameInfo info; video->read(frame, info);)
     {
-        std::cout << "frame " << index << ":";
+        std::cout << "frame " << info.number << ":";
         for (const Classification& found : classifier->classify(frame))
             std::cout << "  " << found.label << " " << cvRound(100 * found.score) << "%";
         std::cout << std::endl;
     }
-    return 0;
+    return video->getLostCount() > 0 ? 1 : 0;
 }
 catch (const std::exception& error)
 {

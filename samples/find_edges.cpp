@@ -1,9 +1,9 @@
 // Builds a small net in code, which blurs a picture and measures its gradient, and runs it on a video.
 //
-//     sample_find_edges VIDEO OUTPUT.avi
+//     sample_find_edges VIDEO OUTPUT.mp4
 #include <iostream>
 #include <opencv2/oclnet.hpp>
-#include <opencv2/videoio.hpp>
+#include <opencv2/oclnet/media.hpp>
 
 using namespace cv;
 using namespace cv::oclnet;
@@ -30,32 +30,28 @@ try
 {
     if (argc != 3)
     {
-        std::cerr << "usage: " << argv[0] << " VIDEO OUTPUT.avi\n";
+        std::cerr << "usage: " << argv[0] << " VIDEO OUTPUT.mp4\n";
         return 2;
     }
     selectDevice();
     std::cerr << "running on " << (getDeviceName().empty() ? "the CPU path" : getDeviceName()) << "\n";
     const Ptr<Net> net = makeEdgeNet();
 
-    VideoCapture input(argv[1]);
+    const Ptr<MediaReader> input = MediaReader::open(argv[1]);
+    const Ptr<MediaWriter> output = MediaWriter::create(argv[2], input);
     UMat frame, magnitude, edges;
-    if (!input.read(frame))
-        throw std::runtime_error(std::string("cannot read ") + argv[1]);
-    VideoWriter output(argv[2], VideoWriter::fourcc('M', 'J', 'P', 'G'), input.get(CAP_PROP_FPS), frame.size(), false);
-    if (!output.isOpened())
-        throw std::runtime_error(std::string("cannot write ") + argv[2]);
-
     TickMeter clock;
-    do
+    for (FrameInfo info; input->read(frame, info);)
     {
         clock.start();
         net->apply(frame, magnitude);
         framesFromBlob(magnitude, edges, CV_8U, InputParams());
-        output.write(edges);
+        output->write(edges, info);
         clock.stop();
-    } while (input.read(frame));
+    }
+    output->close();
     std::cout << clock.getCounter() << " frames, " << cvRound(clock.getFPS()) << " a second\n";
-    return 0;
+    return input->getLostCount() > 0 ? 1 : 0;
 }
 catch (const std::exception& error)
 {

@@ -1,16 +1,16 @@
 // Runs a model on each frame of a video file or a camera, and prints the largest value of each output.
 //
-//     sample_run_on_video MODEL VIDEO|CAMERA_NUMBER
+//     sample_run_on_video MODEL VIDEO|CAMERA_NUMBER|URL
 #include <iostream>
 #include <opencv2/oclnet.hpp>
-#include <opencv2/videoio.hpp>
+#include <opencv2/oclnet/media.hpp>
 
 int main(int argc, char** argv)
 try
 {
     if (argc != 3)
     {
-        std::cerr << "usage: " << argv[0] << " MODEL VIDEO|CAMERA_NUMBER\n";
+        std::cerr << "usage: " << argv[0] << " MODEL VIDEO|CAMERA_NUMBER|URL\n";
         return 2;
     }
 
@@ -20,23 +20,16 @@ try
     std::cerr << "running on " << (device.empty() ? "the CPU path" : device) << "\n";
     const cv::Ptr<cv::oclnet::Net> net = cv::oclnet::readNet(argv[1]);
 
-    const std::string source = argv[2];
-    const bool isCamera = source.size() == 1 && std::isdigit(static_cast<unsigned char>(source[0]));
-    cv::VideoCapture video = isCamera ? cv::VideoCapture(std::stoi(source)) : cv::VideoCapture(source);
-    if (!video.isOpened())
-    {
-        std::cerr << "cannot open " << source << "\n";
-        return 1;
-    }
+    const cv::Ptr<cv::oclnet::MediaReader> video = cv::oclnet::MediaReader::open(argv[2]);
 
     // The arrays are reused, so after the first frame apply() only enqueues kernels.
     cv::UMat frame;
     std::vector<cv::UMat> outputs;
-    for (int index = 0; video.read(frame); ++index)
+    for (cv::oclnet::FrameInfo info; video->read(frame, info);)
     {
         net->apply(frame, outputs);
 
-        std::cout << "frame " << index << ":";
+        std::cout << "frame " << info.number << ":";
         for (const cv::UMat& output : outputs)
         {
             double largest = 0;
@@ -45,7 +38,7 @@ try
         }
         std::cout << "\n";
     }
-    return 0;
+    return video->getLostCount() > 0 ? 1 : 0;
 }
 catch (const std::exception& error)
 {

@@ -1,11 +1,10 @@
 // Doubles a video file or a camera's picture, with the built-in model or another one.
 //
-//     sample_upscale_video VIDEO|CAMERA_NUMBER OUTPUT.avi [MODEL]
+//     sample_upscale_video VIDEO|CAMERA_NUMBER|URL OUTPUT.mp4 [MODEL]
 #include <csignal>
-#include <filesystem>
 #include <iostream>
 #include <opencv2/oclnet.hpp>
-#include <opencv2/videoio.hpp>
+#include <opencv2/oclnet/media.hpp>
 
 namespace {
 volatile std::sig_atomic_t interrupted = 0;
@@ -16,41 +15,34 @@ try
 {
     if (argc != 3 && argc != 4)
     {
-        std::cerr << "usage: " << argv[0] << " VIDEO|CAMERA_NUMBER OUTPUT.avi [MODEL]\n";
+        std::cerr << "usage: " << argv[0] << " VIDEO|CAMERA_NUMBER|URL OUTPUT.mp4 [MODEL]\n";
         return 2;
     }
-    const std::string source = argv[1], output = argv[2];
-    if (std::error_code missing; std::filesystem::equivalent(source, output, missing))
-        throw std::runtime_error(output + " is the input");
-
     cv::oclnet::selectDevice();
     const std::string device = cv::oclnet::getDeviceName();
     std::cerr << "running on " << (device.empty() ? "the CPU path" : device) << "\n";
     const auto upscaler = cv::oclnet::Upscaler::create(argc == 4 ? cv::oclnet::readNet(argv[3]) : nullptr);
 
-    cv::oclnet::PipelineParams params;
-    params.live = source.size() == 1 && std::isdigit(static_cast<unsigned char>(source[0]));
-    cv::VideoCapture video = params.live ? cv::VideoCapture(std::stoi(source)) : cv::VideoCapture(source);
-    if (!video.isOpened())
-        throw std::runtime_error("cannot open " + source);
-    const double rate = video.get(cv::CAP_PROP_FPS) > 0 ? video.get(cv::CAP_PROP_FPS) : 30;
+    // As stored, ten bits stay ten bits.
+    cv::oclnet::MediaReaderParams reading;
+    reading.pixels = cv::oclnet::PIXELS_AS_STORED;
+    reading.interrupted = [] { return interrupted != 0; };
+    const auto input = cv::oclnet::MediaReader::open(argv[1], reading);
+    const auto output = cv::oclnet::MediaWriter::create(argv[2], input);
+    output->checkSize({upscaler->getScale(), upscaler->getScale()});
 
     // Ctrl-C ends the frames, so that the file is closed properly.
     std::signal(SIGINT, [](int) { interrupted = 1; });
-    cv::VideoWriter writer;
+    const auto work = [&](const cv::UMat& frame, cv::UMat& result) { upscaler->upscale(frame, result); };
+    const auto write = [&](int64 index, cv::Mat&, cv::Mat& result) {
+        output->write(result, input->takeInfo(index));
+        return true;
+    };
     const cv::oclnet::PipelineStats stats =
-        cv::oclnet::runPipeline([&](cv::Mat& frame) { return video.read(frame); },
-                                [&](const cv::UMat& frame, cv::UMat& result) { upscaler->upscale(frame, result); },
-                                [&](int64, cv::Mat&, cv::Mat& result) {
-                                    const int codec = cv::VideoWriter::fourcc('M', 'J', 'P', 'G');
-                                    if (!writer.isOpened() && !writer.open(output, codec, rate, result.size()))
-                                        throw std::runtime_error("cannot write " + output);
-                                    writer.write(result);
-                                    return !interrupted;
-                                },
-                                params);
+        cv::oclnet::runPipeline(input->source(), work, write, input->pipelineParams());
+    output->close();
     std::cout << stats.frames << " frames, " << stats.frames / stats.seconds << " a second\n";
-    return 0;
+    return input->getLostCount() > 0 ? 1 : 0;
 }
 catch (const std::exception& error)
 {

@@ -3,11 +3,12 @@
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build libopencv-dev ocl-icd-opencl-dev libprotozero-dev nlohmann-json3-dev libcli11-dev
-    pkgconf)
+    pkgconf libavformat-dev libavcodec-dev libavfilter-dev libavdevice-dev libswscale-dev libvips-dev)
 # shellcheck disable=SC2034
 packaging_packages=(dpkg-dev file)
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev libgmock-dev pocl-opencl-icd oclgrind opencv-doc libonnx-testdata python3)
+test_packages=(libgtest-dev libgmock-dev pocl-opencl-icd oclgrind opencv-doc libonnx-testdata python3 ffmpeg
+    libvips-tools)
 
 say() {
     echo "== $*" >&2

@@ -7,6 +7,11 @@ whose text is in /usr/share/common-licenses/Apache-2.0.
 
 Code from the header-only libraries protozero, nlohmann-json and CLI11 is
 compiled in. Their terms are in the files beside this one.
+
+The command and liboclnet_media link libvips (LGPL 2.1 or later) and FFmpeg,
+which Debian builds under the GPL, version 2 or later. Linked with that, they
+may be passed on under the GPL, version 3 or later, whose text is in
+/usr/share/common-licenses/GPL-3.
 ")
 foreach(package libprotozero-dev nlohmann-json3-dev libcli11-dev)
     if(EXISTS /usr/share/doc/${package}/copyright)

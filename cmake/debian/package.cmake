@@ -9,7 +9,7 @@ set(CPACK_PACKAGE_CONTACT "The oclnet project" CACHE STRING "The .deb's maintain
 set(CPACK_PACKAGE_DESCRIPTION "\
 oclnet is an OpenCV module that runs ONNX, Darknet, Caffe, waifu2x and
 DeepSense models on video frames, on any OpenCL device. This package has the
-library, its headers, its CMake and pkg-config files, and the oclnet command.")
+libraries, their headers, CMake and pkg-config files, and the oclnet command.")
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
@@ -20,13 +20,21 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopencv-dev (>= ${opencv_series})")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
 if(library_type STREQUAL "STATIC_LIBRARY")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ocl-icd-opencl-dev | opencl-dev")
+    if(OCLNET_BUILD_MEDIA)
+        string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libavdevice-dev, libavfilter-dev, libavformat-dev, libswscale-dev, "
+                                                   "libvips-dev, pkgconf | pkg-config")
+    endif()
 else()
     # What Debian asks of a package with a shared library.
     set(control ${PROJECT_BINARY_DIR}/package)
     get_target_property(soversion oclnet SOVERSION)
     math(EXPR next_minor "${PROJECT_VERSION_MINOR} + 1")
     set(next ${PROJECT_VERSION_MAJOR}.${next_minor})
-    file(WRITE ${control}/shlibs "liboclnet ${soversion} oclnet (>= ${PROJECT_VERSION}), oclnet (<< ${next})\n")
+    set(versions "${soversion} oclnet (>= ${PROJECT_VERSION}), oclnet (<< ${next})")
+    file(WRITE ${control}/shlibs "liboclnet ${versions}\n")
+    if(OCLNET_BUILD_MEDIA)
+        file(APPEND ${control}/shlibs "liboclnet_media ${versions}\n")
+    endif()
     file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
     set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 endif()

@@ -1,10 +1,6 @@
 // The detect and classify subcommands, their samples, and the inputs and outputs that they share.
 #include "apps/command.hpp"
 
-#include <arpa/inet.h>
-#include <thread>
-#include <unistd.h>
-
 namespace cv::oclnet::test {
 namespace {
 
@@ -17,62 +13,13 @@ bool says(const Outcome& outcome, const std::string& words)
     return outcome.err.find(words) != std::string::npos;
 }
 
-/// Serves Motion JPEG without a length to one client on this host, as a network camera does.
-class LoopbackCamera
-{
-public:
-    LoopbackCamera(const Mat& picture, int frames) : listener_(socket(AF_INET, SOCK_STREAM, 0))
-    {
-        sockaddr_in address{};
-        address.sin_family = AF_INET;
-        address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-        socklen_t length = sizeof(address);
-        auto* generic = reinterpret_cast<sockaddr*>(&address);
-        CV_Assert(bind(listener_, generic, length) == 0 && listen(listener_, 1) == 0 &&
-                  getsockname(listener_, generic, &length) == 0);
-        url = text("http://127.0.0.1:", ntohs(address.sin_port), "/video");
-
-        std::vector<uchar> jpeg;
-        imencode(".jpg", picture, jpeg);
-        std::string reply = "HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=cut\r\n\r\n";
-        for (int count = 0; count < frames; ++count)
-            reply += text("--cut\r\nContent-Type: image/jpeg\r\nContent-Length: ", jpeg.size(), "\r\n\r\n",
-                          std::string(jpeg.begin(), jpeg.end()), "\r\n");
-        server_ = std::thread([this, reply] { serve(reply); });
-    }
-
-    ~LoopbackCamera()
-    {
-        shutdown(listener_, SHUT_RDWR);
-        server_.join();
-        close(listener_);
-    }
-
-    std::string url;
-
-private:
-    void serve(const std::string& reply) const
-    {
-        const int client = accept(listener_, nullptr, nullptr);
-        if (client < 0)
-            return;
-        std::array<char, 4096> request{};
-        if (recv(client, request.data(), request.size(), 0) > 0)
-            send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
-        close(client);
-    }
-
-    int listener_;
-    std::thread server_;
-};
-
 TEST_F(Command, DetectPrintsALineForEachFrameAndWritesTheVideo)
 {
     saveRedDetector();
     saveVideo({red, blue, red});
     folder.write("names.txt", "\xef\xbb\xbfred thing\r\n\r\n");
     const Outcome outcome = oclnet("detect in.avi --model red.cfg --labels names.txt --json -o out.avi");
-    ASSERT_TRUE(outcome.ended(0, {"{\"frame\": 1, \"detections\": []}"}));
+    ASSERT_TRUE(outcome.ended(0, {"{\"frame\": 1, \"time\": 0.1, \"detections\": []}"}));
     const std::vector<FileStorage> lines = outcome.jsonLines();
     ASSERT_EQ(lines.size(), 3u);
     ASSERT_EQ(lines[2]["detections"].size(), 1u);
@@ -179,7 +126,8 @@ TEST_F(Command, DetectTakesAFolderInTheOrderOfItsNumbers)
                                R"({"frame": 1, "file": "10.png", "detections": [{)"}));
     EXPECT_EQ(imread(path("out/9.jpg")).size(), blue.size());
     EXPECT_EQ(imread(path("out/10.png")).size(), Size(64, 64));
-    EXPECT_TRUE(oclnet(detectRed + "in -o out.avi").ended(1, {"64x64", "128x96"}));
+    EXPECT_TRUE(says(oclnet(detectRed + "in -o out.avi"), "is 64x64, and is fitted into the 128x96"));
+    EXPECT_EQ(readVideo("out.avi").size(), 2u);
 
     EXPECT_TRUE(oclnet(detectRed + "in -o in/.").ended(1, {"is the input"}));
     EXPECT_TRUE(oclnet(detectRed + "in/9.jpg -o in").ended(1, {"is the input"}));
@@ -188,30 +136,20 @@ TEST_F(Command, DetectTakesAFolderInTheOrderOfItsNumbers)
     EXPECT_TRUE(oclnet(detectRed + "in -o out").ended(1, {"out/9.jpg", "is the input"}));
 }
 
-TEST_F(Command, DetectKeepsAFilmsFrameRateAndSaysThatItsAudioIsLeftBehind)
+TEST_F(Command, DetectKeepsAFilmsFrameRateAndItsAudioWhereThatCanGo)
 {
     const std::string film = "/usr/share/doc/opencv-doc/examples/data/Megamind.avi";
     SKIP_WITHOUT(film);
     saveRedDetector();
     const Outcome outcome = oclnet(detectRed + film + " --frames 12 -o out.mp4");
     ASSERT_TRUE(outcome.ended(0));
-    EXPECT_TRUE(says(outcome, "its audio is left behind")) << outcome.err;
+    EXPECT_FALSE(says(outcome, "left behind")) << outcome.err;
     EXPECT_EQ(readVideo("out.mp4").size(), 12u);
     EXPECT_NEAR(VideoCapture(path("out.mp4")).get(CAP_PROP_FPS), 23.976, 1e-3);
 
     const Outcome silent = oclnet(detectRed + "out.mp4 -o frames/");
-    EXPECT_FALSE(says(silent, "audio")) << silent.err;
+    EXPECT_TRUE(says(silent, "its audio is left behind")) << silent.err;
     EXPECT_EQ(imread(path("frames/000011.png")).size(), Size(720, 528));
-}
-
-TEST_F(Command, DetectTakesALiveStreamAndCountsWhatItDrops)
-{
-    saveRedDetector();
-    const LoopbackCamera camera(red, 20);
-    const Outcome outcome = call("oclnet " + detectRed + camera.url + " --json -o out.avi", "http_proxy=");
-    ASSERT_TRUE(outcome.ended(0, {R"({"frame": 19, "detections": [{)"}));
-    EXPECT_TRUE(says(outcome, text("; ", 20 - outcome.jsonLines().size(), " stale ones dropped"))) << outcome.err;
-    EXPECT_EQ(readVideo("out.avi").size(), 20u - static_cast<int>(outcome.jsonLines().front()["frame"]));
 }
 
 TEST_F(Command, CtrlCLeavesAVideoThatPlays)
@@ -304,8 +242,9 @@ TEST_F(Command, ClassifyGivesDeepSensesVggItsMeanAndItsLabels)
     imwrite(path("red.png"), red);
     const std::string rest = " --model net --top 2 --backend cpu";
     EXPECT_TRUE(oclnet("classify red.png" + rest).ended(0, {"rose (0) 0.5000", "other (1) 0.5000"}));
-    EXPECT_TRUE(oclnet("classify in.avi --json" + rest)
-                    .ended(0, {R"({"frame": 0, "classes": [{"class": 1, "label": "other", "score": 1}, )"}));
+    EXPECT_TRUE(
+        oclnet("classify in.avi --json" + rest)
+            .ended(0, {R"({"frame": 0, "time": 0.0, "classes": [{"class": 1, "label": "other", "score": 1}, )"}));
 }
 
 TEST_F(Command, DetectKnowsDeepSensesTinyYolo)

@@ -127,7 +127,7 @@ TEST_F(OddNames, StayTextInWhatOtherLibrariesSay)
 {
     for (const std::string& line : {odd, "inspect odd.yml " + odd, "bench odd.yml --precision " + odd})
         EXPECT_TRUE(printed(call("oclnet " + line), 2, {"\\x1b[2J"})) << line;
-    // OpenCV names a picture whose header is cut short.
+    // libvips and FFmpeg may name a picture whose header is cut short.
     folder.write("in/" + oddFileName + ".bmp", "BM");
     EXPECT_TRUE(printed(oclnet("detect in --model odd.yml"), 1, {oddFileNamePrinted + ".bmp: is a damaged picture"}));
     // FFmpeg takes this for a row of pictures, and names the one that it misses.

@@ -1,7 +1,6 @@
 // The parts of the command whose corners are easier to reach by a call.
 #include "base/files.hpp"
-#include "media/audio.hpp"
-#include "media/terminal.hpp"
+#include "frames/terminal.hpp"
 #include "npy.hpp"
 #include "printing.hpp"
 #include "support/environment.hpp"
@@ -74,23 +73,6 @@ TEST(Progress, ShowsTheRateAndTheTimeLeft)
     EXPECT_EQ(app::progressLine(200, 800, 8), "[#####---------------] 200/800 frames, 25.0 a second, 0:24 left");
     EXPECT_EQ(app::progressLine(1, 3726, 1), "[--------------------] 1/3726 frames, 1.0 a second, 1:02:05 left");
     EXPECT_EQ(app::progressLine(30, 0, 2), "30 frames, 15.0 a second");
-}
-
-TEST(Audio, IsFoundInTheTracksOfEachContainer)
-{
-    using namespace std::string_literals;
-    const ScratchFolder folder;
-    const auto hasAudio = [&](const std::string& bytes) { return app::hasAudio(folder.write("clip", bytes)); };
-    EXPECT_EQ(hasAudio("RIFF....AVI strh....vidsstrh....auds"), true);
-    EXPECT_EQ(hasAudio("RIFF....AVI strh....vidsstrh"), false);
-    const std::string mp4 = "\0\0\0\x18mdathdlr........soun\0\0\0\x18moovhdlr........"s;
-    EXPECT_EQ(hasAudio(mp4 + "soun"), true);
-    EXPECT_EQ(hasAudio(mp4 + "vide"), false);
-    EXPECT_EQ(hasAudio(mp4), std::nullopt);
-    const std::string matroska = "\x1a\x45\xdf\xa3\x86\x85V_VP9", opus = "\x86\x86"
-                                                                         "A_OPUS";
-    EXPECT_EQ(hasAudio(matroska + opus), true);
-    EXPECT_EQ(hasAudio(matroska + "\x1f\x43\xb6\x75" + opus), false);
 }
 
 } // namespace

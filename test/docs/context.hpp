@@ -5,6 +5,7 @@
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/oclnet.hpp>
+#include <opencv2/oclnet/media.hpp>
 #include <opencv2/videoio.hpp>
 #include <thread>
 #ifdef OCLNET_WITH_DNN

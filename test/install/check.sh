@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Uses oclnet as a user would, from a temporary folder. Exits with 77 if a check cannot be made on this system.
 #
-#   check.sh exports LIBRARY   the shared library exports what exports.txt lists, and no more
+#   check.sh exports LIBRARY   the shared library exports what exports.txt lists, and no more, and links no media
+#   check.sh media_exports LIBRARY   the same list for oclnet::media, in media_exports.txt
 #   check.sh prefix BUILD      cmake --install, moved elsewhere, serves CMake and pkg-config, and the command runs
 #   check.sh deb BUILD         the same from the .deb, which depends on the right packages
 #   check.sh module PREFIX     an OpenCV that was installed with the module serves CMake
@@ -39,6 +40,7 @@ build_consumer() {
     cmake -S "$work/consumer" -B "$work/build" --log-level=WARNING --no-warn-unused-cli "$@"
     cmake --build "$work/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
     "$work/build/consumer"
+    [[ ! -x $work/build/media_consumer ]] || "$work/build/media_consumer" "$work"
 }
 
 use_with_cmake() {
@@ -47,14 +49,15 @@ use_with_cmake() {
     grep -qF "oclnet_DIR:PATH=$1/" "$work/build/CMakeCache.txt" || fail "CMake found another oclnet"
 }
 
+# use_with_pkg_config PREFIX PACKAGE SOURCE
 use_with_pkg_config() {
     local pc_dir flags libraries
     pc_dir=$(dirname "$(find "$1" -name oclnet.pc)")
     export PKG_CONFIG_PATH=$pc_dir${OPENCV_CMAKE_DIR:+:$OPENCV_CMAKE_DIR/../../pkgconfig}
-    read -ra flags <<<"${CXXFLAGS:-} $(pkg-config --cflags --libs oclnet)"
-    libraries=$(pkg-config --libs-only-L oclnet | sed 's/^-L//; s/ -L/:/g; s/ *$//')
-    "${CXX:-c++}" "$work/consumer/main.cpp" "${flags[@]}" -Wl,--as-needed,-rpath,"$libraries" -o "$work/linked"
-    "$work/linked"
+    read -ra flags <<<"${CXXFLAGS:-} $(pkg-config --cflags --libs "$2")"
+    libraries=$(pkg-config --libs-only-L "$2" | sed 's/^-L//; s/ -L/:/g; s/ *$//')
+    "${CXX:-c++}" "$work/consumer/$3" "${flags[@]}" -Wl,--as-needed,-rpath,"$libraries" -o "$work/linked"
+    "$work/linked" "$work"
 }
 
 use_command() {
@@ -67,18 +70,32 @@ use_prefix() {
     if grep -rIl -e "$2" -e "$(realpath "$here/../..")/modules" "$1"; then
         fail "these files name the build or the checkout"
     fi
-    diff -r "$here/../../modules/oclnet/include" "$1/include"
+    diff -r --exclude media.hpp "$here/../../modules/oclnet/include" "$1/include"
     use_with_cmake "$1"
-    use_with_pkg_config "$1"
+    use_with_pkg_config "$1" oclnet main.cpp
+    if [[ -n $(find "$2" -maxdepth 2 -name 'liboclnet_media.*') ]]; then
+        [[ -x $work/build/media_consumer ]] || fail "CMake found no oclnet::media"
+        use_with_pkg_config "$1" oclnet-media media.cpp
+    fi
     if grep -q '^OCLNET_BUILD_APPS:BOOL=ON' "$2/CMakeCache.txt"; then use_command "$1"; fi
 }
 
-check_exports() {
+# compare_exports LIBRARY LIST
+compare_exports() {
     # Arguments are spelled differently from one standard library to the next, so an overload is a repeated name.
     # Whether an interface's virtual table is kept is up to the optimiser.
     nm --dynamic --extern-only --defined-only --demangle "$1" | cut -d ' ' -f 3- | sort -u |
         sed -E 's/\[abi:[a-z0-9]+\]//g; s/\(.*//; /^vtable for cv::oclnet::[A-Za-z]+$/d' | LC_ALL=C sort |
-        diff "$here/exports.txt" - || fail "the exports (>) differ from exports.txt (<)"
+        diff "$here/$2" - || fail "the exports (>) differ from $2 (<)"
+}
+
+check_exports() {
+    compare_exports "$1" exports.txt
+    ! readelf --dynamic "$1" | grep -E 'NEEDED.*lib(av|sw|vips)' || fail "the core library links FFmpeg or libvips"
+}
+
+check_media_exports() {
+    compare_exports "$1" media_exports.txt
 }
 
 check_prefix() {

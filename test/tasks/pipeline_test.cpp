@@ -171,11 +171,16 @@ TEST_P(Pipeline, DropsAndCountsTheStaleFramesOfALiveSource)
     };
     PipelineParams params;
     params.live = true;
+    std::set<int64> seen;
+    params.onDrop = [&](int64 index) { seen.insert(index); };
     const PipelineStats stats = runPipeline(source, doubleFrame, sink, params);
     EXPECT_LE(stats.frames, 3);
     EXPECT_EQ(stats.frames + stats.dropped, 50);
     EXPECT_TRUE(std::is_sorted(indices.begin(), indices.end()));
     EXPECT_EQ(indices.back(), 49);
+    EXPECT_EQ(static_cast<int64>(seen.size()), stats.dropped);
+    seen.insert(indices.begin(), indices.end());
+    EXPECT_EQ(seen.size(), 50u);
 }
 
 TEST_P(Pipeline, StopsAnEndlessSourceWhenTheSinkSaysSo)

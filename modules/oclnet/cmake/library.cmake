@@ -18,13 +18,8 @@ target_link_libraries(oclnet_objects
 set_target_properties(oclnet_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
-# oclnet_add_public_library(NAME [SHARED|STATIC]) makes a library of the objects that shows the public API alone.
-function(oclnet_add_public_library name)
-    add_library(${name} ${ARGN} $<TARGET_OBJECTS:oclnet_objects>)
-    target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${oclnet_SOURCE_DIR}/modules/oclnet/include>)
-    target_include_directories(${name} SYSTEM PUBLIC "$<BUILD_INTERFACE:${OCLNET_OPENCV_TREE_INCLUDES}>")
-    target_compile_features(${name} PUBLIC cxx_std_11)
-    target_link_libraries(${name} PUBLIC opencv_core opencv_imgproc PRIVATE OpenCL::OpenCL Threads::Threads)
+# Gives a library its version, and lets it export the public API alone.
+function(oclnet_set_binary_interface name)
     # Source code keeps compiling, but a minor version may add a virtual function or a field, which breaks binaries.
     set_target_properties(${name} PROPERTIES
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -33,6 +28,16 @@ function(oclnet_add_public_library name)
         target_link_options(${name} PRIVATE LINKER:--version-script=${exports})
         set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports})
     endif()
+endfunction()
+
+# oclnet_add_public_library(NAME [SHARED|STATIC]) makes a library of the objects that shows the public API alone.
+function(oclnet_add_public_library name)
+    add_library(${name} ${ARGN} $<TARGET_OBJECTS:oclnet_objects>)
+    target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${oclnet_SOURCE_DIR}/modules/oclnet/include>)
+    target_include_directories(${name} SYSTEM PUBLIC "$<BUILD_INTERFACE:${OCLNET_OPENCV_TREE_INCLUDES}>")
+    target_compile_features(${name} PUBLIC cxx_std_11)
+    target_link_libraries(${name} PUBLIC opencv_core opencv_imgproc PRIVATE OpenCL::OpenCL Threads::Threads)
+    oclnet_set_binary_interface(${name})
 endfunction()
 
 # What users link.

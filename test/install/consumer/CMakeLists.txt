@@ -18,3 +18,8 @@ endif()
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE ${library})
 install(TARGETS consumer)
+
+if(TARGET oclnet::media)
+    add_executable(media_consumer media.cpp)
+    target_link_libraries(media_consumer PRIVATE oclnet::media)
+endif()

@@ -47,6 +47,10 @@ struct CV_EXPORTS PipelineParams
     /** The frames that are worked on together, 1 by default. A small network on a large GPU is bound by its launches,
     which a batch shares. Each batch but the last is full, so a live source takes none. */
     int batchSize;
+
+    /** If set, it gets the index of each frame that is dropped, on the source's thread. What a program keeps of a frame
+    for its sink, such as the frame's time, can go then. */
+    std::function<void(int64 index)> onDrop;
 };
 
 /** @brief What #runPipeline did. */

@@ -131,6 +131,8 @@ void Pipeline::readAll(const FrameSource& source)
         else if (const std::optional<Slot*> stale = read_.replace(*slot))
         {
             ++dropped_;
+            if (params_.onDrop)
+                params_.onDrop((*stale)->index);
             free_.push(*stale);
         }
     }
