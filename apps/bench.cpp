@@ -1,5 +1,6 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "json.hpp"
 #include "printing.hpp"
 #include "runtime/counters.hpp"
 #include "setup.hpp"
@@ -91,49 +92,29 @@ void measure(net::NetImpl& net, const std::vector<Mat>& inputs, const BenchOptio
         report.layers = medianProfile(net, blobs);
 }
 
-template <class Items, class Format>
-std::string joined(const Items& items, const Format& format)
-{
-    std::string result;
-    for (const auto& item : items)
-        result += (result.empty() ? "" : ", ") + format(item);
-    return result;
-}
-
-std::string shapeJson(const graph::Shape& shape)
-{
-    return "[" + joined(shape, [](int size) { return text(size); }) + "]";
-}
-
-std::string layerJson(const LayerProfile& layer)
-{
-    return text("{\"layer\": ", jsonString(layer.layer), ", \"kernel\": ", jsonString(layer.kernel),
-                ", \"ms\": ", jsonNumber(layer.milliseconds),
-                ", \"gflop_per_s\": ", jsonNumber(rate(layer.flops, layer.milliseconds)),
-                ", \"gb_per_s\": ", jsonNumber(rate(layer.bytes, layer.milliseconds)), "}");
-}
-
 void printJson(const std::string& model, const Report& report)
 {
-    std::vector<std::pair<const char*, std::string>> members = {
-        {"model", jsonString(model)},
-        {"backend", jsonString(report.target.backend)},
-        {"device", jsonString(report.target.device)},
-        {"precision", jsonString(report.target.precision)},
-        {"inputs", "[" + joined(report.inputs, shapeJson) + "]"},
-        {"made_up_weights", report.inventedWeights ? "true" : "false"},
-        {"runs", text(report.timesMs.size())},
-        {"median_ms", jsonNumber(median(report.timesMs))},
-        {"min_ms", jsonNumber(report.timesMs.front())},
-        {"first_ms", jsonNumber(report.firstMs)},
-        {"gflop", jsonNumber(report.flops / 1e9)},
-        {"launches", text(report.launches)},
-        {"host_transfers", text(report.hostTransfers)},
-        {"device_bytes", text(report.deviceBytes)}};
-    if (!report.layers.empty())
-        members.emplace_back("profile", "[" + joined(report.layers, layerJson) + "]");
-    const auto memberJson = [](const auto& member) { return jsonString(member.first) + ": " + member.second; };
-    std::cout << "{" << joined(members, memberJson) << "}\n";
+    Json all = {{"model", model},
+                {"backend", report.target.backend},
+                {"device", report.target.device},
+                {"precision", report.target.precision},
+                {"inputs", report.inputs},
+                {"made_up_weights", report.inventedWeights},
+                {"runs", report.timesMs.size()},
+                {"median_ms", jsonNumber(median(report.timesMs))},
+                {"min_ms", jsonNumber(report.timesMs.front())},
+                {"first_ms", jsonNumber(report.firstMs)},
+                {"gflop", jsonNumber(report.flops / 1e9)},
+                {"launches", report.launches},
+                {"host_transfers", report.hostTransfers},
+                {"device_bytes", report.deviceBytes}};
+    for (const LayerProfile& layer : report.layers)
+        all["profile"].push_back({{"layer", layer.layer},
+                                  {"kernel", layer.kernel},
+                                  {"ms", jsonNumber(layer.milliseconds)},
+                                  {"gflop_per_s", jsonNumber(rate(layer.flops, layer.milliseconds))},
+                                  {"gb_per_s", jsonNumber(rate(layer.bytes, layer.milliseconds))}});
+    std::cout << jsonLine(all);
 }
 
 void printProfile(const std::vector<LayerProfile>& layers)
@@ -156,7 +137,10 @@ void printText(const Report& report)
     if (!report.layers.empty())
         printProfile(report.layers);
     const double medianMs = median(report.timesMs);
-    printTable("ll", {{"input", joined(report.inputs, graph::toString)},
+    std::string inputs;
+    for (const graph::Shape& shape : report.inputs)
+        inputs += (inputs.empty() ? "" : ", ") + graph::toString(shape);
+    printTable("ll", {{"input", inputs},
                       {"median", text(fixed(medianMs, 3), " ms of ", report.timesMs.size(), " runs, ",
                                       fixed(rate(report.flops, medianMs), 1), " GFLOP/s")},
                       {"fastest", fixed(report.timesMs.front(), 3) + " ms"},

@@ -10,13 +10,12 @@ namespace {
 
 using Classes = std::vector<Classification>;
 
-std::string asJson(const Classes& classes)
+Json asJson(const Classes& classes)
 {
-    std::string list;
+    Json list = Json::array();
     for (const Classification& found : classes)
-        list += text(list.empty() ? "" : ", ", "{\"class\": ", found.classId, ", \"label\": ", jsonString(found.label),
-                     ", \"score\": ", jsonNumber(found.score), "}");
-    return "\"classes\": [" + list + "]";
+        list.push_back({{"class", found.classId}, {"label", found.label}, {"score", jsonNumber(found.score)}});
+    return {{"classes", std::move(list)}};
 }
 
 std::string asLines(const std::string& frame, const Classes& classes)

@@ -15,13 +15,19 @@ std::string boxText(const Rect2f& box)
                 "]");
 }
 
-std::string asJson(const std::vector<Detection>& detections)
+Json asJson(const std::vector<Detection>& detections)
 {
-    std::string list;
+    Json list = Json::array();
     for (const Detection& found : detections)
-        list += text(list.empty() ? "" : ", ", "{\"class\": ", found.classId, ", \"label\": ", jsonString(found.label),
-                     ", \"score\": ", jsonNumber(found.score), ", \"box\": ", boxText(found.box), "}");
-    return "\"detections\": [" + list + "]";
+    {
+        const Rect2f& box = found.box;
+        list.push_back(
+            {{"class", found.classId},
+             {"label", found.label},
+             {"score", jsonNumber(found.score)},
+             {"box", {rounded(box.x, 1), rounded(box.y, 1), rounded(box.width, 1), rounded(box.height, 1)}}});
+    }
+    return {{"detections", std::move(list)}};
 }
 
 std::string asLines(const std::string& frame, const std::vector<Detection>& detections)

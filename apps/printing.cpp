@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <iomanip>
 #include <iostream>
 
@@ -19,27 +18,6 @@ size_t characterCount(std::string_view bytes)
 }
 
 } // namespace
-
-std::string jsonString(std::string_view bytes)
-{
-    constexpr uint32_t replacement = 0xfffd;
-    std::string result = "\"";
-    while (!bytes.empty())
-    {
-        const Character character = takeCharacter(bytes);
-        const uint32_t code = character.valid ? character.code : replacement;
-        if (character.isPrintable())
-            result.append(code == '"' || code == '\\' ? "\\" : "").append(character.bytes);
-        else
-            result += text("\\u", std::hex, std::setfill('0'), std::setw(4), code);
-    }
-    return result + "\"";
-}
-
-std::string jsonNumber(double value)
-{
-    return std::isfinite(value) ? text(value) : "null";
-}
 
 std::string fixed(double value, int digits)
 {

@@ -1,4 +1,4 @@
-// Text for the terminal and for JSON. Names and labels come from files, and may hold any bytes.
+// Text for the terminal. Names and labels come from files, and may hold any bytes.
 #pragma once
 
 #include "base/printable.hpp"
@@ -9,12 +9,6 @@
 #include <vector>
 
 namespace cv::oclnet::app {
-
-/// A JSON string, quotes included. Bad UTF-8 becomes U+FFFD.
-std::string jsonString(std::string_view bytes);
-
-/// A JSON number of six significant digits, or null if it is not finite.
-std::string jsonNumber(double value);
 
 /// With that many digits after the point.
 std::string fixed(double value, int digits);

@@ -100,7 +100,7 @@ void upscale(const ModelOptions& model, const InputOptions& input, const MediaOp
         const FrameInfo info = media.take(index);
         const bool goOn = media.deliver(info, options.compare ? comparison : result);
         if (files.json)
-            media.printJson(info, text("\"width\": ", result.cols, ", \"height\": ", result.rows));
+            media.printJson(info, {{"width", result.cols}, {"height", result.rows}});
         return goOn;
     };
     if (!media.isVideo())

@@ -6,16 +6,6 @@
 #include <iostream>
 
 namespace cv::oclnet::app {
-namespace {
-
-/// To the microsecond, however long the video is.
-std::string timeText(double seconds)
-{
-    std::string digits = fixed(seconds, 6);
-    return digits.erase(std::max(digits.find_last_not_of('0'), digits.find('.') + 1) + 1);
-}
-
-} // namespace
 
 Media::Media(const MediaOptions& options, MediaPixels pixels, const std::vector<std::string>& otherInputs)
     : picturesGoToStandardOutput_(options.output == "-")
@@ -115,12 +105,18 @@ void Media::print(const std::string& lines)
     (picturesGoToStandardOutput_ ? std::cerr : std::cout) << lines << std::flush;
 }
 
-void Media::printJson(const FrameInfo& info, const std::string& members)
+void Media::printJson(const FrameInfo& info, const Json& members)
 {
-    print(text("{\"frame\": ", info.number, isVideo() ? ", \"time\": " + timeText(info.time) : "",
-               info.file.empty() ? "" : ", \"file\": " + jsonString(info.file),
-               !info.file.empty() && info.page > 0 ? text(", \"page\": ", info.page) : "", members.empty() ? "" : ", ",
-               members, "}\n"));
+    Json line = {{"frame", info.number}};
+    if (isVideo())
+        line["time"] = rounded(info.time, 6);
+    if (!info.file.empty())
+        line["file"] = info.file;
+    if (!info.file.empty() && info.page > 0)
+        line["page"] = info.page;
+    for (const auto& [name, value] : members.items())
+        line[name] = value;
+    print(jsonLine(line));
 }
 
 void Media::finish(const PipelineStats& stats)

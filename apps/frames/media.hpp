@@ -4,6 +4,7 @@
 #include "commands.hpp"
 #include "frames/terminal.hpp"
 #include "frames/window.hpp"
+#include "json.hpp"
 
 #include <atomic>
 #include <mutex>
@@ -13,10 +14,9 @@ namespace cv::oclnet::app {
 
 /// The two ends of a frame pipeline:
 ///
-///     Media media(options, PIXELS_BGR8);
-///     media.finish(runPipeline(media.source(), work,
-///                              [&](int64 index, Mat&, Mat& result) { return media.deliver(media.take(index), result);
-///                              }, media.pipelineParams()));
+///     Media media(options, PIXELS_BGR8, {model.path});
+///     const FrameSink sink = [&](int64 index, Mat&, Mat& result) { return media.deliver(media.take(index), result); };
+///     media.finish(runPipeline(media.source(), work, sink, media.pipelineParams()));
 class Media
 {
 public:
@@ -52,8 +52,8 @@ public:
     std::string nameOf(const FrameInfo& info) const;
     /// Prints lines clear of the progress bar: on standard output, unless the pictures go there.
     void print(const std::string& lines);
-    /// Prints {"frame": 7, MEMBERS} as a line. A video's has "time" too, and a folder's "file".
-    void printJson(const FrameInfo& info, const std::string& members);
+    /// Prints a line with "frame" and the `members` of an object. A video's has "time" too, and a folder's "file".
+    void printJson(const FrameInfo& info, const Json& members);
 
     /// Closes the output, and says how many frames there were, how fast, and how many were dropped. Fails if any were
     /// lost.

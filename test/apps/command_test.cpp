@@ -40,7 +40,7 @@ TEST_F(Command, WithoutOpenClANetRunsOnTheCpuUnlessOpenClIsAskedFor)
 {
     saveNet(10);
     const std::string noDriver = "OCL_ICD_VENDORS=. OCL_ICD_FILENAMES=";
-    EXPECT_TRUE(call("oclnet bench net.yml --runs 1 --json", noDriver).ended(0, {"\"backend\": \"cpu\""}));
+    EXPECT_TRUE(call("oclnet bench net.yml --runs 1 --json", noDriver).ended(0, {"\"backend\":\"cpu\""}));
     EXPECT_TRUE(call("oclnet bench net.yml --backend opencl", noDriver)
                     .ended(1, {"no OpenCL device", openCvHasOpenCl() ? "driver" : "built without OpenCL"}));
 }
@@ -51,7 +51,7 @@ TEST_F(Command, BenchPrintsOneObjectAndMakesUpMissingWeights)
     saveRedDetector();
     std::filesystem::remove(path("red.weights"));
     const Outcome outcome = oclnet("bench red.cfg --json --profile --runs 3 --batch 2 --size 24x16");
-    ASSERT_TRUE(outcome.ended(0, {"\"inputs\": [[2, 3, 16, 24]]", "\"made_up_weights\": true"}));
+    ASSERT_TRUE(outcome.ended(0, {"\"inputs\":[[2,3,16,24]]", "\"made_up_weights\":true"}));
     const std::vector<FileStorage> lines = outcome.jsonLines();
     ASSERT_EQ(lines.size(), 1u);
     const FileStorage& report = lines[0];

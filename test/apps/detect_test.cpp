@@ -19,7 +19,7 @@ TEST_F(Command, DetectPrintsALineForEachFrameAndWritesTheVideo)
     saveVideo({red, blue, red});
     folder.write("names.txt", "\xef\xbb\xbfred thing\r\n\r\n");
     const Outcome outcome = oclnet("detect in.avi --model red.cfg --labels names.txt --json -o out.avi");
-    ASSERT_TRUE(outcome.ended(0, {"{\"frame\": 1, \"time\": 0.1, \"detections\": []}"}));
+    ASSERT_TRUE(outcome.ended(0, {"{\"frame\":1,\"time\":0.1,\"detections\":[]}"}));
     const std::vector<FileStorage> lines = outcome.jsonLines();
     ASSERT_EQ(lines.size(), 3u);
     ASSERT_EQ(lines[2]["detections"].size(), 1u);
@@ -122,8 +122,8 @@ TEST_F(Command, DetectTakesAFolderInTheOrderOfItsNumbers)
     imwrite(path("in/9.jpg"), blue);
     folder.write("in/notes.txt", "no picture");
     EXPECT_TRUE(oclnet(detectRed + "in --json -o out")
-                    .ended(0, {R"({"frame": 0, "file": "9.jpg", "detections": []})",
-                               R"({"frame": 1, "file": "10.png", "detections": [{)"}));
+                    .ended(0, {R"({"frame":0,"file":"9.jpg","detections":[]})",
+                               R"({"frame":1,"file":"10.png","detections":[{)"}));
     EXPECT_EQ(imread(path("out/9.jpg")).size(), blue.size());
     EXPECT_EQ(imread(path("out/10.png")).size(), Size(64, 64));
     EXPECT_TRUE(says(oclnet(detectRed + "in -o out.avi"), "is 64x64, and is fitted into the 128x96"));
@@ -242,9 +242,8 @@ TEST_F(Command, ClassifyGivesDeepSensesVggItsMeanAndItsLabels)
     imwrite(path("red.png"), red);
     const std::string rest = " --model net --top 2 --backend cpu";
     EXPECT_TRUE(oclnet("classify red.png" + rest).ended(0, {"rose (0) 0.5000", "other (1) 0.5000"}));
-    EXPECT_TRUE(
-        oclnet("classify in.avi --json" + rest)
-            .ended(0, {R"({"frame": 0, "time": 0.0, "classes": [{"class": 1, "label": "other", "score": 1}, )"}));
+    EXPECT_TRUE(oclnet("classify in.avi --json" + rest)
+                    .ended(0, {R"({"frame":0,"time":0.0,"classes":[{"class":1,"label":"other","score":1},)"}));
 }
 
 TEST_F(Command, DetectKnowsDeepSensesTinyYolo)

@@ -54,9 +54,8 @@ TEST_F(OddNames, StayTextInTheTablesOfAModel)
                         {oddFileNamePrinted + ".yml: " + oddNamePrinted + "Darknet", oddNamePrinted + "input", layer}));
     EXPECT_TRUE(printed(oclnet("run" + model + onCpu + " --output-dir " + odd), 0, {oddFileNamePrinted + "/", result}));
     EXPECT_TRUE(printed(oclnet("bench" + model + onCpu + " --runs 1 --profile"), 0, {layer}));
-    EXPECT_TRUE(
-        printed(oclnet("bench" + model + " --runs 1 --profile --json"), 0,
-                {"\"model\": \"" + oddFileNameInJson + ".yml\"", "\"layer\": \"" + oddNameInJson + "conv_1\""}));
+    EXPECT_TRUE(printed(oclnet("bench" + model + " --runs 1 --profile --json"), 0,
+                        {"\"model\":\"" + oddFileNameInJson + ".yml\"", "\"layer\":\"" + oddNameInJson + "conv_1\""}));
     SKIP_WITHOUT_OPENCL();
     EXPECT_TRUE(printed(oclnet("verify" + model), 0, {layer, "agrees"}));
 }
@@ -79,12 +78,12 @@ TEST_F(OddNames, StayOutOfTheCacheAndStayTextInItsWarnings)
 
 TEST_F(OddNames, StayTextInTheResultsOfFrames)
 {
-    const std::string file = "\"file\": \"" + oddFileNameInJson + ".png\"";
+    const std::string file = "\"file\":\"" + oddFileNameInJson + ".png\"";
     for (const std::string task : {"detect", "classify --top 6"})
     {
         const std::string line = task + " in --model" + model + onCpu;
         EXPECT_TRUE(printed(oclnet(line), 0, {text(oddFileNamePrinted, ".png: ", oddNamePrinted, " ")}));
-        EXPECT_TRUE(printed(oclnet(line + " --json"), 0, {file, "\"label\": \"" + oddNameInJson + "\""}));
+        EXPECT_TRUE(printed(oclnet(line + " --json"), 0, {file, "\"label\":\"" + oddNameInJson + "\""}));
     }
     EXPECT_TRUE(printed(oclnet("upscale in --json -o " + odd + "/" + onCpu), 0, {file}));
 }

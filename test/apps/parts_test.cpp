@@ -1,6 +1,7 @@
 // The parts of the command whose corners are easier to reach by a call.
 #include "base/files.hpp"
 #include "frames/terminal.hpp"
+#include "json.hpp"
 #include "npy.hpp"
 #include "printing.hpp"
 #include "support/environment.hpp"
@@ -13,12 +14,15 @@ using graph::DataType;
 TEST(Printing, TextStaysTextWhateverItsBytes)
 {
     EXPECT_EQ(printable("größe 猫 🐕"), "größe 猫 🐕");
-    EXPECT_EQ(app::jsonString("猫 \"a\" \\"), R"("猫 \"a\" \\")");
+    EXPECT_EQ(app::jsonLine("猫 \"a\" \\"), R"("猫 \"a\" \\")"
+                                            "\n");
     // A line feed, DEL, a C1 control, an overlong slash, a surrogate, and a character that is cut short.
     const std::string untidy = "\n\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe7\x8c";
     EXPECT_EQ(printable(untidy), R"(\x0a\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe7\x8c)");
-    EXPECT_EQ(app::jsonString(untidy), R"("\u000a\u007f\u009b\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd")");
-    EXPECT_EQ(app::jsonNumber(INFINITY), "null");
+    EXPECT_EQ(app::jsonLine(untidy), R"("\n\u007f\u009b\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd")"
+                                     "\n");
+    EXPECT_EQ(app::jsonLine({app::jsonNumber(INFINITY), app::jsonNumber(0.7f), app::rounded(122.64f, 1)}),
+              "[null,0.7,122.6]\n");
 }
 
 template <class Value>

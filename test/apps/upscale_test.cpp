@@ -26,7 +26,7 @@ TEST_F(Command, UpscaleKeepsTheChannelsAndDepthOfEachPictureInAFolder)
     std::filesystem::create_directory(path("in"));
     for (const auto& [name, type] : types)
         imwrite(path("in/" + name), blobs(type));
-    ASSERT_TRUE(oclnet("upscale in -o out --scale 3 --json --backend cpu").ended(0, {"grey.png", "\"width\": 144"}));
+    ASSERT_TRUE(oclnet("upscale in -o out --scale 3 --json --backend cpu").ended(0, {"grey.png", "\"width\":144"}));
     for (const auto& [name, type] : types)
     {
         const Mat result = imread(path("out/" + name), IMREAD_UNCHANGED);

@@ -16,8 +16,7 @@ inline const std::string oddName = oddFileName + std::string("*/\0end", 6);
 inline const std::string oddFileNamePrinted =
     R"(odd"'\ %s* -DX\x0d\x0a#error\x09\x7f\x1b[2J\xc2\x9b\xe2\x80\xae\xff猫)";
 inline const std::string oddNamePrinted = oddFileNamePrinted + R"(*/\x00end)";
-inline const std::string oddFileNameInJson =
-    R"(odd\"'\\ %s* -DX\u000d\u000a#error\u0009\u007f\u001b[2J\u009b\u202e\ufffd猫)";
+inline const std::string oddFileNameInJson = R"(odd\"'\\ %s* -DX\r\n#error\t\u007f\u001b[2J\u009b\u202e\ufffd\u732b)";
 inline const std::string oddNameInJson = oddFileNameInJson + R"(*/\u0000end)";
 
 /// The graph with oddName in front of each piece of text that it has.
