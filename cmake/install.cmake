@@ -87,6 +87,7 @@ function(oclnet_install_pkg_config)
     # Not under Libs.private: there is no shared library beside the static one that could do without them.
     if(library_type STREQUAL "STATIC_LIBRARY")
         oclnet_append_link_flags(libs ${OpenCL_LIBRARY})
+        oclnet_append_link_flags(libs ${YAML_CPP_LIBRARY})
         list(APPEND libs -pthread)
     endif()
 

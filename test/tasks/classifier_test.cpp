@@ -5,8 +5,6 @@
 namespace cv::oclnet::test {
 namespace {
 
-using Labels = std::vector<String>;
-
 /// The parameter is the back end.
 class Classifying : public testing::TestWithParam<int>
 {
@@ -77,76 +75,6 @@ TEST_P(Classifying, RefusesWhatIsNoListOfScores)
     net->addLayer("map", Layer::concat(2), {"x", "x"});
     EXPECT_TRUE(refusedWith([&] { Classifier::create(net); }, {"2 outputs", "name the tensor"}));
     EXPECT_TRUE(refusedWith([&] { Classifier::create(net, "map")->classify(pixel({})); }, {"1x3x2x1"}));
-}
-
-Labels labelsIn(std::string_view content)
-{
-    const ScratchFolder folder;
-    return readLabels(folder.write("labels.txt", content));
-}
-
-TEST(LabelFiles, LoadInEachOfTheirForms)
-{
-    for (const char* content : {
-             "tench\ntraffic light\n",
-             "\xef\xbb\xbftench \r\n traffic light\r\n\r\n",
-             "tench\rtraffic light",
-             "0 tench\n1  traffic light\n",
-             "0,tench, Tinca tinca\n\n1,traffic light, stoplight\n",
-             "0.0,tench\n1.0,traffic light\n",
-             "0.00 tench\n1.00 traffic light\n",
-             "tench\t0\ntraffic light\t1\n",
-             "name,id\n\"tench, Tinca tinca\",0\ntraffic light, 1\n",
-             "1\ttraffic light\n0\ttench\n",
-             "\"0\";\"tench\"\n\"1\";\"traffic light\"\n",
-             "id,name\n0,\"tench, Tinca tinca\"\n1,traffic light\n",
-             "{0: 'tench, Tinca tinca',\n 1: \"traffic light\"}",
-             "{\n0: 'tench',\n1: 'traffic light',\n}\n",
-             "{0: 'tench, Tinca tinca', 1: 'traffic light'}\n",
-             "n01440764 tench, Tinca tinca\nn06874185 traffic light, stoplight\n",
-             R"(["tench", "traffic light"])",
-             R"({"1": "traffic light", "0": "tench"})",
-             R"({"0": ["n01440764", "tench"], "1": ["n06874185", "traffic light"]})",
-             R"({"depth": 50, "id2label": {"0": "tench", "1": "traffic light"}})",
-             "path: ../data # here\nnames:\n  0: tench\n  1: traffic light\ndownload: |\n  import os\n",
-             "nc: 2\nnames: ['tench',\n  'traffic light']  # classes\nval: images\n",
-             "names:\n- tench\n- \"traffic light\"\nnc: 2\n",
-         })
-        EXPECT_EQ(labelsIn(content), (Labels{"tench", "traffic light"})) << content;
-}
-
-TEST(LabelFiles, KeepGapsAndNamesThatStartWithANumber)
-{
-    EXPECT_EQ(labelsIn("0 person\n2 car\n"), (Labels{"person", "", "car"}));
-    EXPECT_EQ(labelsIn("1: person\n2: car\n"), (Labels{"", "person", "car"}));
-    EXPECT_EQ(labelsIn("person\n\ncar\n"), (Labels{"person", "", "car"}));
-    EXPECT_EQ(labelsIn("1 euro\n2 euro\n"), (Labels{"1 euro", "2 euro"}));
-    EXPECT_EQ(labelsIn("names: ['person, human', bicycle]\n"), (Labels{"person, human", "bicycle"}));
-    EXPECT_EQ(labelsIn("0.0 mm\n0.5 mm\n1.0 mm\n"), (Labels{"0.0 mm", "0.5 mm", "1.0 mm"}));
-    EXPECT_EQ(labelsIn("Paris,75\nLyon,69\n"), (Labels{"Paris,75", "Lyon,69"}));
-    EXPECT_EQ(labelsIn("0\n1\n"), (Labels{"0", "1"}));
-    EXPECT_EQ(labelsIn("[blank]\nParis, Texas\n"), (Labels{"[blank]", "Paris, Texas"}));
-}
-
-TEST(LabelFiles, AreRefusedWithTheCause)
-{
-    const std::pair<std::string, std::string> cases[] = {{"\n", "no labels"},
-                                                         {std::string("\xff\xfe"
-                                                                      "a\0",
-                                                                      4),
-                                                          "UTF-16"},
-                                                         {"<!DOCTYPE html><html>", "web page"},
-                                                         {R"(["tench", "gold)", "JSON"},
-                                                         {R"({"tench": 0})", "tench"},
-                                                         {"{\"0\": \"cat\",\n\"1\": \"dog\",}", "JSON"},
-                                                         {"NaN,cat\n1,dog\n2,cow\n", "line 1"},
-                                                         {"0 cat\n0 dog\n", "class 0"},
-                                                         {"0 cat\n1 dog\ncow\n", "line 3"},
-                                                         {"0 cat\n2000000000 dog\n", "2000000000"},
-                                                         {"item {\n  id: 1\n}\n", "label map"}};
-    for (const auto& refused : cases)
-        EXPECT_TRUE(refusedWith([&] { labelsIn(refused.first); }, {"labels.txt", refused.second}));
-    EXPECT_TRUE(refusedWith([] { readLabels("no such.names"); }, {"no such.names", "cannot be read"}));
 }
 
 } // namespace

@@ -6,14 +6,18 @@ if(NOT TARGET nlohmann_json::nlohmann_json) # a parent project may bring its own
     find_package(nlohmann_json 3 REQUIRED)
 endif()
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+# By its files, since its CMake package names its target differently from one version to the next.
+find_path(YAML_CPP_HEADERS yaml-cpp/yaml.h REQUIRED)
+find_library(YAML_CPP_LIBRARY yaml-cpp REQUIRED)
 
 oclnet_collect_sources()
 add_library(oclnet_objects OBJECT ${sources})
 target_include_directories(oclnet_objects PUBLIC ${include_dir} ${source_dir} ${kernel_dir})
-target_include_directories(oclnet_objects SYSTEM PUBLIC ${OCLNET_OPENCV_TREE_INCLUDES} PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(oclnet_objects SYSTEM
+    PUBLIC ${OCLNET_OPENCV_TREE_INCLUDES} PRIVATE ${PROTOZERO_INCLUDE_DIR} ${YAML_CPP_HEADERS})
 target_compile_definitions(oclnet_objects PRIVATE CVAPI_EXPORTS)
 target_link_libraries(oclnet_objects
-    PUBLIC opencv_core opencv_imgproc OpenCL::OpenCL Threads::Threads
+    PUBLIC opencv_core opencv_imgproc OpenCL::OpenCL Threads::Threads ${YAML_CPP_LIBRARY}
     PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(oclnet_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -36,7 +40,8 @@ function(oclnet_add_public_library name)
     target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${oclnet_SOURCE_DIR}/modules/oclnet/include>)
     target_include_directories(${name} SYSTEM PUBLIC "$<BUILD_INTERFACE:${OCLNET_OPENCV_TREE_INCLUDES}>")
     target_compile_features(${name} PUBLIC cxx_std_11)
-    target_link_libraries(${name} PUBLIC opencv_core opencv_imgproc PRIVATE OpenCL::OpenCL Threads::Threads)
+    target_link_libraries(${name}
+        PUBLIC opencv_core opencv_imgproc PRIVATE OpenCL::OpenCL Threads::Threads ${YAML_CPP_LIBRARY})
     oclnet_set_binary_interface(${name})
 endfunction()
 

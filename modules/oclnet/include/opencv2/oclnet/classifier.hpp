@@ -68,12 +68,13 @@ public:
 | form | example |
 | --- | --- |
 | a name on each line | `person` |
-| numbered lines | `0 person`, `0,tench, Tinca tinca`, or a Python dictionary's ``0: 'tench, Tinca tinca',`` |
+| numbered lines or a table | `0 person`, `0,tench, Tinca tinca`, `cat;0;red` |
 | WordNet's lines | `n01440764 tench, Tinca tinca` |
 | JSON | `["person", ...]`, `{"0": "person", ...}`, `{"0": ["n01440764", "tench"], ...}`, or such an `id2label` |
-| a YOLO data set's YAML | `names:`, with a list or with numbered lines |
+| YAML or Python | `names: [person, car]`, `{0: tench, 1: goldfish}` |
 
-Numbered and WordNet's lines are cut to their first synonym. A class that the file skips has an empty name.
+Tables and WordNet's lines are cut to their first synonym. A class that the file skips has an empty name. A file that
+can be read in two ways is refused.
 */
 CV_EXPORTS_W std::vector<String> readLabels(const String& path);
 
