@@ -41,7 +41,7 @@ TEST_F(Media, ALiveStreamsDroppedFramesAreCountedAndItsLossIsAFailureWithoutItsP
 
     std::string all = outcome.err + bytesOf("out.avi");
     for (const std::string& line :
-         {detect + url, detect + "red.cfg " + url, "upscale " + url + " -o " + url, "inspect " + url})
+         {detect + url, detect + "red.cfg " + url, text("upscale ", url, " -o ", url), "inspect " + url})
         all += call("oclnet " + line).err;
     for (const std::string secret : {"hunter2", "sesame"})
         EXPECT_EQ(all.find(secret), std::string::npos) << all;

@@ -72,7 +72,7 @@ TEST_F(Video, KeepsItsColoursWhateverItsMatrixAndRange)
          {"bt709:out_range=tv -colorspace bt709", "bt601:out_range=tv -colorspace smpte170m",
           "bt709:out_range=pc -colorspace bt709 -color_range pc", "bt2020:out_range=tv -colorspace bt2020nc"})
     {
-        ffmpeg(still + h264 + "-frames:v 1 -vf scale=out_color_matrix=" + tags + " in.mkv");
+        ffmpeg(text(still, h264, "-frames:v 1 -vf scale=out_color_matrix=", tags, " in.mkv"));
         EXPECT_TRUE(looksLike(first("in.mkv"), quarters())) << tags;
         for (const std::string name : {"out.mp4", "out.avi"})
         {

@@ -34,7 +34,7 @@ Tags publicTags(const AVDictionary* dictionary, const Address& address)
 {
     Tags tags;
     for (const auto& [key, value] : tagsOf(dictionary))
-        if (address.kind != Address::Kind::Url || !givesAway(key + "=" + value, address.location))
+        if (address.kind != Address::Kind::Url || !givesAway(text(key, "=", value), address.location))
             tags[key] = value;
     return tags;
 }

@@ -91,8 +91,11 @@ private:
 
     void readConnection(Demuxer& demuxer)
     {
-        for (std::optional<Packet> packet; !isStopped_ && (packet = demuxer.read());)
+        while (!isStopped_)
         {
+            std::optional<Packet> packet = demuxer.read();
+            if (!packet)
+                return;
             if (outage_ && packet->isVideo())
             {
                 note("is back");
