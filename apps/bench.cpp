@@ -162,14 +162,14 @@ void bench(const ModelOptions& model, const SizeOptions& size, const BenchOption
     report.inventedWeights = inventedWeights;
     report.target = announceTarget(*net);
 
-    const Inputs inputs = randomInputs(net->graph(), size);
+    const Inputs inputs = randomInputs(*net, size);
     report.inputs = inputs.shapes;
     if (net->getActiveBackend() == BACKEND_OPENCL)
         measure<UMat>(*net, inputs.blobs, options, report);
     else
         measure<Mat>(*net, inputs.blobs, options, report);
 
-    const graph::Schedule schedule = net->lower({inputs.shapes});
+    const graph::Schedule schedule = net->lowerNet(net->callFor(inputs.blobs).request).schedule;
     for (const graph::Step& step : schedule.steps)
         report.flops += graph::flopCount(schedule, step);
     if (options.json)

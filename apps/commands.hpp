@@ -12,7 +12,9 @@ struct ModelOptions
 {
     std::string path, weights;
     std::string device = "auto", backend = "auto", precision = "fp32";
-    std::vector<std::string> singleLayers; ///< that stay in fp32
+    std::vector<std::string> singleLayers;                           ///< that stay in fp32
+    std::vector<std::pair<std::string, std::vector<double>>> values; ///< of inputs
+    std::vector<std::pair<std::string, std::string>> states;         ///< each output, and the input that it goes into
 };
 
 /// The size of a made-up input. 0 leaves the model's own.

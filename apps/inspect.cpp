@@ -19,22 +19,31 @@ int64_t constantCount(const graph::Graph& graph)
 
 std::string sizeText(const graph::SizedValue& value)
 {
-    return graph::toString(value.shape) + (value.type == graph::DataType::Int ? " integers" : "");
+    return graph::toString(value.shape) + (value.type == graph::DataType::Float ? "" : " integers");
 }
 
-void printEnds(const graph::Graph& graph, const graph::Schedule& schedule)
+void printEnds(const net::NetImpl& net, const graph::LoweredNet& lowered)
 {
+    const graph::Graph& graph = net.graph();
+    const graph::Schedule& schedule = lowered.schedule;
     Rows rows;
     for (size_t index = 0; index < graph.inputs.size(); ++index)
     {
         const graph::Input& input = graph.inputs[index];
         const graph::SizedValue& value = schedule.values[schedule.inputs[index]];
         rows.push_back({"input", input.name, sizeText(value)});
-        if (input.shape != value.shape)
+        if (const String source = net.getStateSource(input.name); !source.empty())
+            rows.back().push_back("state from " + source);
+        else if (input.shape != value.shape)
             rows.back().push_back("declared as " + (input.shape ? graph::toString(*input.shape) : "any shape"));
     }
     for (size_t index = 0; index < graph.outputs.size(); ++index)
-        rows.push_back({"output", graph.outputs[index].name, sizeText(schedule.values[schedule.outputs[index]])});
+    {
+        const graph::OutputForm& form = lowered.forms[index];
+        rows.push_back({"output", graph.outputs[index].name, sizeText({form.shape, form.type})});
+        if (form.countedAxis >= 0)
+            rows.back().push_back(text("at most: axis ", form.countedAxis, " depends on the data"));
+    }
     printTable("llll", rows);
 }
 
@@ -61,10 +70,13 @@ void inspect(const ModelOptions& model, const SizeOptions& size)
     const graph::Graph& graph = net->graph();
     std::cout << printable(text(model.path, ": ", graph.format)) << ", " << net->getLayerNames().size() << " layers, "
               << constantCount(graph) << " weights\n\n";
-    const graph::Schedule schedule = net->lower({inputShapes(graph, size)});
-    printEnds(graph, schedule);
+    graph::LoweringRequest request = net->requestFor(inputShapes(*net, size));
+    request.outputs.clear();
+    request.half = model.precision == "fp16" && model.backend != "cpu";
+    const graph::LoweredNet lowered = net->lowerNet(request);
+    printEnds(*net, lowered);
     std::cout << "\n";
-    printSteps(schedule);
+    printSteps(lowered.schedule);
 }
 
 } // namespace cv::oclnet::app

@@ -40,6 +40,42 @@ CLI::Validator positive()
     return CLI::Range(1, std::numeric_limits<int>::max()).description("");
 }
 
+/// NAME=V[,V...]
+std::pair<std::string, std::vector<double>> parseValue(const std::string& word)
+{
+    const size_t equals = word.rfind('=');
+    std::istringstream stream(word.substr(equals + 1) + ",");
+    stream.imbue(std::locale::classic());
+    std::vector<double> numbers;
+    char comma = ',';
+    while (comma == ',' && stream.peek() != EOF && stream >> numbers.emplace_back() >> comma)
+        continue;
+    if (equals == std::string::npos || equals == 0 || stream.fail() || comma != ',')
+        throw CLI::ValidationError("--set", "expected an input's name and numbers, such as ratio=0.25, not " + word);
+    return {word.substr(0, equals), numbers};
+}
+
+/// OUTPUT=INPUT
+std::pair<std::string, std::string> parseState(const std::string& word)
+{
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos || equals + 1 == word.size())
+        throw CLI::ValidationError("--state", "expected an output and an input, such as h_next=h, not " + word);
+    return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+template <class Pair>
+void addPairs(CLI::App& command, const std::string& flag, std::vector<Pair>& pairs, Pair (*parse)(const std::string&),
+              const std::string& form, const std::string& help)
+{
+    const auto parseAll = [&pairs, parse](const std::vector<std::string>& words) {
+        std::transform(words.begin(), words.end(), std::back_inserter(pairs), parse);
+    };
+    command.add_option_function<std::vector<std::string>>(flag, parseAll, help)
+        ->allow_extra_args(false)
+        ->type_name(form);
+}
+
 void addModel(CLI::App& command, const std::string& flag, ModelOptions& model)
 {
     command.add_option(flag, model.path, "ONNX, Darknet, Caffe, waifu2x, DeepSense or a saved net")
@@ -51,6 +87,10 @@ void addModel(CLI::App& command, const std::string& flag, ModelOptions& model)
         ->check(CLI::IsMember({"auto", "opencl", "cpu"}));
     command.add_option("--precision", model.precision)->check(CLI::IsMember({"fp32", "fp16"}));
     addRepeated(command, "--keep-fp32", model.singleLayers, "LAYER", "Under fp16, a layer that stays in fp32");
+    addPairs(command, "--set", model.values, parseValue, "NAME=V[,V...]",
+             "The value of one of the model's other inputs");
+    addPairs(command, "--state", model.states, parseState, "OUTPUT=INPUT",
+             "An input that gets an output of the frame before");
 }
 
 void addSize(CLI::App& command, SizeOptions& size, const std::string& flag = "--size",

@@ -129,14 +129,20 @@ void writeNpy(media::OutputFile& file, const NpyArray& array)
     std::string sizes;
     for (const int size : array.shape)
         sizes += text(size, ",");
-    std::string header = text("{'descr': '", array.values.depth() == CV_32S ? "<i4" : "<f4",
+    const int depth = array.values.depth();
+    std::string header = text("{'descr': '",
+                              depth == CV_32S  ? "<i4"
+                              : depth == CV_8U ? "|u1"
+                              : depth == CV_8S ? "|i1"
+                                               : "<f4",
                               "', 'fortran_order': False, 'shape': (", sizes, "), }");
     // The values start at a multiple of 64 bytes. Before the header come the magic, the version and its length.
     header.append(63 - (magic.size() + 4 + header.size()) % 64, ' ').push_back('\n');
 
     file.write(text(magic, '\1', '\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256),
                     header));
-    file.write({array.values.ptr<char>(), array.values.total() * array.values.elemSize()});
+    if (!array.values.empty())
+        file.write({array.values.ptr<char>(), array.values.total() * array.values.elemSize()});
 }
 
 void writeNpy(const std::string& path, const NpyArray& array)

@@ -17,7 +17,7 @@ struct NpyArray
 /// Reads little-endian floats, integers or booleans, in C's order or Fortran's, as `type`. A failure names the file.
 NpyArray readNpy(const std::string& path, graph::DataType type);
 
-/// Writes a continuous array of CV_32F or CV_32S.
+/// Writes a continuous array of CV_32F, CV_32S, CV_8U or CV_8S.
 void writeNpy(media::OutputFile& file, const NpyArray& array);
 void writeNpy(const std::string& path, const NpyArray& array);
 

@@ -11,8 +11,10 @@ namespace cv::oclnet::app {
 void run(const ModelOptions& model, const RunOptions& options)
 {
     const auto net = loadNet(model, MissingWeights::Refuse).net;
-    const Inputs inputs = readInputs(net->graph(), options.inputs, {});
-    const std::vector<graph::Shape> shapes = net->getOutputShapes(inputs.shapes, options.outputs);
+    const Inputs inputs = readInputs(*net, options.inputs, {});
+    openDevice(model);
+    const graph::LoweringRequest request = net->callFor(inputs.blobs, options.outputs).request;
+    std::vector<graph::Shape> shapes = net->outputShapesOf(request);
 
     const auto directory = std::filesystem::u8path(options.outputDirectory);
     std::error_code error;
@@ -26,16 +28,17 @@ void run(const ModelOptions& model, const RunOptions& options)
         media::OutputFile::check(paths.emplace_back(directory / text("output_", index, ".npy")));
     media::OverwriteGuard(read).checkAll(paths);
 
-    openDevice(model);
     announceTarget(*net);
     std::vector<Mat> outputs;
     net->forward(inputs.blobs, outputs, options.outputs);
 
-    const std::vector<String> names = options.outputs.empty() ? net->getOutputNames() : options.outputs;
+    const std::vector<String> names = request.outputs.empty() ? net->getOutputNames() : request.outputs;
     std::vector<std::vector<std::string>> written;
     std::deque<media::OutputFile> files;
     for (size_t index = 0; index < outputs.size(); ++index)
     {
+        for (size_t axis = 0; axis < shapes[index].size(); ++axis)
+            shapes[index][axis] = outputs[index].size[static_cast<int>(axis)];
         writeNpy(files.emplace_back(paths[index]), {shapes[index], outputs[index]});
         written.push_back({paths[index].string(), names[index], graph::toString(shapes[index])});
     }

@@ -1,6 +1,8 @@
 #include "setup.hpp"
 
 #include "base/error.hpp"
+#include "graph/inputs.hpp"
+#include "graph/integers/intervals.hpp"
 #include "npy.hpp"
 #include "printing.hpp"
 #include "runtime/availability.hpp"
@@ -13,7 +15,7 @@ namespace {
 constexpr int defaultSide = 224;
 
 /// The options are for the first input, and for the sizes that the others leave free.
-graph::Shape shapeOf(const graph::Input& input, bool isFirst, const SizeOptions& options)
+graph::Shape shapeOf(const graph::Input& input, bool channelsLast, bool isFirst, const SizeOptions& options)
 {
     graph::Shape shape = input.shape.value_or(graph::Shape{-1, 3, -1, -1});
     bool guessed = false;
@@ -27,9 +29,9 @@ graph::Shape shapeOf(const graph::Input& input, bool isFirst, const SizeOptions&
         settle(shape[0], shape[0] < 0 ? std::max(options.batch, 1) : options.batch, 1);
     if (shape.size() == 4)
     {
-        settle(shape[1], 0, 3);
-        settle(shape[2], options.height, defaultSide);
-        settle(shape[3], options.width, defaultSide);
+        settle(shape[channelsLast ? 3 : 1], 0, 3);
+        settle(shape[channelsLast ? 1 : 2], options.height, defaultSide);
+        settle(shape[channelsLast ? 2 : 3], options.width, defaultSide);
     }
     else if (isFirst && options.width > 0)
         fail("--size is for an input of four axes, and \"", input.name, "\" is ", graph::toString(shape));
@@ -38,6 +40,13 @@ graph::Shape shapeOf(const graph::Input& input, bool isFirst, const SizeOptions&
     if (guessed)
         say(text("input \"", input.name, "\" has free sizes; taking ", graph::toString(shape)));
     return shape;
+}
+
+bool holdsOnly(const Mat& values, graph::Interval range)
+{
+    graph::Interval found;
+    minMaxIdx(values, &found.low, &found.high);
+    return found.liesIn(range);
 }
 
 Scalar perChannel(const std::vector<double>& values, const Scalar& fallback)
@@ -79,6 +88,10 @@ void applyModelOptions(const ModelOptions& options, Net& net)
     net.setPrecision(options.precision == "fp16" ? PRECISION_FP16 : PRECISION_FP32);
     for (const std::string& layer : options.singleLayers)
         net.setLayerPrecision(layer, PRECISION_FP32);
+    for (const auto& [output, input] : options.states)
+        withPlace("--state", [&, &output = output, &input = input] { net.setState(output, input); });
+    for (const auto& [name, numbers] : options.values)
+        withPlace("--set", [&, &name = name, &numbers = numbers] { net.setInputValue(name, numbers); });
 }
 
 std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options)
@@ -134,22 +147,28 @@ Target announceTarget(const Net& net)
     return target;
 }
 
-std::vector<graph::Shape> inputShapes(const graph::Graph& graph, const SizeOptions& options)
+std::vector<graph::Shape> inputShapes(const net::NetImpl& net, const SizeOptions& options)
 {
+    const net::Wiring wiring = net.currentWiring();
     std::vector<graph::Shape> shapes;
-    shapes.reserve(graph.inputs.size());
-    for (const graph::Input& input : graph.inputs)
-        shapes.push_back(shapeOf(input, shapes.empty(), options));
+    shapes.reserve(wiring.open.size());
+    for (const size_t index : wiring.open)
+    {
+        const graph::Input& input = net.graph().inputs[index];
+        shapes.push_back(shapeOf(input, graph::hasChannelsLast(net.graph(), input),
+                                 index == wiring.frameInput.value_or(wiring.open.front()), options));
+    }
     return shapes;
 }
 
-Inputs randomInputs(const graph::Graph& graph, const SizeOptions& options)
+Inputs randomInputs(const net::NetImpl& net, const SizeOptions& options)
 {
-    Inputs inputs{inputShapes(graph, options)};
+    Inputs inputs{inputShapes(net, options)};
+    const std::vector<size_t> open = net.currentWiring().open;
     RNG random(1);
-    for (size_t index = 0; index < graph.inputs.size(); ++index)
+    for (size_t index = 0; index < open.size(); ++index)
     {
-        const net::Layout layout(inputs.shapes[index], graph.inputs[index].type);
+        const net::Layout layout(inputs.shapes[index], net.graph().inputs[open[index]].type);
         Mat row(1, graph::elementCount(layout.shape), layout.type);
         random.fill(row, RNG::UNIFORM, 0, 1);
         inputs.blobs.push_back(row.reshape(1, layout.shape));
@@ -157,20 +176,25 @@ Inputs randomInputs(const graph::Graph& graph, const SizeOptions& options)
     return inputs;
 }
 
-Inputs readInputs(const graph::Graph& graph, const std::vector<std::string>& files, const SizeOptions& options)
+Inputs readInputs(const net::NetImpl& net, const std::vector<std::string>& files, const SizeOptions& options)
 {
     if (files.empty())
     {
         say("no --input; using random values");
-        return randomInputs(graph, options);
+        return randomInputs(net, options);
     }
-    if (files.size() != graph.inputs.size())
+    const graph::Graph& graph = net.graph();
+    const std::vector<size_t> open = net.currentWiring().open;
+    if (files.size() != graph.inputs.size() && files.size() != open.size())
         fail(graph.source, " has ", graph.inputs.size(), " input(s), and --input was given ", files.size(), " time(s)");
     Inputs inputs;
     for (size_t index = 0; index < files.size(); ++index)
     {
-        const graph::Input& input = graph.inputs[index];
+        const graph::Input& input = graph.inputs[files.size() == open.size() ? open[index] : index];
         const NpyArray array = readNpy(files[index], input.type);
+        if (const auto range = graph::Interval::ofIntegers(input.bytes);
+            input.bytes != graph::ByteKind::None && !holdsOnly(array.values, range))
+            fail(files[index], ": holds values that do not fit the bytes of \"", input.name, '"');
         inputs.shapes.push_back(net::tensorShape(net::Array(array.values), input));
         if (!input.shape && inputs.shapes.back() != array.shape)
             fail(files[index], ": the model declares no rank for \"", input.name,

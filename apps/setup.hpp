@@ -24,7 +24,7 @@ struct LoadedNet
 
 LoadedNet loadNet(const ModelOptions& options, MissingWeights missing);
 
-/// The back end and the precisions. loadNet() does this itself.
+/// The back end, the precisions, the values and the state. loadNet() does this itself.
 void applyModelOptions(const ModelOptions& options, Net& net);
 
 /// For the subcommands that examine a device's kernels: opens the device, loads the net and announces both.
@@ -44,8 +44,9 @@ struct Target
 /// Says on standard error what it returns.
 Target announceTarget(const Net& net);
 
-/// The shapes that the model declares, changed by the options. Says what it takes for a size that neither gives.
-std::vector<graph::Shape> inputShapes(const graph::Graph& graph, const SizeOptions& options);
+/// The shapes that the model declares, changed by the options, for the inputs that have no value and are not state.
+/// Says what it takes for a size that neither gives.
+std::vector<graph::Shape> inputShapes(const net::NetImpl& net, const SizeOptions& options);
 
 struct Inputs
 {
@@ -54,9 +55,9 @@ struct Inputs
 };
 
 /// Seeded floats in [0, 1), and zeros for integers.
-Inputs randomInputs(const graph::Graph& graph, const SizeOptions& options);
+Inputs randomInputs(const net::NetImpl& net, const SizeOptions& options);
 
-/// From a .npy file for each input, or random ones if there is no file.
-Inputs readInputs(const graph::Graph& graph, const std::vector<std::string>& files, const SizeOptions& options);
+/// From a .npy file for each input, or for each of inputShapes(), or random ones if there is no file.
+Inputs readInputs(const net::NetImpl& net, const std::vector<std::string>& files, const SizeOptions& options);
 
 } // namespace cv::oclnet::app

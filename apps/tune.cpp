@@ -46,7 +46,7 @@ void tune(const ModelOptions& model, const SizeOptions& size, bool exhaustive)
         improved += layer.winner != 0;
         printLayer(layer, exhaustive);
     };
-    net->tune(inputShapes(net->graph(), size), {exhaustive, onLayer});
+    net->tune(inputShapes(*net, size), {exhaustive, onLayer});
     if (count == 0)
         std::cout << "the model has no layer with a choice of kernels\n";
     else

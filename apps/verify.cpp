@@ -389,10 +389,14 @@ void verify(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half
 void verify(const ModelOptions& model, const SizeOptions& size, const std::vector<std::string>& inputFiles)
 {
     const auto net = loadOnOpenCl(model);
-    Inputs inputs = readInputs(net->graph(), inputFiles, size);
-    graph::LoweringRequest withoutFusion{inputs.shapes};
+    const net::Call call = net->callFor(readInputs(*net, inputFiles, size).blobs);
+    std::vector<Mat> inputs;
+    inputs.reserve(call.inputs.size());
+    for (const net::Array& input : call.inputs)
+        inputs.push_back(input.onHost());
+    graph::LoweringRequest withoutFusion = call.request;
     withoutFusion.fuse = false;
-    verify(net->lower({inputs.shapes}), net->lower(withoutFusion), std::move(inputs.blobs),
+    verify(net->lower(call.request), net->lower(withoutFusion), std::move(inputs),
            net->getPrecision() == PRECISION_FP16);
 }
 

@@ -88,6 +88,8 @@ function(oclnet_install_pkg_config)
     if(library_type STREQUAL "STATIC_LIBRARY")
         oclnet_append_link_flags(libs ${OpenCL_LIBRARY})
         oclnet_append_link_flags(libs ${YAML_CPP_LIBRARY})
+        find_package(ZLIB REQUIRED)
+        oclnet_append_link_flags(libs ${ZLIB_LIBRARIES})
         list(APPEND libs -pthread)
     endif()
 

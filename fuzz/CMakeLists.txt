@@ -13,6 +13,7 @@ add_link_options(${sanitizers})
 
 find_package(OpenCV REQUIRED COMPONENTS core)
 find_package(nlohmann_json 3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 set(source_dir ${PROJECT_SOURCE_DIR}/../modules/oclnet/src)
@@ -21,7 +22,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${source_dir}/base/*.cpp ${source_di
 add_library(parsers STATIC
     ${sources} ${test_dir}/import/model_writers.cpp ${test_dir}/import/parsers.cpp ${test_dir}/import/samples.cpp)
 target_include_directories(parsers PUBLIC ${source_dir} ${test_dir} PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(parsers PUBLIC opencv_core PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(parsers PUBLIC opencv_core PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 add_executable(write_seeds write_seeds.cpp)
 target_link_libraries(write_seeds PRIVATE parsers)

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build libopencv-dev ocl-icd-opencl-dev libprotozero-dev nlohmann-json3-dev libcli11-dev
-    libyaml-cpp-dev pkgconf libavformat-dev libavcodec-dev libavfilter-dev libavdevice-dev libswscale-dev libvips-dev)
+    libyaml-cpp-dev zlib1g-dev pkgconf libavformat-dev libavcodec-dev libavfilter-dev libavdevice-dev libswscale-dev libvips-dev)
 # shellcheck disable=SC2034
 packaging_packages=(dpkg-dev file)
 # shellcheck disable=SC2034

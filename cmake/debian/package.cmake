@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopencv-dev (>= ${opencv_series})")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
 if(library_type STREQUAL "STATIC_LIBRARY")
-    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ocl-icd-opencl-dev | opencl-dev, libyaml-cpp-dev")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ocl-icd-opencl-dev | opencl-dev, libyaml-cpp-dev, zlib1g-dev")
     if(OCLNET_BUILD_MEDIA)
         string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libavdevice-dev, libavfilter-dev, libavformat-dev, libswscale-dev, "
                                                    "libvips-dev, pkgconf | pkg-config")

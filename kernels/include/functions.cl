@@ -61,5 +61,5 @@ INLINE floatv quotient(floatv a, floatv b)
 INLINE floatv modulo(floatv a, floatv b)
 {
     const floatv rest = fmod(a, b);
-    return rest != 0.f && (rest < 0.f) != (b < 0.f) ? rest + b : rest;
+    return copysign(rest != 0.f && (rest < 0.f) != (b < 0.f) ? rest + b : rest, b);
 }

@@ -44,9 +44,20 @@ INLINE float joined(int kind, float old, float update)
     }
 }
 
-/// `dst` holds floats, as their bits. Several work-items may have the same element of it.
+INLINE int joinedIntegers(int kind, int old, int update)
+{
+    switch (kind)
+    {
+    case SCATTER_ADD: return (int)((uint)old + (uint)update);
+    case SCATTER_MUL: return (int)((uint)old * (uint)update);
+    case SCATTER_MIN: return min(old, update);
+    default: return max(old, update);
+    }
+}
+
+/// `dst` holds the bits of floats, or with `wide` integers. Several work-items may have the same element of it.
 kernel void scatter(Pixels elements, TENSOR(volatile int, dst), Planes dst, TENSOR(const char, updates), Planes updates,
-                    TENSOR(const char, indices), Planes indices, int kind)
+                    TENSOR(const char, indices), Planes indices, int kind, int wide)
 {
     FOR_EACH_ITEM (item, elements.count)
     {
@@ -66,7 +77,9 @@ kernel void scatter(Pixels elements, TENSOR(volatile int, dst), Planes dst, TENS
         do
         {
             expected = found;
-            found = atomic_cmpxchg(target, expected, as_int(joined(kind, as_float(expected), update)));
+            found = atomic_cmpxchg(target, expected,
+                                   wide ? joinedIntegers(kind, expected, as_int(update))
+                                        : as_int(joined(kind, as_float(expected), update)));
         } while (found != expected);
     }
 }

@@ -200,11 +200,11 @@ TEST_F(Lowered, FoldingGivesWhatTheBackEndWould)
     compare(MatMul{false, true}, {known});
 }
 
-TEST_F(Lowered, IntegersThatFloatsCannotHoldAreRefusedAtRunTime)
+TEST_F(Lowered, IntegersBeyond32BitsAreRefusedAtRunTime)
 {
     const ValueId x = node(Cast{DataType::Int}, {declare({4})});
     EXPECT_EQ(shapeAt({4}, binary(BinaryKind::Add, x, integer(1 << 24))), Shape{4});
-    EXPECT_TRUE(refusedAt({4}, binary(BinaryKind::Add, x, integer((1 << 24) + 1)), {"exact only up to"}));
+    EXPECT_TRUE(refusedAt({4}, binary(BinaryKind::Add, x, integer(int64_t{1} << 31)), {"must fit 32 bits"}));
     EXPECT_TRUE(refusedAt({4}, node(Unary{UnaryKind::Sigmoid}, {x}), {"must hold floats"}));
 }
 

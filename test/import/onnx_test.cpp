@@ -1,7 +1,8 @@
 #include "base/files.hpp"
 #include "import/onnx/onnx.hpp"
 #include "import/onnx/operators.hpp"
-#include "support/environment.hpp"
+#include "net/net_impl.hpp"
+#include "support/device.hpp"
 #include "support/targets.hpp"
 
 #include <cmath>
@@ -278,21 +279,44 @@ protected:
         return tensors;
     }
 
-    /// Every input but the first becomes a constant, as it would be in a real model.
-    static void checkCase(const fs::path& folder, const std::string& bytes)
+    static Mat arrayOf(const Tensor& tensor)
     {
-        graph::Graph graph = importOnnx(bytes, folder);
+        const net::Layout layout(tensor.shape(), tensor.type());
+        const Mat values = tensor.type() == graph::DataType::Float
+                               ? Mat(tensor.floats(), true)
+                               : Mat(std::vector<int>(tensor.ints().begin(), tensor.ints().end()), true);
+        return values.reshape(1, layout.shape);
+    }
+
+    /// By way of a saved net, so that this is seen to hold all of the model.
+    static void checkCase(const fs::path& folder, int backend)
+    {
+        const ScratchFolder scratch;
+        const std::string saved = (scratch.path() / "net.json").string();
+        graph::Graph graph = importOnnx(tryReadFile(folder / "model.onnx").value_or(""), folder);
         std::vector<Tensor> inputs = tensorsOf(folder, "input_");
-        const bool isShapeOnly = std::regex_search(folder.string(), std::regex("constantofshape|_range_|window"));
-        for (; graph.inputs.size() > (isShapeOnly ? 0 : 1); graph.inputs.pop_back(), inputs.pop_back())
+        // An empty list of axes cannot be passed, and is a constant in a real model.
+        for (; !inputs.empty() && inputs.back().size() == 0; graph.inputs.pop_back(), inputs.pop_back())
             graph.values[graph.inputs.back().value].constant = inputs.back();
-        for (Tensor& input : inputs)
-            input = input.shape().empty() ? input.reshaped({1}) : input;
-        const std::vector<Tensor> results = run(lower(graph, inputs), inputs, cpuTargets()[0]);
+        net::NetImpl(std::move(graph)).save(saved);
+        const Ptr<Net> net = readNet(saved);
+        net->setBackend(backend);
         const std::vector<Tensor> expected = tensorsOf(folder, "output_");
+        std::vector<Mat> arrays(inputs.size()), results;
+        std::transform(inputs.begin(), inputs.end(), arrays.begin(), arrayOf);
+        net->forward(arrays, results);
         ASSERT_EQ(results.size(), expected.size());
         for (size_t i = 0; i < results.size(); ++i)
-            EXPECT_TRUE(matches(results[i], expected[i], {1e-3, 0.1})) << folder << ", output " << i;
+        {
+            ASSERT_EQ(net::Array(results[i]).shape(), net::Layout(expected[i].shape(), expected[i].type()).shape)
+                << folder;
+            if (!results[i].empty())
+            {
+                const Tensor result = net::toTensor(net::Array(results[i]), expected[i].type());
+                EXPECT_TRUE(matches(result.reshaped(expected[i].shape()), expected[i], {1e-3, 0.1}))
+                    << folder << ", output " << i;
+            }
+        }
     }
 };
 
@@ -303,18 +327,24 @@ TEST_P(OnnxSuite, IsRightWhereTheOperatorsAreSupported)
         GTEST_SKIP() << "the package libonnx-testdata is missing";
     const std::regex leftOut(
         "downsample_scales_.*_align_corners|BFLOAT16|unpool.*with_output_shape" // where the suite's own files are wrong
-        "|3d|training|tf_crop|STRING|sequence|_opt$"                            // beyond the limits in docs/onnx.md
-        "|pow_types_(int|float$)"
-        "|start_out_of_bounds|shape_zero|allowzero|zero_size|tri[lu]_zero"); // empty inputs or outputs
+        "|3d|training|tf_crop|STRING|sequence|_(opt|seq)$"                      // beyond the limits in docs/onnx.md
+        "|allowzero|zero_size|tri[lu]_zero");                                   // empty inputs
+    // The tests of the operations cover the rest on OpenCL, where each new kernel takes a while to build.
+    const std::regex alsoOnOpenCl("nonmax|nonzero|quantize|qlinear|integer|test_if$|u?int(8|32|64)$");
     int checked = 0;
     for (const fs::directory_entry& entry : fs::directory_iterator(root))
     {
         const std::string bytes = tryReadFile(entry.path() / "model.onnx").value_or("");
         const auto nodes = importers::onnx::parseModel(bytes).graph.nodes;
         if (std::regex_search(entry.path().filename().string(), leftOut) ||
-            !std::all_of(nodes.begin(), nodes.end(), importers::onnx::findOperator))
+            !std::all_of(nodes.begin(), nodes.end(),
+                         [](const auto& node) { return node.type == "If" || importers::onnx::findOperator(node); }))
             continue;
-        EXPECT_NO_THROW(checkCase(entry.path(), bytes)) << entry.path();
+        for (const int backend : backends())
+            if (backend == BACKEND_CPU || std::regex_search(entry.path().filename().string(), alsoOnOpenCl))
+            {
+                EXPECT_NO_THROW(checkCase(entry.path(), backend)) << entry.path();
+            }
         ++checked;
     }
     EXPECT_GT(checked, 20);

@@ -123,7 +123,10 @@ bool parseAndLower(const Parser& parser, std::string_view bytes)
     try
     {
         const auto graph = std::make_shared<const Graph>(parser.parse(bytes));
-        Lowering(graph).lower({plausibleInputs(*graph)});
+        const Lowering lowering(graph);
+        LoweringRequest request{plausibleInputs(*graph)};
+        request.half = bytes.size() % 2 == 0; // which lowers quantised models in another way
+        lowering.lowerNet(request);
         return true;
     }
     catch (const Exception& error)

@@ -1,8 +1,6 @@
 // Values, state, and the forms in which a model may take its frames.
 #include "base/files.hpp"
-#include "net/net_impl.hpp"
-#include "net/tensors.hpp"
-#include "support/device.hpp"
+#include "net/graph_fixture.hpp"
 
 #ifdef __unix__
 #include <csignal>
@@ -14,22 +12,9 @@ namespace {
 
 using namespace graph;
 
-class NetInputs : public testing::TestWithParam<int>
+class NetInputs : public GraphFixture
 {
 protected:
-    ValueId add(Op op, std::vector<ValueId> operands)
-    {
-        return graph.addNode("node " + std::to_string(graph.nodes.size()), "test", std::move(op), std::move(operands));
-    }
-    ValueId list(std::vector<int64_t> values) { return graph.addConstant(Tensor::ofInts(std::move(values))); }
-
-    Ptr<net::NetImpl> build() const
-    {
-        const auto net = makePtr<net::NetImpl>(graph);
-        net->setBackend(GetParam());
-        return net;
-    }
-
     /// total = state + frame * gain, and y = -total. The state may be one number, as in Robust Video Matting.
     Ptr<net::NetImpl> accumulator(const std::string& in = "r1i", const std::string& out = "r1o")
     {
@@ -51,11 +36,8 @@ protected:
         EXPECT_EQ(y.total(), static_cast<size_t>(size.area()));
         return y.ptr<float>()[y.total() - 1];
     }
-
-    Graph graph;
 };
-INSTANTIATE_TEST_SUITE_P(Each, NetInputs, testing::ValuesIn(backends()),
-                         [](const auto& info) { return info.param == BACKEND_CPU ? "Cpu" : "OpenCl"; });
+INSTANTIATE_TEST_SUITE_P(Each, NetInputs, testing::ValuesIn(backends()), GraphFixture::nameOf);
 
 TEST_P(NetInputs, StateGoesFromFrameToFrameUntilItIsReset)
 {

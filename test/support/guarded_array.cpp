@@ -23,7 +23,7 @@ int newPoison()
 
 GuardedArray::GuardedArray(const graph::SizedValue& value)
     : shape_(value.shape), poison_(newPoison()),
-      row_(1, graph::elementCount(shape_) + 2 * guardSize, value.type == graph::DataType::Int ? CV_32S : CV_32F)
+      row_(1, graph::elementCount(shape_) + 2 * guardSize, value.type == graph::DataType::Float ? CV_32F : CV_32S)
 {
     std::fill_n(row_.ptr<int>(), row_.cols, poison_);
     rowAtStart_ = row_.clone();

@@ -14,10 +14,10 @@ oclnet_collect_sources()
 add_library(oclnet_objects OBJECT ${sources})
 target_include_directories(oclnet_objects PUBLIC ${include_dir} ${source_dir} ${kernel_dir})
 target_include_directories(oclnet_objects SYSTEM
-    PUBLIC ${OCLNET_OPENCV_TREE_INCLUDES} PRIVATE ${PROTOZERO_INCLUDE_DIR} ${YAML_CPP_HEADERS})
+    PUBLIC ${OCLNET_OPENCV_TREE_INCLUDES} PRIVATE ${PROTOZERO_INCLUDE_DIR} ${YAML_CPP_HEADERS} ${ZLIB_INCLUDE_DIRS})
 target_compile_definitions(oclnet_objects PRIVATE CVAPI_EXPORTS)
 target_link_libraries(oclnet_objects
-    PUBLIC opencv_core opencv_imgproc OpenCL::OpenCL Threads::Threads ${YAML_CPP_LIBRARY}
+    PUBLIC opencv_core opencv_imgproc OpenCL::OpenCL Threads::Threads ${YAML_CPP_LIBRARY} ${ZLIB_LIBRARIES}
     PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(oclnet_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -41,15 +41,14 @@ function(oclnet_add_public_library name)
     target_include_directories(${name} SYSTEM PUBLIC "$<BUILD_INTERFACE:${OCLNET_OPENCV_TREE_INCLUDES}>")
     target_compile_features(${name} PUBLIC cxx_std_11)
     target_link_libraries(${name}
-        PUBLIC opencv_core opencv_imgproc PRIVATE OpenCL::OpenCL Threads::Threads ${YAML_CPP_LIBRARY})
+        PUBLIC opencv_core opencv_imgproc PRIVATE OpenCL::OpenCL Threads::Threads ${YAML_CPP_LIBRARY} ${ZLIB_LIBRARIES})
     oclnet_set_binary_interface(${name})
 endfunction()
 
 # What users link.
 oclnet_add_public_library(oclnet)
 add_library(oclnet::oclnet ALIAS oclnet)
-target_link_libraries(oclnet PRIVATE ${ZLIB_LIBRARIES})
 
 # What the command, the tests and the benchmarks link: the same code with src/ in sight.
 add_library(oclnet_internal STATIC EXCLUDE_FROM_ALL)
-target_link_libraries(oclnet_internal PUBLIC oclnet_objects ${ZLIB_LIBRARIES})
+target_link_libraries(oclnet_internal PUBLIC oclnet_objects)

@@ -45,7 +45,7 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${include_dir}/*.hpp)
 list(REMOVE_ITEM headers ${include_dir}/opencv2/oclnet/media.hpp)
 ocv_set_module_sources(HEADERS ${headers} SOURCES ${sources})
 ocv_module_include_directories(${source_dir} ${kernel_dir})
-ocv_create_module(${OpenCL_LIBRARIES} ${YAML_CPP_LIBRARY})
+ocv_create_module(${OpenCL_LIBRARIES} ${YAML_CPP_LIBRARY} ${ZLIB_LIBRARIES}) # OpenCV finds or builds zlib itself
 target_include_directories(${the_module} SYSTEM PRIVATE
-    ${OpenCL_INCLUDE_DIRS} ${PROTOZERO_INCLUDE_DIR} ${NLOHMANN_JSON_INCLUDE_DIR} ${YAML_CPP_HEADERS})
+    ${OpenCL_INCLUDE_DIRS} ${PROTOZERO_INCLUDE_DIR} ${NLOHMANN_JSON_INCLUDE_DIR} ${YAML_CPP_HEADERS} ${ZLIB_INCLUDE_DIRS})
 set_target_properties(${the_module} PROPERTIES CXX_STANDARD 17 UNITY_BUILD OFF)

@@ -2,6 +2,7 @@
 
 #include "cpu/gemm.hpp"
 #include "cpu/window_bands.hpp"
+#include "graph/whole_weights.hpp"
 
 namespace cv::oclnet::cpu {
 namespace {
@@ -39,7 +40,7 @@ Routine prepareConv(const ConvLayer& layer, WeightCache& weights)
     constexpr int manyRows = 4 * panelRows;
     if (isFullyConnected(layer))
         return layer.in.batch < manyRows ? prepareFullyConnected(layer) : prepareLinear(layer, weights);
-    if (suitsWinograd(layer))
+    if (suitsWinograd(layer) && !graph::areWholeNumbers(layer.weights))
         return prepareWinogradConv(layer, weights);
     // With many outputs for each input, laying out the windows once pays.
     if (layer.groupInputs() == 1 && layer.groupOutputs() < panelRows &&

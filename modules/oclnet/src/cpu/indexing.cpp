@@ -26,7 +26,8 @@ struct Indices
     }
 };
 
-float joined(ScatterKind kind, float old, float update)
+template <class Number>
+Number joined(ScatterKind kind, Number old, Number update)
 {
     switch (kind)
     {
@@ -104,7 +105,9 @@ Routine prepare(const graph::prim::Scatter& scatter, const StepContext& step)
                     if (const int position = indices.positionAt(operands.inputs[1], outer, row, inner); position >= 0)
                     {
                         float& target = output[position * out.inner + inner];
-                        target = joined(scatter.kind, target, *update);
+                        target = scatter.wide
+                                     ? wordOf(joined<int64_t>(scatter.kind, integerIn(target), integerIn(*update)))
+                                     : joined(scatter.kind, target, *update);
                     }
         });
     };

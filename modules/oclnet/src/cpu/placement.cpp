@@ -26,12 +26,12 @@ std::vector<ValueId> ownersOf(const Schedule& schedule)
 std::vector<Place> outsidePlaces(const Schedule& schedule, const std::vector<ValueId>& owners)
 {
     std::vector<Place> places(schedule.values.size());
-    const auto isFloat = [&](ValueId value) { return schedule.values[value].type == graph::DataType::Float; };
+    const auto isInPlace = [&](ValueId value) { return schedule.values[value].type != graph::DataType::Int; };
     for (size_t i = 0; i < schedule.outputs.size(); ++i)
-        if (isFloat(schedule.outputs[i]))
+        if (isInPlace(schedule.outputs[i]))
             places[owners[schedule.outputs[i]]] = {Place::Kind::Output, i};
     for (size_t i = 0; i < schedule.inputs.size(); ++i)
-        places[schedule.inputs[i]] = isFloat(schedule.inputs[i]) ? Place{Place::Kind::Input, i} : Place{};
+        places[schedule.inputs[i]] = isInPlace(schedule.inputs[i]) ? Place{Place::Kind::Input, i} : Place{};
     for (size_t value = 0; value < places.size(); ++value)
         if (schedule.values[value].constant)
             places[value] = {Place::Kind::Constant, value};

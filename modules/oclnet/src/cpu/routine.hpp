@@ -59,6 +59,10 @@ struct AxisSplit
     int offset(int outerIndex, int index = 0) const { return (outerIndex * size + index) * inner; }
 };
 
+/// Between a WideInt and the float whose place it has. wordOf() keeps the low 32 bits.
+int32_t integerIn(float word);
+float wordOf(int64_t integer);
+
 Routine prepare(const graph::prim::Conv& conv, const StepContext& step);
 Routine prepare(const graph::prim::Pool& pool, const StepContext& step);
 Routine prepare(const graph::prim::Lrn& lrn, const StepContext& step);
@@ -78,6 +82,7 @@ Routine prepare(const graph::prim::CumSum& sum, const StepContext& step);
 Routine prepare(const graph::prim::GridSample& sample, const StepContext& step);
 Routine prepare(const graph::prim::RoiAlign& align, const StepContext& step);
 Routine prepare(const graph::prim::Suppress& suppress, const StepContext& step);
+Routine prepare(const graph::prim::Integer& op, const StepContext& step);
 Routine prepare(const graph::prim::Strided& strided, const StepContext& step);
 Routine prepare(const graph::prim::Reshape&, const StepContext&);
 Routine prepare(const graph::prim::YoloHead& head, const StepContext& step);

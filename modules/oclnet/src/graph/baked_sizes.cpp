@@ -68,12 +68,14 @@ public:
         return false;
     }
 
-    /// A window that is the whole map stands for a global pooling.
+    /// A window that is the whole map stands for a global pooling. A maximum that now has more windows is taken
+    /// for the last of a net's ordinary ones.
     bool operator()(const Pool& pool) const
     {
         const int kernel = axis_ == rank_ - 1 ? pool.window.kernel.x : pool.window.kernel.y;
         return !pool.global && axis_ >= 2 && kernel > 1 && kernel >= declared_.input[axis_] &&
-               declared_.result[axis_] == 1;
+               declared_.result[axis_] == 1 &&
+               (pool.kind == PoolKind::Average || (given_.result[axis_] == 1 && given_.input[axis_] > kernel));
     }
 
     bool operator()(const Gather& gather) const { return isTable(1) && checkedAxis(gather.axis, rank_) == axis_; }

@@ -33,13 +33,12 @@ DataType resultType(BinaryKind kind, DataType a, DataType b)
     return functionOf(kind).has(trait::LikeFirst) || a == b ? a : DataType::Float;
 }
 
+/// No tensor if one of them is too large.
 Tensor asExactFloats(const Tensor& integers)
 {
-    for (const int64_t value : integers.ints())
-        if (value > maxExactInteger || value < -maxExactInteger)
-            fail("the integer ", value, " is needed at run time, where integers are exact only up to ",
-                 maxExactInteger);
-    return integers.converted(DataType::Float);
+    const auto isExact = [](int64_t value) { return value <= maxExactInteger && value >= -maxExactInteger; };
+    return std::all_of(integers.ints().begin(), integers.ints().end(), isExact) ? integers.converted(DataType::Float)
+                                                                                : Tensor();
 }
 
 } // namespace
@@ -109,6 +108,13 @@ ValueId Builder::addConstant(Tensor tensor)
     return value;
 }
 
+ValueId Builder::addConstant(Tensor tensor, DataType type)
+{
+    const ValueId value = addConstant(std::move(tensor));
+    values_[value].type = type;
+    return value;
+}
+
 ValueId Builder::scalar(float value, DataType type)
 {
     const auto make = [&] { return Tensor::ofFloats({}, {value}).converted(type); };
@@ -128,9 +134,11 @@ ValueId Builder::forBackEnd(ValueId x)
     const Tensor& known = constant(x);
     if (!known || known.type() == DataType::Float)
         return x;
-    const ValueId result =
-        addConstant(constants_.derive({"exact floats", {known}, known.size(), [&] { return asExactFloats(known); }}));
-    values_[result].type = DataType::Int;
+    const Tensor floats =
+        constants_.derive({"exact floats", {known}, known.size(), [&] { return asExactFloats(known); }});
+    if (!floats)
+        return x;
+    const ValueId result = addConstant(floats, DataType::Int);
     values_[result].name = values_[x].name;
     return result;
 }
@@ -318,17 +326,6 @@ ValueId Builder::unary(ValueId x, const Unary& function)
     return folded != noValue ? folded : elementwise({{function}}, {x}, shape(x), resulting);
 }
 
-ValueId Builder::divideIntegers(ValueId a, ValueId b, const Shape& shape)
-{
-    // OpenCL may miss a quotient by a few units in the last place. Half a unit more in the dividend keeps an exact
-    // quotient from falling just short of its integer.
-    return elementwise({{Unary{UnaryKind::Clip, -0.5f, 0.5f}},
-                        {Binary{BinaryKind::Add}, Expression::term(0), Expression::result},
-                        {Binary{BinaryKind::Div}, Expression::term(1), Expression::operand(0)},
-                        {Unary{UnaryKind::Truncate}, Expression::term(2)}},
-                       {a, b}, shape, DataType::Int);
-}
-
 ValueId Builder::binary(BinaryKind kind, ValueId a, ValueId b)
 {
     const Shape result = broadcastShape(shape(a), shape(b));
@@ -341,10 +338,6 @@ ValueId Builder::binary(BinaryKind kind, ValueId a, ValueId b)
     if (folded != noValue)
         return folded;
 
-    if (resulting == DataType::Int && kind == BinaryKind::Pow)
-        fail("powers of integers are supported only on constants; cast to float first");
-    if (resulting == DataType::Int && kind == BinaryKind::Div)
-        return divideIntegers(a, b, result);
     // The operand that flows comes first, and the small or constant one joins it.
     const bool swapped = size(a) != size(b) ? size(a) < size(b) : constant(a) && !constant(b);
     Term term{Binary{kind}, Expression::result, Expression::operand(0)};
@@ -383,6 +376,12 @@ ValueId Builder::reduce(ReduceKind kind, ValueId x, int first, int last)
     const ValueId folded = tryFold(text("reduce ", int(kind), " ", first, " ", last), {x}, size(x),
                                    [&](const auto& known) { return fold::reduce(combine, known[0], first, last); });
     return folded != noValue ? folded : step(prim::Reduce{kind, first, last}, {x}, result, type(x));
+}
+
+ValueId Builder::anyOf(ValueId flags)
+{
+    flags = cast(reshape(flags, {size(flags)}), DataType::Float);
+    return size(flags) == 1 ? flags : reduce(ReduceKind::Max, flags, 0, 1);
 }
 
 ValueId Builder::matMul(ValueId a, ValueId b)

@@ -46,6 +46,8 @@ public:
 
     ValueId addValue(Shape shape, DataType type);
     ValueId addConstant(Tensor tensor);
+    /// Floats that stand for another type, as a back end holds that.
+    ValueId addConstant(Tensor tensor, DataType type);
     ValueId scalar(float value, DataType type = DataType::Float);
     ValueId integer(int64_t value);
     /// Appends a step whatever its inputs are.
@@ -78,10 +80,12 @@ public:
     ValueId select(ValueId condition, ValueId a, ValueId b);
     /// Over the axes [first, last), which stay with size 1.
     ValueId reduce(ReduceKind kind, ValueId x, int first, int last);
+    /// A list of one float: the largest of flags that are 0 or 1.
+    ValueId anyOf(ValueId flags);
     /// As prim::MatMul.
     ValueId matMul(ValueId a, ValueId b);
 
-    /// x as a back end can hold it: not empty and, if it is a constant, as floats.
+    /// x as a back end can hold it: not empty and, if it is a constant that floats can hold, as floats.
     ValueId forBackEnd(ValueId x);
     /// The outputs have passed forBackEnd().
     Schedule finish(std::vector<ValueId> inputs, std::vector<ValueId> outputs);
@@ -93,8 +97,6 @@ protected:
     const std::deque<Step>& steps() const { return steps_; }
 
 private:
-    ValueId divideIntegers(ValueId a, ValueId b, const Shape& shape);
-
     Constants& constants_;
     bool mergeReshapes_;
     std::deque<SizedValue> values_;

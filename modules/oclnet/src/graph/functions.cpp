@@ -58,7 +58,9 @@ template <class T>
 T modulo(T a, T b)
 {
     const T left = rest(a, b);
-    return left != 0 && (left < 0) != (b < 0) ? left + b : left;
+    if (left == 0)
+        return b < 0 ? -T{0} : T{0};
+    return (left < 0) != (b < 0) ? left + b : left;
 }
 
 double power(double a, double b)

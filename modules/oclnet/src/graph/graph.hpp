@@ -39,18 +39,29 @@ struct Value
     Tensor constant; ///< none for inputs and for the results of nodes
 };
 
+/// For integers at the ends of a graph: whether an array holds each in one byte. A boolean is 0 or 1.
+enum class ByteKind
+{
+    None,
+    Unsigned,
+    Signed,
+    Boolean
+};
+
 struct Input
 {
     std::string name;
     ValueId value = noValue;
     std::optional<Shape> shape; ///< as the model declares it, with -1 for a free size; none if even the rank is free
     DataType type = DataType::Float;
+    ByteKind bytes = ByteKind::None;
 };
 
 struct Output
 {
     std::string name;
     ValueId value = noValue;
+    ByteKind bytes = ByteKind::None;
 };
 
 /// How a format expects its pictures: value = (pixel - mean) * scale, for 8-bit pixels.

@@ -7,12 +7,6 @@ namespace cv::oclnet::graph {
 
 namespace {
 
-template <class... Kinds>
-bool isAnyOf(const Op& op)
-{
-    return (std::holds_alternative<Kinds>(op) || ...);
-}
-
 bool isPictureChannels(int size)
 {
     return size == 1 || size == 3 || size == 4;

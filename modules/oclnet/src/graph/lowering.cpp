@@ -1,11 +1,10 @@
 #include "graph/lowering.hpp"
 
 #include "base/error.hpp"
-#include "graph/baked_sizes.hpp"
 #include "graph/inputs.hpp"
-#include "graph/lower/rules.hpp"
 #include "graph/picture_input.hpp"
-#include "graph/rewrite/rewrites.hpp"
+#include "graph/unrounded.hpp"
+#include "graph/walk.hpp"
 
 #include <opencv2/core.hpp>
 
@@ -49,16 +48,6 @@ void checkStructure(const Graph& graph)
             fail("nothing computes the tensor \"", name, "\"");
 }
 
-/// For each value, its name or null. Of several names, the first in the alphabet, so that the choice never varies.
-std::vector<const std::string*> namesByValue(const Graph& graph)
-{
-    std::vector<const std::string*> names(graph.values.size());
-    for (const auto& [name, value] : graph.names)
-        if (!names[value] || name < *names[value])
-            names[value] = &name;
-    return names;
-}
-
 std::vector<Output> findOutputs(const Graph& graph, const std::vector<std::string>& names)
 {
     if (names.empty() && graph.outputs.empty())
@@ -71,7 +60,9 @@ std::vector<Output> findOutputs(const Graph& graph, const std::vector<std::strin
         const auto found = graph.names.find(name);
         if (found == graph.names.end())
             fail("has no tensor named \"", name, "\"");
-        outputs.push_back({name, found->second});
+        const auto own = std::find_if(graph.outputs.begin(), graph.outputs.end(),
+                                      [&](const Output& output) { return output.name == name; });
+        outputs.push_back({name, found->second, own == graph.outputs.end() ? ByteKind::None : own->bytes});
     }
     return outputs;
 }
@@ -170,187 +161,6 @@ std::string listOf(const std::vector<Shape>& shapes)
     return list;
 }
 
-/// One pass over the nodes of a graph, for one set of input shapes.
-class Walk
-{
-public:
-    /// `values` are those of the inputs that are read.
-    Walk(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& inputs, const std::vector<Tensor>& values,
-         bool fuse)
-        : graph_(graph), constants_(cache), builder_(constants_, fuse), fuse_(fuse),
-          picture_(inputs.empty() ? Shape() : inputs[0]), lowered_(graph.values.size(), noValue)
-    {
-        for (size_t i = 0; i < inputs.size(); ++i)
-        {
-            inputs_.push_back(builder_.addValue(inputs[i], graph.inputs[i].type));
-            lowered_[graph.inputs[i].value] =
-                values[i] ? builder_.addConstant(values[i].reshaped(inputs[i])) : inputs_.back();
-        }
-    }
-
-    /// Lets an input take frames of `nchw`, and then all but the last `stateOutputs` have a part for each frame.
-    void takeFrames(size_t index, const Shape& nchw, int batch, size_t stateOutputs)
-    {
-        const Input& input = graph_.inputs[index];
-        inputs_[index] = builder_.addValue(nchw, DataType::Float);
-        lowered_[input.value] = adaptPictures(builder_, graph_, input, inputs_[index], batch);
-        frames_ = {nchw[0], batch, stateOutputs};
-    }
-
-    /// See graph::hidesChange().
-    bool hidesChange() const { return hidesChange_; }
-
-    /// `declared`, if there, is a pass at the model's own size.
-    void visit(const std::vector<const Node*>& nodes, const std::vector<Output>& wanted, const Walk* declared)
-    {
-        const bool chooses = std::any_of(nodes.begin(), nodes.end(),
-                                         [](const Node* node) { return std::holds_alternative<Choose>(node->op); });
-        for (const Node* node : nodes)
-        {
-            std::exception_ptr failure = inheritedFailure(*node);
-            try
-            {
-                if (!failure)
-                    withPlace(describe(*node), [&] { visit(*node, declared); });
-            }
-            catch (const Exception&)
-            {
-                if (!chooses)
-                    throw;
-                failure = std::current_exception();
-            }
-            for (const ValueId output : node->outputs)
-                if (failure && output != noValue)
-                    failures_[output] = failure;
-        }
-        for (const Output& output : wanted)
-            if (const auto found = failures_.find(output.value); found != failures_.end())
-                std::rethrow_exception(found->second);
-    }
-
-    Schedule finish(const std::vector<Output>& wanted)
-    {
-        constants_.setSizeDependent(false);
-        const std::vector<const std::string*> names = namesByValue(graph_);
-        for (size_t value = 0; value < names.size(); ++value)
-            if (names[value] && lowered_[value] != noValue)
-                builder_.offerName(lowered_[value], *names[value]);
-        std::vector<ValueId> outputs;
-        outputs.reserve(wanted.size());
-        for (const Output& output : wanted)
-            withPlace("output \"" + output.name + "\"", [&] {
-                const bool isState = outputs.size() + frames_.stateOutputs >= wanted.size();
-                const ValueId value = valueFor(output.value);
-                outputs.push_back(builder_.forBackEnd(isState ? value : ofGivenFrames(value)));
-            });
-
-        Schedule schedule = builder_.finish(inputs_, std::move(outputs));
-        if (fuse_)
-            rewrite(schedule, constants_);
-        dropUnused(schedule);
-        return schedule;
-    }
-
-private:
-    ValueId ofGivenFrames(ValueId output)
-    {
-        if (frames_.given == frames_.batch)
-            return output;
-        if (builder_.rank(output) == 0 || builder_.shape(output)[0] != frames_.batch)
-            fail("has no part for each picture, so the model needs its whole batch of ", frames_.batch, " frames");
-        return builder_.slice(output, 0, 0, frames_.given);
-    }
-
-    /// Nothing unless the node has been lowered.
-    std::optional<NodeShapes> shapesOf(const Node& node) const
-    {
-        const auto isThere = [&](const std::vector<ValueId>& values) {
-            return !values.empty() && values[0] != noValue && lowered_[values[0]] != noValue;
-        };
-        if (!isThere(node.inputs) || !isThere(node.outputs))
-            return std::nullopt;
-        return NodeShapes{builder_.shape(lowered_[node.inputs[0]]), builder_.shape(lowered_[node.outputs[0]])};
-    }
-
-    ValueId valueFor(ValueId value)
-    {
-        if (value != noValue && lowered_[value] == noValue)
-            lowered_[value] = builder_.addConstant(graph_.values[value].constant);
-        return value == noValue ? noValue : lowered_[value];
-    }
-
-    /// The failure of an input that the node needs, if there is one. A Choose does not need the branch that it leaves.
-    std::exception_ptr inheritedFailure(const Node& node)
-    {
-        std::vector<ValueId> needed = node.inputs;
-        if (std::holds_alternative<Choose>(node.op) && needed.size() == 3 && needed[0] != noValue &&
-            failures_.count(needed[0]) == 0)
-        {
-            const Tensor& condition = builder_.constant(valueFor(needed[0]));
-            needed = {condition && condition.size() == 1
-                          ? needed[condition.converted(DataType::Float).floats()[0] != 0 ? 1 : 2]
-                          : noValue};
-        }
-        for (const ValueId input : needed)
-            if (const auto found = failures_.find(input); found != failures_.end())
-                return found->second;
-        return nullptr;
-    }
-
-    bool followsInputSize(ValueId value) const
-    {
-        return value != noValue && builder_.constant(value) && !constants_.isLasting(builder_.constant(value));
-    }
-
-    void visit(const Node& node, const Walk* declared)
-    {
-        std::vector<ValueId> inputs;
-        inputs.reserve(node.inputs.size());
-        for (const ValueId input : node.inputs)
-            inputs.push_back(valueFor(failures_.count(input) == 0 ? input : node.inputs[0])); // a branch not taken
-        constants_.setSizeDependent(
-            std::any_of(inputs.begin(), inputs.end(), [&](ValueId input) { return followsInputSize(input); }));
-        builder_.enter(node.name, node.precision);
-
-        const ValueId firstNew = builder_.nextValue();
-        const Operands in(builder_, std::move(inputs), node.outputs.size(), picture_);
-        const Results results = std::visit([&](const auto& op) { return lower(op, builder_, in); }, node.op);
-        if (node.outputs.size() > results.size())
-            fail("has ", node.outputs.size(), " outputs, but gives at most ", results.size());
-
-        for (size_t i = 0; i < node.outputs.size(); ++i)
-        {
-            ValueId result = results[i];
-            if (!fuse_ && result < firstNew && !builder_.constant(result))
-                result = builder_.elementwise({{Unary{}}}, {result}, builder_.shape(result), builder_.type(result));
-            if (node.outputs[i] != noValue)
-                lowered_[node.outputs[i]] = result;
-        }
-        if (const auto own = declared ? declared->shapesOf(node) : std::nullopt)
-            if (const auto given = shapesOf(node))
-            {
-                checkBakedSizes(node, builder_, in, *own, *given);
-                hidesChange_ = hidesChange_ || graph::hidesChange(node, *own, *given);
-            }
-    }
-
-    const Graph& graph_;
-    Constants constants_;
-    Builder builder_;
-    bool fuse_;
-    Shape picture_;
-    std::vector<ValueId> lowered_; ///< for each value of the graph, the builder's
-    std::vector<ValueId> inputs_;
-    struct
-    {
-        int given = 0, batch = 0;
-        size_t stateOutputs = 0;
-    } frames_;
-    bool hidesChange_ = false;
-    /// For values of the graph. With a Choose in it, a failure counts only once it reaches an output.
-    std::unordered_map<ValueId, std::exception_ptr> failures_;
-};
-
 } // namespace
 
 struct Lowering::Impl
@@ -364,26 +174,41 @@ struct Lowering::Impl
     {
         std::vector<Tensor> values(toRead.size());
         for (size_t i = 0; i < values.size(); ++i)
-            if (toRead[i] && i < request.values.size() && request.values[i])
+            if (toRead[i] && i < request.values.size())
                 values[i] = request.values[i];
-            else if (toRead[i] && request.frameInput != i)
-                fail("the plan depends on the values of input \"", graph->inputs[i].name,
-                     "\"; give them with Net::setInputValue or --set");
         return values;
     }
 
-    Schedule lower(const LoweringRequest& request, int batch)
+    /// For the message of a failure that a missing value may have caused.
+    std::string noteOnMissing(const std::vector<Tensor>& values, const LoweringRequest& request) const
     {
+        for (size_t i = 0; i < values.size(); ++i)
+            if (toRead[i] && !values[i] && request.frameInput != i)
+                return text("without a value for input \"", graph->inputs[i].name,
+                            "\" (see Net::setInputValue and --set)");
+        return "";
+    }
+
+    const Graph& graphFor(const LoweringRequest& request)
+    {
+        if (request.half)
+            std::call_once(unrounding, [&] { unrounded = withoutRounding(*graph); });
+        return request.half && unrounded ? *unrounded : *graph;
+    }
+
+    LoweredNet lower(const LoweringRequest& request, bool reports, int batch)
+    {
+        const Graph& source = graphFor(request);
         const std::vector<Shape> inputs = checkedInputs(*graph, request, batch);
         const std::vector<Tensor> values = valuesToRead(request);
         const std::vector<Output> outputs = findOutputs(*graph, request.outputs);
-        const std::vector<const Node*> nodes = nodesNeededFor(*graph, outputs);
+        const std::vector<const Node*> nodes = nodesNeededFor(source, outputs);
         std::vector<Shape> own = atDeclaredSize(*graph, inputs);
         for (size_t i = 0; i < own.size(); ++i)
             own[i] = values[i] ? inputs[i] : own[i];
 
         const auto walkAt = [&](const std::vector<Shape>& shapes, const Walk* declared) {
-            auto walk = std::make_unique<Walk>(*graph, cache, shapes, values, true);
+            auto walk = std::make_unique<Walk>(source, cache, shapes, values, true);
             walk->visit(nodes, outputs, declared);
             return walk;
         };
@@ -396,43 +221,45 @@ struct Lowering::Impl
         {
         }
 
-        Walk walk(*graph, cache, inputs, values, request.fuse);
+        Walk walk(source, cache, inputs, values, request.fuse);
         if (request.frameInput)
-            walk.takeFrames(*request.frameInput, request.inputs[*request.frameInput], batch, request.stateOutputs);
+            walk.takeFrames(*request.frameInput, request.inputs[*request.frameInput], batch);
         withPlace(inputs != own ? text("made for ", listOf(own), " and given ", listOf(inputs)) : "", [&] {
-            walk.visit(nodes, outputs, declared.get());
+            withPlace(noteOnMissing(values, request), [&] { walk.visit(nodes, outputs, declared.get()); });
             if (walk.hidesChange())
                 withPlace("these have as many cells, but in other places, and the graph does not follow its input's "
                           "size. At twice the size",
                           [&] { walkAt(fartherFrom(own, inputs), declared.get()); });
         });
-        return walk.finish(outputs);
+        return walk.finish(outputs, request.stateOutputs, reports);
     }
 
-    Schedule lower(const LoweringRequest& request)
+    LoweredNet lower(const LoweringRequest& request, bool reports)
     {
         checkStructure(*graph);
         if (request.inputs.size() != graph->inputs.size())
             fail("takes ", graph->inputs.size(), " inputs, not ", request.inputs.size());
         if (!request.frameInput)
-            return lower(request, 0);
+            return lower(request, reports, 0);
         const std::optional<Shape> picture = asPicture(*graph, graph->inputs[*request.frameInput]);
         const int frames = request.inputs[*request.frameInput][0], batch = picture ? picture->front() : -1;
         if (frames >= batch || request.stateOutputs > 0)
-            return lower(request, std::max(frames, batch));
+            return lower(request, reports, std::max(frames, batch));
         try
         {
-            return lower(request, frames);
+            return lower(request, reports, frames);
         }
         catch (const Exception&)
         {
-            return lower(request, batch);
+            return lower(request, reports, batch);
         }
     }
 
     std::shared_ptr<const Graph> graph;
     ConstantCache cache;
     std::vector<bool> toRead;
+    std::once_flag unrounding;
+    std::optional<Graph> unrounded;
 };
 
 bool haveSameValues(const Tensor& a, const Tensor& b)
@@ -473,7 +300,12 @@ bool Lowering::areAlike(const LoweringRequest& a, const LoweringRequest& b) cons
 
 Schedule Lowering::lower(const LoweringRequest& request) const
 {
-    return withPlace(graph().source, [&] { return impl_->lower(request); });
+    return withPlace(graph().source, [&] { return impl_->lower(request, false).schedule; });
+}
+
+LoweredNet Lowering::lowerNet(const LoweringRequest& request) const
+{
+    return withPlace(graph().source, [&] { return impl_->lower(request, true); });
 }
 
 } // namespace cv::oclnet::graph

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/schedule.hpp"
+#include "graph/outputs.hpp"
 
 namespace cv::oclnet::graph {
 
@@ -36,6 +36,8 @@ public:
     /// Whether both get the same schedule.
     bool areAlike(const LoweringRequest& a, const LoweringRequest& b) const;
     /// A failure names the file, the node and the cause.
+    LoweredNet lowerNet(const LoweringRequest& request) const;
+    /// The schedule alone, with no report: its outputs are at capacity, none is bytes, and nothing is checked.
     Schedule lower(const LoweringRequest& request) const;
 
 private:

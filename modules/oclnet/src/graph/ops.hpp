@@ -569,4 +569,10 @@ using Op =
                  DynamicQuantize, Product, CumSum, GatherElements, GatherNd, ScatterElements, ScatterNd, FoldWindows,
                  GridSample, AffineGrid, RoiAlign, Gru, NonZero, NonMaxSuppression>;
 
+template <class... Kinds>
+bool isAnyOf(const Op& op)
+{
+    return (std::holds_alternative<Kinds>(op) || ...);
+}
+
 } // namespace cv::oclnet::graph

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "graph/inputs.hpp"
+#include "graph/integers/intervals.hpp"
 
 namespace cv::oclnet::graph {
 
@@ -24,6 +25,12 @@ ValueId adaptPictures(Builder& builder, const Graph& graph, const Input& input, 
         shape[0] = batch - given;
         pictures = builder.concat({pictures, builder.broadcast(builder.slice(pictures, 0, given - 1, 1), shape)}, 0);
         shape[0] = batch;
+    }
+    if (input.bytes != ByteKind::None)
+    {
+        const Interval range = Interval::ofIntegers(input.bytes);
+        const auto high = static_cast<float>(input.bytes == ByteKind::Boolean ? 1 : range.high);
+        pictures = builder.unary(pictures, {UnaryKind::Clip, static_cast<float>(range.low), high});
     }
     if (input.type == DataType::Int)
         pictures = builder.cast(builder.unary(pictures, {UnaryKind::Round}), DataType::Int);

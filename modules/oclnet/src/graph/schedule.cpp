@@ -64,6 +64,7 @@ struct Describer
     std::string operator()(const prim::GridSample&) const { return "GridSample"; }
     std::string operator()(const prim::RoiAlign&) const { return "RoiAlign"; }
     std::string operator()(const prim::Suppress&) const { return "Suppress"; }
+    std::string operator()(const prim::Integer& op) const { return op.flagsFaults ? "Integer check" : "Integer"; }
     std::string operator()(const prim::Strided&) const { return "Strided"; }
     std::string operator()(const prim::Reshape&) const { return "Reshape"; }
     std::string operator()(const prim::YoloHead&) const { return "YoloHead"; }
@@ -111,6 +112,7 @@ struct FlopCounter
     double operator()(const prim::GridSample&) const { return 8 * outputs; }
     double operator()(const prim::RoiAlign&) const { return 32 * outputs; }
     double operator()(const prim::Suppress&) const { return 4 * inputs; }
+    double operator()(const prim::Integer&) const { return outputs; }
     double operator()(const prim::Strided&) const { return 0; }
     double operator()(const prim::Reshape&) const { return 0; }
     double operator()(const prim::YoloHead&) const { return 4 * outputs; }

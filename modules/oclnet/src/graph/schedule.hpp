@@ -111,6 +111,37 @@ struct GatherElements
 struct Scatter
 {
     ScatterKind kind = ScatterKind::Replace;
+    bool wide = false; ///< x and the updates are WideInt
+};
+
+/// a, b, of the output's rank and with its size or 1 on each axis. They and the result are WideInt, unless the kind
+/// says otherwise. The result is the low 32 bits of the exact one, or 0 if that is not defined.
+struct Integer
+{
+    enum class Kind
+    {
+        FromFloat, ///< a holds floats, which are cut toward zero. This and the next three do not read b
+        ToFloat,   ///< the result holds floats
+        Wrap,      ///< a as it is, in a type of 32 bits
+        Unsigned,  ///< a, and not defined below 0
+        Add,
+        Sub,
+        Mul,
+        Div,
+        Remainder,
+        Modulo,
+        Pow,
+        RealPow, ///< b holds floats
+        Min,
+        Max,
+        Equal,
+        Less,
+        LessOrEqual,
+        KeepIf, ///< b holds floats, here and in the next
+        KeepUnless
+    };
+    Kind kind = Kind::Add;
+    bool flagsFaults = false; ///< gives floats instead: 1 where the exact result is not defined or does not fit, else 0
 };
 
 /// x (outer, size, inner), along the middle axis.
@@ -181,10 +212,11 @@ using Primitive =
     std::variant<prim::Conv, prim::Pool, prim::Lrn, prim::MatMul, prim::Attention, prim::Softmax, prim::Normalize,
                  prim::Reduce, prim::TopK, prim::Elementwise, prim::Resample, prim::Concat, prim::Gather, prim::Strided,
                  prim::Reshape, prim::YoloHead, prim::DetectionOutput, prim::GatherElements, prim::Scatter,
-                 prim::CumSum, prim::GridSample, prim::RoiAlign, prim::Suppress>;
+                 prim::CumSum, prim::GridSample, prim::RoiAlign, prim::Suppress, prim::Integer>;
 
 /// A tensor of a schedule. It has rank 1 or more, at least one element, and no negative axis refers to it.
-/// Back ends hold integers as single-precision floats, which is exact up to 2^24, and convert them at the ends.
+/// Back ends hold an Int as a float, which is exact up to 2^24, and convert it at the ends. A WideInt is 32 bits in the
+/// place of a float, which they only move, or give to prim::Integer. graph/integers/ decides which a value is.
 struct SizedValue
 {
     Shape shape;
@@ -221,6 +253,13 @@ struct Schedule
     std::vector<ValueId> outputs; ///< may repeat a value, or be an input or a constant
 
     const Shape& shape(ValueId value) const { return values[value].shape; }
+};
+
+/// Something that may go wrong while a schedule runs.
+struct Fault
+{
+    ValueId flags = noValue; ///< not 0 where it has
+    std::string message;
 };
 
 /// Whether a step of this kind may have an epilogue.

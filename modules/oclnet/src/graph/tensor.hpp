@@ -29,7 +29,8 @@ std::string toString(const Shape& shape);
 enum class DataType
 {
     Float,
-    Int
+    Int,
+    WideInt ///< only in a schedule: see SizedValue
 };
 
 /// A constant: immutable row-major values on the host, cheap to copy.

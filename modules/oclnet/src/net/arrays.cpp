@@ -24,6 +24,11 @@ Array viewOf(InputArrayOfArrays arrays, int index, OneAxisAs form)
 Array createOutput(OutputArrayOfArrays outputs, const Layout& layout, int index, bool onDevice)
 {
     const graph::Shape& shape = layout.shape;
+    if (graph::elementCount(shape) == 0)
+    {
+        outputs.create(static_cast<int>(shape.size()), shape.data(), layout.type, index);
+        return {};
+    }
     // OutputArray::create would replace a list that has room for the column.
     const bool isList = lacksAxes(outputs, index) && outputs.dims(index) == 1 &&
                         shape == graph::Shape{static_cast<int>(outputs.total(index)), 1};
@@ -74,8 +79,11 @@ void Array::store(const Mat& target) const
         target.copyTo(mat_);
 }
 
-Layout::Layout(graph::Shape tensor, graph::DataType dataType)
-    : shape(std::move(tensor)), type(dataType == graph::DataType::Int ? CV_32S : CV_32F)
+Layout::Layout(graph::Shape tensor, graph::DataType dataType, graph::ByteKind bytes)
+    : shape(std::move(tensor)), type(dataType == graph::DataType::Float ? CV_32F
+                                     : bytes == graph::ByteKind::None   ? CV_32S
+                                     : bytes == graph::ByteKind::Signed ? CV_8S
+                                                                        : CV_8U)
 {
     shape.resize(std::max<size_t>(shape.size(), 2), 1);
 }
@@ -116,8 +124,8 @@ std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<
 
 graph::Shape tensorShape(const Array& blob, const graph::Input& input)
 {
-    const int expected = input.type == graph::DataType::Int ? CV_32S : CV_32F;
-    if (blob.type() != expected)
+    const int expected = Layout({}, input.type, input.bytes).type;
+    if (blob.type() != expected && blob.type() != Layout({}, input.type).type)
         fail("input \"", input.name, "\" must be a tensor of ", typeToString(expected), ", not ",
              typeToString(blob.type()), "; Net::apply and blobFromFrames take pictures");
 

@@ -40,7 +40,7 @@ struct Layout
     graph::Shape shape;
     int type = CV_32F;
 
-    Layout(graph::Shape tensor, graph::DataType dataType);
+    Layout(graph::Shape tensor, graph::DataType dataType, graph::ByteKind bytes = graph::ByteKind::None);
 
     bool isOf(const Array& array) const { return !array.empty() && array.type() == type && array.shape() == shape; }
 };
@@ -53,7 +53,8 @@ std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument);
 std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts,
                                  bool onDevice = false);
 
-/// The shape of the tensor that an array stands for as this input. Refuses an array of the wrong type.
+/// The shape of the tensor that an array stands for as this input. Refuses an array of the wrong type. An input of
+/// bytes also takes them as CV_32S.
 graph::Shape tensorShape(const Array& blob, const graph::Input& input);
 
 /// Refuses a vector of arrays, an empty array and one with several channels, calling it `argument`.

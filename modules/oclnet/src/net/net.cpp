@@ -175,6 +175,13 @@ graph::Schedule NetImpl::lower(const graph::LoweringRequest& request) const
     return model()->lowering().lower(request);
 }
 
+graph::LoweredNet NetImpl::lowerNet(const graph::LoweringRequest& request) const
+{
+    const std::lock_guard lock(mutex_);
+    checkNotEmpty(*graph_);
+    return model()->lowering().lowerNet(request);
+}
+
 void NetImpl::setBackend(int backend)
 {
     if (backend != BACKEND_AUTO && backend != BACKEND_OPENCL && backend != BACKEND_CPU)
@@ -286,11 +293,19 @@ std::vector<int> NetImpl::getInputShape(int index) const
 std::vector<graph::Shape> NetImpl::getOutputShapes(const std::vector<graph::Shape>& inputShapes,
                                                    const std::vector<String>& names) const
 {
-    const graph::Schedule schedule = lower(requestFor(inputShapes, names));
+    return outputShapesOf(requestFor(inputShapes, names));
+}
+
+std::vector<graph::Shape> NetImpl::outputShapesOf(const graph::LoweringRequest& request) const
+{
     std::vector<graph::Shape> shapes;
-    shapes.reserve(schedule.outputs.size());
-    for (const graph::ValueId output : schedule.outputs)
-        shapes.push_back(schedule.shape(output));
+    for (const graph::OutputForm& form : lowerNet(request).forms)
+    {
+        graph::Shape& shape = shapes.emplace_back(form.shape.empty() ? graph::Shape{1} : form.shape);
+        if (form.countedAxis >= 0)
+            shape[form.countedAxis] = -1;
+    }
+    shapes.resize(shapes.size() - request.stateOutputs);
     return shapes;
 }
 

@@ -64,12 +64,15 @@ public:
     Wiring currentWiring() const;
     /// Takes back the last call's step of the state, after a warm-up or before a second try.
     void rewindState();
-    /// What forward() would lower for tensors of these shapes, or for these very tensors; and apply() for frames that
-    /// become an NCHW tensor of this shape.
+    /// What forward() would lower for tensors of these shapes, and apply() for frames that become such an NCHW tensor.
     graph::LoweringRequest requestFor(const std::vector<graph::Shape>& shapes,
                                       const std::vector<String>& names = {}) const;
-    graph::LoweringRequest requestForTensors(InputArrayOfArrays blobs, const std::vector<String>& names = {});
     graph::LoweringRequest requestForFrames(const graph::Shape& blob, const std::vector<String>& names = {}) const;
+    /// The call that forward() would make.
+    Call callFor(InputArrayOfArrays blobs, const std::vector<String>& names = {});
+    graph::LoweredNet lowerNet(const graph::LoweringRequest& request) const;
+    /// With -1 for a size that depends on the data.
+    std::vector<graph::Shape> outputShapesOf(const graph::LoweringRequest& request) const;
     graph::Schedule lower(const graph::LoweringRequest& request) const;
     void tune(const std::vector<graph::Shape>& inputShapes, const opencl::TuneOptions& options);
     /// The device memory that forward() needs for these blobs, beside its arrays; 0 on the CPU.

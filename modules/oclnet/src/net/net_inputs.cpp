@@ -132,7 +132,8 @@ Call NetImpl::frameCall(InputArrayOfArrays frames, const std::vector<String>& na
 Call NetImpl::tensorCall(InputArrayOfArrays blobs, const std::vector<String>& names)
 {
     Call call = emptyCall(names);
-    const std::vector<Array> arrays = unpack(blobs, "the input");
+    const bool takesNone = wiring().open.empty() && blobs.empty();
+    const std::vector<Array> arrays = takesNone ? std::vector<Array>() : unpack(blobs, "the input");
     const std::vector<size_t> inputs = inputsFor(arrays.size());
     const std::vector<bool>& toRead = model()->lowering().inputsToRead();
     for (size_t at = 0; at < arrays.size(); ++at)
@@ -170,10 +171,10 @@ graph::LoweringRequest NetImpl::requestForFrames(const graph::Shape& blob, const
     return request;
 }
 
-graph::LoweringRequest NetImpl::requestForTensors(InputArrayOfArrays blobs, const std::vector<String>& names)
+Call NetImpl::callFor(InputArrayOfArrays blobs, const std::vector<String>& names)
 {
     const std::lock_guard lock(mutex_);
-    return tensorCall(blobs, names).request;
+    return tensorCall(blobs, names);
 }
 
 void NetImpl::completeRequest(graph::LoweringRequest& request) const

@@ -1,6 +1,7 @@
 #include "net/opencl_runner.hpp"
 
 #include "image/blob.hpp"
+#include "image/elementwise.hpp"
 #include "opencl/tuning/tuner.hpp"
 #include "runtime/buffer.hpp"
 
@@ -13,31 +14,55 @@ void OpenClRunner::run(const Call& call, OutputArrayOfArrays outputs)
     const auto& planned = planFor(call);
     const std::vector<UMat> inputs = inputTensors(call);
 
-    const std::vector<Array> arrays = createOutputs(outputs, planned.outputs, true);
+    const Delivery& delivery = planned.delivery;
+    const std::vector<Array> arrays = delivery.isDirect() ? createOutputs(outputs, delivery.outputs, true)
+                                                          : std::vector<Array>(delivery.outputs.size());
     outputs_.resize(std::max(outputs_.size(), arrays.size()));
     std::vector<UMat> results;
     results.reserve(arrays.size());
     for (size_t index = 0; index < arrays.size(); ++index)
     {
         const UMat& own = arrays[index].umat();
-        const Layout& layout = planned.outputs[index];
+        const Layout& layout = delivery.outputs[index];
         results.push_back(runtime::livesOn(device, own) ? own
                                                         : outputs_[index].reserve(device, layout.shape, layout.type));
     }
-    for (size_t index = 0; index < planned.states.size(); ++index)
+    for (size_t index = 0; index < delivery.states.size(); ++index)
     {
         Array& state = (*call.nextState)[index];
-        if (const Layout& layout = planned.states[index];
+        if (const Layout& layout = delivery.states[index];
             !runtime::livesOn(device, state.umat()) || !layout.isOf(state))
             state = Array(Staging().reserve(device, layout.shape, layout.type));
         results.push_back(state.umat());
     }
+    if (delivery.report)
+        results.push_back(report_.reserve(device, delivery.report->shape, delivery.report->type));
 
     planned.plan->run(inputs, results, call.profile);
 
+    if (!delivery.isDirect())
+        return deliverStaged(delivery, results, outputs);
     for (size_t index = 0; index < arrays.size(); ++index)
         if (results[index].u != arrays[index].umat().u)
             outputs_[index].download(device, arrays[index]);
+}
+
+void OpenClRunner::deliverStaged(const Delivery& delivery, const std::vector<UMat>& results,
+                                 OutputArrayOfArrays outputs)
+{
+    runtime::Device& device = engine_.device();
+    const auto onHost = [&](const Staging& staging, const Layout& layout) {
+        Mat copy(layout.shape, layout.type);
+        staging.download(device, Array(copy));
+        return copy;
+    };
+    const std::vector<Array> targets =
+        createOutputs(outputs, delivery.settle(delivery.report ? onHost(report_, *delivery.report) : Mat()), true);
+    for (size_t index = 0; index < targets.size(); ++index)
+        if (const Array& target = targets[index]; runtime::livesOn(device, target.umat()))
+            image::convertElements(device, partFor(target, results[index]), target.umat(), {});
+        else if (!target.empty())
+            deliver(onHost(outputs_[index], delivery.outputs[index]), target);
 }
 
 void OpenClRunner::tune(const graph::Schedule& schedule, bool half, const opencl::TuneOptions& options)
@@ -56,11 +81,21 @@ std::vector<UMat> OpenClRunner::inputTensors(const Call& call)
 {
     runtime::Device& device = engine_.device();
     inputs_.resize(call.inputs.size());
+    widened_.resize(call.inputs.size());
     frames_.resize(std::max(frames_.size(), call.frames.size()));
     std::vector<UMat> arrays(call.inputs.size()), frames(call.frames.size());
     for (size_t index = 0; index < arrays.size(); ++index)
-        if (index != call.request.frameInput)
-            arrays[index] = inputs_[index].onDevice(device, call.inputs[index], call.request.values[index].id());
+    {
+        if (index == call.request.frameInput)
+            continue;
+        const Array& input = call.inputs[index];
+        const UMat& given = arrays[index] = inputs_[index].onDevice(device, input, call.request.values[index].id());
+        if (given.elemSize() > 1)
+            continue;
+        const UMat& integers = widened_[index].reserve(device, input.shape(), CV_32S);
+        image::convertElements(device, given, integers, {});
+        arrays[index] = integers;
+    }
     if (!call.request.frameInput)
         return arrays;
     for (size_t index = 0; index < frames.size(); ++index)

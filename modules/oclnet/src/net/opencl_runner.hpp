@@ -20,7 +20,7 @@ public:
     {
     }
 
-    /// Waits only if an array is not on the device.
+    /// Waits only if an array is not on the device, or if the plan has something to report.
     void run(const Call& call, OutputArrayOfArrays outputs);
 
     const opencl::PlanSummary& summary(const Call& call) { return planFor(call).plan->summary(); }
@@ -29,12 +29,13 @@ public:
 private:
     const PlanCache<opencl::Plan>::Entry& planFor(const Call& call);
     std::vector<UMat> inputTensors(const Call& call);
+    void deliverStaged(const Delivery& delivery, const std::vector<UMat>& results, OutputArrayOfArrays outputs);
 
     std::shared_ptr<Model> model_;
     opencl::Engine engine_;
     PlanCache<opencl::Plan> plans_;
-    std::vector<Staging> inputs_, frames_, outputs_;
-    Staging blob_;
+    std::vector<Staging> inputs_, widened_, frames_, outputs_;
+    Staging blob_, report_;
     runtime::QueueOrder stagingOrder_;
 };
 

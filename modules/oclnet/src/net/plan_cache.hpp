@@ -1,6 +1,7 @@
 #pragma once
 
 #include "net/call.hpp"
+#include "net/delivery.hpp"
 
 #include <algorithm>
 #include <list>
@@ -17,7 +18,7 @@ public:
     struct Entry
     {
         graph::LoweringRequest request;
-        std::vector<Layout> outputs, states;
+        Delivery delivery;
         std::unique_ptr<Plan> plan;
     };
 
@@ -34,14 +35,8 @@ public:
             return entries_.front();
         }
 
-        const graph::Schedule schedule = lowering.lower(call.request);
-        Entry entry{call.request, {}, {}, compile(schedule)};
-        for (const graph::ValueId output : schedule.outputs)
-        {
-            const bool isState = entry.outputs.size() + call.request.stateOutputs == schedule.outputs.size();
-            (isState ? entry.states : entry.outputs).emplace_back(schedule.shape(output), schedule.values[output].type);
-        }
-        entries_.push_front(std::move(entry));
+        const graph::LoweredNet lowered = lowering.lowerNet(call.request);
+        entries_.push_front({call.request, {lowered, call.request.stateOutputs}, compile(lowered.schedule)});
         if (entries_.size() > capacity)
             entries_.pop_back();
         return entries_.front();

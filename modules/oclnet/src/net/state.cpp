@@ -33,7 +33,7 @@ LoweringRequest following(const LoweringRequest& request, const Wiring& wiring, 
     {
         const graph::Input& input = lowering.graph().inputs[wiring.states[index]];
         const graph::SizedValue& result = schedule.values[schedule.outputs[index]];
-        if (result.type != input.type)
+        if ((result.type == graph::DataType::Float) != (input.type == graph::DataType::Float))
             fail("\"", request.outputs[index], "\" cannot be the state of \"", input.name,
                  "\": one holds integers, and the other floats");
         next.inputs[wiring.states[index]] = result.shape;

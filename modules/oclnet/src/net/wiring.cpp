@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "graph/inputs.hpp"
+#include "graph/integers/intervals.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -97,9 +98,11 @@ Tensor valueFor(const graph::Input& input, Shape shape, const std::vector<double
     const std::vector<double> all = count == 1 ? std::vector(graph::elementCount(shape), numbers[0]) : numbers;
     if (input.type == graph::DataType::Float)
         return Tensor::ofFloats(shape, {all.begin(), all.end()});
+    const graph::Interval range = graph::Interval::ofIntegers(input.bytes);
     for (const double number : numbers)
-        if (number != std::trunc(number) || number < INT32_MIN || number > INT32_MAX)
-            fail("input \"", input.name, "\" takes integers of 32 bits, not ", number);
+        if (number != std::trunc(number) || number < range.low || number > range.high)
+            fail("input \"", input.name, "\" takes integers from ", int64_t(range.low), " to ", int64_t(range.high),
+                 ", not ", number);
     return Tensor::ofInts(shape, {all.begin(), all.end()});
 }
 

@@ -9,12 +9,6 @@ namespace {
 
 using namespace graph;
 
-template <class... Kinds>
-bool isAnyOf(const Op& op)
-{
-    return (std::holds_alternative<Kinds>(op) || ...);
-}
-
 /// How many of the node's first inputs pass into its result as they are.
 size_t movedInputs(const Node& node)
 {

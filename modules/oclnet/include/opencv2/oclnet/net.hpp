@@ -48,8 +48,10 @@ while (camera.read(frame))
     net->apply(frame, heads);
 @endcode
 
-__Tensors__ have one channel and 1 to 8 axes, NCHW when there are four. They are `CV_32F`, or `CV_32S` where the model
-has integers. A tensor with one axis is an N x 1 array and a scalar is 1 x 1; the rank that the model declares decides
+__Tensors__ have one channel and 1 to 8 axes, NCHW when there are four. They are `CV_32F`, or where the model has
+integers `CV_32S`. Its inputs and outputs of bytes and booleans are `CV_8U` or `CV_8S`. An output whose number of rows
+depends on the data, as after `NonMaxSuppression`, may have none.
+A tensor with one axis is an N x 1 array and a scalar is 1 x 1; the rank that the model declares decides
 how an N x 1 input is read.
 
 __Arrays__ may be Mat or UMat, whatever the back end, and may be ROIs. An output of the right shape and type is written
@@ -198,7 +200,7 @@ public:
     /** @brief An input's shape as the model declares it, with -1 for a free size. Empty if it declares no axes. */
     CV_WRAP virtual std::vector<int> getInputShape(int index = 0) const = 0;
 
-    /** @brief The shapes that forward() would give, without running anything.
+    /** @brief The shapes that forward() would give, without running anything. A size that depends on the data is -1.
 
     @param inputShapes One for each tensor that forward() would get.
     @param names As for apply().

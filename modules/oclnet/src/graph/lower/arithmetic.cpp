@@ -15,16 +15,6 @@ bool keepsIntegers(const Unary& function)
     return functionOf(function.kind).has(trait::Whole) && isWhole(function.alpha) && isWhole(function.beta);
 }
 
-/// For each axis, whether it is reduced.
-std::vector<bool> reducedAxes(bool emptyMeansNone, const Operands& in, int rank)
-{
-    const std::vector<int> axes = in.has(1) ? checkedAxes(in.integers(1, "axes"), rank) : std::vector<int>();
-    std::vector<bool> reduced(rank, axes.empty() && !emptyMeansNone);
-    for (const int axis : axes)
-        reduced[axis] = true;
-    return reduced;
-}
-
 /// Reduces each run of neighbouring axes in turn, which gives the same as all at once for every kind.
 ValueId reduceRuns(Builder& builder, ReduceKind kind, ValueId x, const std::vector<bool>& reduced)
 {
@@ -85,6 +75,15 @@ double rangeLength(const Tensor& start, const Tensor& limit, const Tensor& step)
 }
 
 } // namespace
+
+std::vector<bool> reducedAxes(bool emptyMeansNone, const Operands& in, int rank)
+{
+    const std::vector<int> axes = in.has(1) ? checkedAxes(in.integers(1, "axes"), rank) : std::vector<int>();
+    std::vector<bool> reduced(rank, axes.empty() && !emptyMeansNone);
+    for (const int axis : axes)
+        reduced[axis] = true;
+    return reduced;
+}
 
 Results lower(const BatchNorm& op, Builder& builder, const Operands& in)
 {
@@ -163,8 +162,11 @@ Results lower(const Cast& op, Builder& builder, const Operands& in)
     const ValueId x = builder.cast(in[0], op.to);
     if (op.bits != 0 && (op.to != DataType::Int || (op.bits != 8 && op.bits != 16 && op.bits != 32)))
         fail("only integers wrap around, and into 8, 16 or 32 bits");
-    if (op.bits == 0 || (op.bits == 32 && !builder.constant(x)))
+    if (op.bits == 0)
         return {x};
+    if (op.bits == 32 && !builder.constant(x))
+        return {builder.step(prim::Integer{op.isSigned ? prim::Integer::Kind::Wrap : prim::Integer::Kind::Unsigned},
+                             {x, x}, builder.shape(x), DataType::Int)};
     const ValueId count = builder.integer(int64_t{1} << op.bits);
     if (!op.isSigned)
         return {builder.binary(BinaryKind::Modulo, x, count)};

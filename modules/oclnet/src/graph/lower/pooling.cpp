@@ -12,8 +12,6 @@ namespace {
 ValueId positionsOfMaxima(Builder& builder, ValueId x, const Window& window, const Shape& result)
 {
     const Shape& input = builder.shape(x);
-    if (builder.size(x) > maxExactInteger)
-        fail("gives positions in ", toString(input), ", but integers are exact only up to ", maxExactInteger);
     const Sweep rows = vertical(window), columns = horizontal(window);
     // A whole stride more at the end holds the last window of sizes that round up.
     const std::vector<int64_t> pads = {

@@ -251,12 +251,21 @@ Results lower(const Pad& op, Builder& builder, const Operands& in)
         const int64_t cut = std::max<int64_t>(-begin, 0);
         const int64_t kept = builder.shape(x)[axis] - cut - std::max<int64_t>(-end, 0);
         const int before = checkedSize(std::max<int64_t>(begin, 0)), after = checkedSize(std::max<int64_t>(end, 0));
-        if (kept < (op.mode == PadMode::Constant && builder.constant(x) ? 0 : 1))
+        if (kept < 1 && (op.mode != PadMode::Constant || kept + before + after < 0))
             fail("the pads leave nothing of axis ", axis, " of ", toString(builder.shape(in[0])));
+        if (kept < 1) // only the margins are left
+        {
+            Shape shape = builder.shape(x);
+            shape[axis] = checkedSize(kept + before + after);
+            builder.constants().setSizeDependent(true);
+            x = builder.broadcast(fill, shape);
+            continue;
+        }
         x = builder.slice(x, axis, static_cast<int>(cut), static_cast<int>(kept));
         if (before == 0 && after == 0)
             continue;
-        const bool byTable = op.mode != PadMode::Constant || (isMapAxis(builder, x, axis) && builder.constant(fill));
+        const bool byTable = op.mode != PadMode::Constant || (isMapAxis(builder, x, axis) && builder.constant(fill) &&
+                                                              builder.type(x) == DataType::Float);
         if (byTable)
             tables[axis] = pickingTable(builder, checkedSize(kept + before + after),
                                         [&](int position) { return paddedSource(op.mode, position - before, kept); });

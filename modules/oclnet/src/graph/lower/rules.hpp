@@ -50,6 +50,8 @@ private:
 int checkedAxis(int64_t axis, int rank);
 /// The same for several, none of which may repeat.
 std::vector<int> checkedAxes(const std::vector<int64_t>& axes, int rank);
+/// For each axis of a reduction's input, whether it is reduced.
+std::vector<bool> reducedAxes(bool emptyMeansNone, const Operands& in, int rank);
 /// 0, 1, ... count - 1
 std::vector<int> firstAxes(int count);
 

@@ -3,7 +3,10 @@
 #include "import/onnx/operators.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <iomanip>
 #include <limits>
+#include <optional>
 
 namespace cv::oclnet::importers::onnx {
 
@@ -189,10 +192,29 @@ Outputs cast(OnnxNode& node)
     return castAs(node, type);
 }
 
+/// The double that a constant had before it became a float, if it was written with up to seven digits.
+std::optional<double> asWritten(const Tensor& constant)
+{
+    if (!constant || constant.size() != 1 || constant.type() != DataType::Float)
+        return std::nullopt;
+    std::istringstream digits(text(std::setprecision(7), constant.floats()[0]));
+    digits.imbue(std::locale::classic());
+    double value = 0;
+    digits >> value;
+    return static_cast<float>(value) == constant.floats()[0] ? value : constant.floats()[0];
+}
+
 Outputs range(OnnxNode& node)
 {
     node.attributes().ignore("stash_type"); // floats are always computed in single precision
-    return {node.add(Range{}, node.inputs())};
+    const auto start = asWritten(node.constantInput(0)), limit = asWritten(node.constantInput(1)),
+               step = asWritten(node.constantInput(2));
+    if (node.inputType(0) != ElementType::Double || !start || !limit || !step)
+        return {node.add(Range{}, node.inputs())};
+    // From 0 to 0.3 there are three steps of 0.1 in doubles, and four in floats. Half a step short, both agree.
+    const double count = std::ceil((*limit - *start) / *step);
+    const ValueId end = node.scalar(static_cast<float>(*start + (count - 0.5) * *step));
+    return {node.add(Range{}, {node.input(0), end, node.input(2)})};
 }
 
 Outputs dropout(OnnxNode& node)

@@ -53,6 +53,15 @@ std::optional<graph::Shape> declaredShape(const ValueInfoProto& input)
     return shape;
 }
 
+graph::ByteKind byteKindOf(ElementType type)
+{
+    using graph::ByteKind;
+    return type == ElementType::Uint8  ? ByteKind::Unsigned
+           : type == ElementType::Int8 ? ByteKind::Signed
+           : type == ElementType::Bool ? ByteKind::Boolean
+                                       : ByteKind::None;
+}
+
 /// The names of the main graph, of a branch, or of one call of a function.
 struct Scope
 {
@@ -93,7 +102,10 @@ public:
                 withPlace("input " + quote(input.name), [&] { addInput(scope, input); });
         const Outputs outputs = addBody(scope, model_.graph);
         for (size_t index = 0; index < outputs.size(); ++index)
+        {
             graph.addOutput(std::string(model_.graph.outputs[index].name), outputs[index]);
+            graph.outputs.back().bytes = byteKindOf(workshop_.types[outputs[index]]);
+        }
         if (graph.outputs.empty())
             fail("has no outputs");
         for (const auto& [name, value] : scope.tensors)
@@ -116,6 +128,7 @@ private:
             fail("is not a tensor; sequences, maps and optionals are not supported");
         const ElementType type = input.type == ElementType::Undefined ? ElementType::Float : input.type;
         const ValueId value = workshop_.graph.addInput(std::string(input.name), declaredShape(input), dataTypeOf(type));
+        workshop_.graph.inputs.back().bytes = byteKindOf(type);
         workshop_.types[value] = type;
         scope.define(input.name, value);
     }

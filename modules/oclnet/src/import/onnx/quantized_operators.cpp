@@ -156,20 +156,21 @@ Outputs qLinearMatMul(OnnxNode& node)
 /// A sum of products of integers that was made in floats.
 Outputs wholeSum(OnnxNode& node, ValueId sum)
 {
-    return {node.typed(node.add(Cast{DataType::Int}, {node.unary(sum, UnaryKind::Round)}), ElementType::Int32)};
+    return {node.cast(node.unary(sum, UnaryKind::Round), ElementType::Int32)};
 }
 
 Outputs convInteger(OnnxNode& node)
 {
+    const std::vector<ValueId> factors = {dequantize(node, {0, none, 2}), dequantize(node, {1, none, 3}, {0})};
     node.setPrecision(PrecisionHint::Single); // the sums outgrow half
-    return wholeSum(node,
-                    convertAs(node, "Conv", {dequantize(node, {0, none, 2}), dequantize(node, {1, none, 3}, {0})}));
+    return wholeSum(node, convertAs(node, "Conv", factors));
 }
 
 Outputs matMulInteger(OnnxNode& node)
 {
+    const std::vector<ValueId> factors = {dequantize(node, {0, none, 2}, {-2}), dequantize(node, {1, none, 3}, {-1})};
     node.setPrecision(PrecisionHint::Single);
-    return wholeSum(node, multiply(node, {0, none, 2}, {1, none, 3}));
+    return wholeSum(node, node.add(MatMul{}, factors));
 }
 
 /// `operands` quantised tensors, and then the result's scale and zero point.

@@ -90,6 +90,17 @@ Outputs cumSum(OnnxNode& node)
         node.add(CumSum{node.attributes().flag("exclusive"), node.attributes().flag("reverse")}, node.inputs()))};
 }
 
+Outputs nonZero(OnnxNode& node)
+{
+    return {node.typed(node.add(NonZero{}, node.inputs()), ElementType::Int64)};
+}
+
+Outputs nonMaxSuppression(OnnxNode& node)
+{
+    const NonMaxSuppression op{node.attributes().flag("center_point_box")};
+    return {node.typed(node.add(op, node.inputs()), ElementType::Int64)};
+}
+
 } // namespace
 
 OperatorTable reductionOperators()
@@ -108,6 +119,8 @@ OperatorTable reductionOperators()
         {"ArgMax", positionOfBest(true)},
         {"ArgMin", positionOfBest(false)},
         {"TopK", {1, 1, topK}},
+        {"NonZero", {1, 0, nonZero}},
+        {"NonMaxSuppression", {2, 3, nonMaxSuppression}},
         {"CumSum", {2, 0, cumSum}},
     };
 }

@@ -213,6 +213,19 @@ const char* nameOf(DataType value)
     {
     case DataType::Float: return "float";
     case DataType::Int: return "int";
+    case DataType::WideInt: break; // not in a graph
+    }
+    return nullptr;
+}
+
+const char* nameOf(ByteKind value)
+{
+    switch (value)
+    {
+    case ByteKind::None: return "none";
+    case ByteKind::Unsigned: return "unsigned";
+    case ByteKind::Signed: return "signed";
+    case ByteKind::Boolean: return "boolean";
     }
     return nullptr;
 }

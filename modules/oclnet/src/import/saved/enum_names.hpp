@@ -26,6 +26,7 @@ const char* nameOf(graph::Outside value);
 const char* nameOf(graph::BoxCoding value);
 const char* nameOf(graph::PrecisionHint value);
 const char* nameOf(graph::DataType value);
+const char* nameOf(graph::ByteKind value);
 
 template <class Enum>
 void enumField(Record& record, const char* key, Enum& value)

@@ -80,12 +80,21 @@ void constantFields(Record& record, Constant& constant)
         tensor = tensorOf(type, shape, bytes);
 }
 
+void byteKindField(Record& record, ByteKind& bytes)
+{
+    if (record.optional("bytes", bytes != ByteKind::None))
+        enumField(record, "bytes", bytes);
+}
+
 void inputFields(Record& record, Input& input)
 {
-    auto& [name, value, shape, type] = input;
+    auto& [name, value, shape, type, bytes] = input;
     record.field("name", name);
     record.field("tensor", value);
     enumField(record, "type", type);
+    byteKindField(record, bytes);
+    if (bytes != ByteKind::None && type != DataType::Int)
+        fail("only integers can be bytes");
     if (record.optional("shape", shape.has_value()))
     {
         Shape sizes = shape.value_or(Shape());
@@ -111,6 +120,7 @@ void nameFields(Record& record, Output& entry)
 {
     record.field("name", entry.name);
     record.field("tensor", entry.value);
+    byteKindField(record, entry.bytes);
 }
 
 void perChannel(Record& record, const char* key, std::array<double, 4>& channels)
@@ -210,10 +220,10 @@ Graph link(Listing listing)
             for (ValueId& output : node.outputs)
                 output = output == noValue ? noValue : linker.define(output);
         });
-    for (const auto& [name, number] : listing.names)
-        graph.names[name] = linker.find(number);
-    for (const auto& [name, number] : listing.outputs)
-        graph.outputs.push_back({name, linker.find(number)});
+    for (const Output& entry : listing.names)
+        graph.names[entry.name] = linker.find(entry.value);
+    for (const auto& [name, number, bytes] : listing.outputs)
+        graph.outputs.push_back({name, linker.find(number), bytes});
     return graph;
 }
 

@@ -12,7 +12,8 @@ void launchScatter(Builder& builder, const Step& step, const prim::Scatter& op)
     builder.copy(builder.read(step.inputs[0]), dst);
     const kernel::Pixels elements = pixelsOf(updates.shape[0], updates.shape[1], updates.shape[2]);
     builder.launch(target.anyLayoutProgram("ops/indexing.cl"), "scatter", target.items(elements.count), elements, dst,
-                   planesOf(dst), updates, planesOf(updates), indices, planesOf(indices), static_cast<int>(op.kind));
+                   planesOf(dst), updates, planesOf(updates), indices, planesOf(indices), static_cast<int>(op.kind),
+                   static_cast<int>(op.wide));
 }
 
 } // namespace

@@ -31,8 +31,8 @@ std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
         !problem.pooled && fitsABuffer(Route::SumTaps))
         routes.push_back(Route::SumTaps);
     // In half, the transforms would lose too much.
-    if (!problem.half && window.kernel.y == 3 && window.kernel.x == 3 && unstrided && window.dilation.y == 1 &&
-        window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 &&
+    if (!problem.half && !problem.exact && window.kernel.y == 3 && window.kernel.x == 3 && unstrided &&
+        window.dilation.y == 1 && window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 &&
         problem.outChannels >= channelAlignment && fitsABuffer(Route::Winograd))
         routes.push_back(Route::Winograd);
     return routes;

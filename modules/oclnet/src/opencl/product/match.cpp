@@ -1,6 +1,7 @@
 #include "opencl/product/match.hpp"
 
 #include "base/arithmetic.hpp"
+#include "graph/whole_weights.hpp"
 
 #include <algorithm>
 
@@ -129,6 +130,8 @@ ConvProblem problemOf(const ProductSteps& steps, const Network& network)
     ConvProblem problem =
         steps.main->is<prim::MatMul>() ? matMulProblem(*steps.main, network) : convProblem(steps, network);
     problem.half = network.values[steps.main->outputs[0]].factorType == ElementType::Half;
+    if (const auto* conv = std::get_if<prim::Conv>(&steps.main->op))
+        problem.exact = !problem.half && problem.taps() == 9 && graph::areWholeNumbers(conv->weights);
     return problem;
 }
 

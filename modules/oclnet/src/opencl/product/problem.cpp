@@ -63,7 +63,7 @@ std::string ConvProblem::key() const
                 toString(output), " groups ", groups(), " window ", toString(window.kernel), " stride ",
                 toString(window.stride), " dilation ", toString(window.dilation), " pad ",
                 toString({window.pads.top, window.pads.left}), residual ? " residual" : "", pooled ? " pooled" : "",
-                afterDepthwise ? " after depthwise" : "", gathered ? " gathered" : "",
+                afterDepthwise ? " after depthwise" : "", gathered ? " gathered" : "", exact ? " exact" : "",
                 matrices > 0 ? text(" matrices ", matrices) : "");
 }
 

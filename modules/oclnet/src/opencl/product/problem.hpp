@@ -19,6 +19,7 @@ struct ConvProblem
     bool pooled = false;         ///< followed by a 2x2 max pooling
     bool afterDepthwise = false; ///< pointwise, and `window` and `input` are those of a depthwise layer in front of it
     bool gathered = false;       ///< a linear layer that reads its rows by a list
+    bool exact = false;          ///< 3x3 in single precision, with weights that are whole numbers
     int matrices = 0;            ///< if not 0, the weights are computed, and there are so many products of this size
 
     int groups() const;

@@ -135,6 +135,7 @@ public:
     ReachTable operator()(const prim::CumSum&) const { return ReachTable::everything(rank_); }
     ReachTable operator()(const prim::GridSample&) const { return ReachTable::everything(rank_); }
     ReachTable operator()(const prim::RoiAlign&) const { return ReachTable::everything(rank_); }
+    ReachTable operator()(const prim::Integer&) const { return ReachTable::everything(rank_); }
     ReachTable operator()(const prim::Suppress&) const { return ReachTable::everything(rank_); }
 
     ReachTable operator()(const prim::Resample& op) const
