@@ -109,6 +109,20 @@ TEST_F(Blocks, ASplitThatIsJoinedAgainTakesNoCopy)
     EXPECT_EQ(launchesFor(transpose(conv(all, 24, 8), {0, 2, 3, 1})), "convolve convolve");
 }
 
+TEST_F(Blocks, AChannelShuffleTakesOneLaunch)
+{
+    const ValueId x = map(3);
+    const auto shuffle = [&](ValueId a, ValueId b, int channels) {
+        const ValueId pair = reshape(node(Concat{1}, {a, b}), {2, 2, channels, 3, 3});
+        return reshape(transpose(pair, {0, 2, 1, 3, 4}), {2, 2 * channels, 3, 3});
+    };
+    const std::vector<ValueId> halves = node(Split{1}, {shuffle(conv(x, 16, 10), conv(x, 16, 10), 10)}, 2);
+    const ValueId all = shuffle(halves[0], conv(halves[1], 10, 10), 10);
+    const ValueId odd = shuffle(conv(all, 20, 7), conv(all, 20, 7), 7);
+    EXPECT_EQ(launchesFor(transpose(conv(odd, 14, 8), {0, 2, 3, 1})),
+              "convolve convolve elementwise convolve elementwise convolve convolve elementwise convolve");
+}
+
 TEST_F(Blocks, ADenseBlockCopiesNoPart)
 {
     std::vector<ValueId> parts = {map(4)};

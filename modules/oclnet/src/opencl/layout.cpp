@@ -39,7 +39,9 @@ int axisBefore(const Network& network, const Step& view, int axis)
         return noAxis;
     if (const auto* order = std::get_if<prim::Strided>(&view.op))
         return order->axes[axis].step == 1 ? order->axes[axis].source : noAxis;
-    return axisAfterReshape(result, axis, input);
+    // Padding after each piece of a line would keep the pieces from being that line.
+    const int source = axisAfterReshape(result, axis, input);
+    return input[source] < result[axis] && input[source] % channelAlignment != 0 ? noAxis : source;
 }
 
 /// The axis along which a step's inputs lie, if that suits its result.

@@ -37,6 +37,9 @@ void simplifyConcatenations(Schedule& schedule, Constants& constants);
 /// Makes element-wise steps the epilogue of the step before them, but never across a value that something else needs.
 void fuseEpilogues(Schedule& schedule, Constants& constants);
 
+/// Makes a channel shuffle of two tensors one element-wise step.
+void recogniseShuffles(Schedule& schedule, Constants& constants);
+
 /// Joins convolutions that read the same tensor in the same way, such as those for queries, keys and values.
 void mergeSiblings(Schedule& schedule, Constants& constants);
 
