@@ -41,6 +41,12 @@ class DevicePlan final : public Plan
 public:
     DevicePlan(Blueprint blueprint, const Target& target, std::shared_ptr<runtime::Device> device,
                ConstantStore& constants, std::shared_ptr<Arena> arena);
+    ~DevicePlan() override
+    {
+        // The newest first: PoCL searches a list for each kernel, from that end.
+        while (!kernels_.empty())
+            kernels_.pop_back();
+    }
 
     void run(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs,
              std::vector<graph::StepProfile>* profile) override;
