@@ -122,18 +122,6 @@ std::string fromOn(const Step* start)
     return start ? " from " + nameOf(*start) + " on" : "";
 }
 
-/// How many steps and outputs read each value.
-std::vector<int> countReaders(const Schedule& schedule)
-{
-    std::vector<int> readers(schedule.values.size());
-    for (const Step& step : schedule.steps)
-        for (const ValueId input : step.inputs)
-            ++readers[input];
-    for (const ValueId output : schedule.outputs)
-        ++readers[output];
-    return readers;
-}
-
 class Verifier
 {
 public:
@@ -169,7 +157,7 @@ private:
     {
         for (size_t index = 0; index < inputs_.size(); ++index)
             references_[schedule_.inputs[index]] = {inputs_[index], {inputs_[index], inputs_[index]}};
-        std::vector<int> readers = countReaders(schedule_);
+        std::vector<int> readers = graph::readerCounts(schedule_);
         std::cout << "   error     range  layer (bound " << bounds_.oneLayer << ")\n";
         for (const Step& step : schedule_.steps)
         {
