@@ -118,6 +118,12 @@ TEST_F(Lowered, ArgumentsThatDoNotFitAreRefusedWithTheirNode)
     EXPECT_TRUE(refused(DepthToSpace{3}, {x}, "4 channels"));
 }
 
+TEST_F(Lowered, JoiningOnlyEmptyTensorsGivesAnEmptyOne)
+{
+    const ValueId x = declare({2, 3}), none = node(Slice{}, {x, list({0}), list({0})});
+    EXPECT_EQ(shapeAt({2, 3}, node(Concat{0}, {node(Concat{0}, {none, none}), x})), (Shape{2, 3}));
+}
+
 TEST_F(Lowered, HugeSizesAreRefusedBeforeMemoryIsTaken)
 {
     const Shape shape = {1, 1, 4, 4};

@@ -270,6 +270,8 @@ ValueId Builder::concat(const std::vector<ValueId>& parts, int axis)
         length += result[axis];
     }
     result[axis] = checkedSize(length);
+    if (filled.empty())
+        return addValue(result, type(first));
     if (filled.size() == 1)
         return first;
     const ValueId folded = tryFold("concat " + std::to_string(axis), filled, elementCount(result),

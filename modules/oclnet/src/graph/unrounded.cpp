@@ -55,7 +55,7 @@ public:
                 std::any_of(node.inputs.begin(), node.inputs.end(), [&](ValueId x) { return computed_.count(x) != 0; });
             if (computed)
                 computed_.insert(node.outputs.begin(), node.outputs.end());
-            graph_.nodes.push_back(computed && !node.outputs.empty() ? visit(node) : node);
+            append(computed && !node.outputs.empty() ? visit(node) : node);
         }
     }
 
@@ -91,7 +91,33 @@ private:
             if (output != noValue)
                 twins_[output] = twin;
         }
-        graph_.nodes.push_back(std::move(copy));
+        append(std::move(copy));
+    }
+
+    /// For a Quantize. After a pooling or a reshape, its input is often within those bounds already.
+    void clamp(const Node& node, const Unary& clip)
+    {
+        const Twin twin{Twin::Kind::Static, node.inputs[0], node.inputs[1], inputOf(node, 2), node.precision};
+        const auto known = clips_.find(twin.value);
+        if (known != clips_.end() && known->second.alpha >= clip.alpha && known->second.beta <= clip.beta)
+        {
+            twins_[node.outputs[0]] = twin;
+            return;
+        }
+        addTwinNode(node, clip, twin);
+        clips_[graph_.nodes.back().outputs[0]] = clip;
+    }
+
+    void append(Node node)
+    {
+        if (const auto known = clips_.find(inputOf(node, 0)); known != clips_.end() && onlyPicks(node))
+        {
+            const Unary clip = known->second;
+            for (const ValueId output : node.outputs)
+                if (output != noValue)
+                    clips_[output] = clip;
+        }
+        graph_.nodes.push_back(std::move(node));
     }
 
     Node replaced(const Node& node, Op op, std::vector<ValueId> inputs, PrecisionHint precision)
@@ -109,10 +135,8 @@ private:
         const Twin *fixed = twinOf(x, Twin::Kind::Static), *dynamic = twinOf(x, Twin::Kind::Dynamic);
         const std::optional<float> step = numberIn(scale), shift = numberIn(zero);
         if (const auto* quantize = std::get_if<Quantize>(&node.op); quantize && step && *step > 0 && shift)
-            addTwinNode(node,
-                        Unary{UnaryKind::Clip, (static_cast<float>(quantize->low) - *shift) * *step,
-                              (static_cast<float>(quantize->high) - *shift) * *step},
-                        {Twin::Kind::Static, x, scale, zero, node.precision});
+            clamp(node, {UnaryKind::Clip, (static_cast<float>(quantize->low) - *shift) * *step,
+                         (static_cast<float>(quantize->high) - *shift) * *step});
         else if (isAnyOf<DynamicQuantize>(node.op) && node.outputs.size() == 3 && node.outputs[1] != noValue)
             twins_[node.outputs[0]] = {Twin::Kind::Dynamic, x, node.outputs[1], node.outputs[2]};
         else if (fixed && onlyPicks(node))
@@ -160,6 +184,7 @@ private:
     std::unordered_set<ValueId> computed_; ///< what depends on an input; weights stay rounded
     std::unordered_map<ValueId, Twin> twins_;
     std::unordered_map<ValueId, std::pair<ValueId, ValueId>> factors_;
+    std::unordered_map<ValueId, Unary> clips_; ///< that a tensor has been through
     bool changed_ = false;
 };
 
