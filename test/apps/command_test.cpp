@@ -36,6 +36,26 @@ TEST_F(Command, RunWritesTheNamedOutputsInOrder)
     }
 }
 
+TEST_F(Command, SetAndStateFeedTheInputsThatHaveNoFile)
+{
+    const Ptr<Net> net = Net::create();
+    net->addInput("x", {1, 1, 1, 2});
+    net->addInput("gain", {2});
+    net->addInput("before", {1, 1, 1, 2});
+    net->addLayer("scaled", Layer::arithmetic(ARITHMETIC_MULTIPLY), {"x", "gain"});
+    net->addLayer("after", Layer::arithmetic(ARITHMETIC_ADD), {"scaled", "before"});
+    net->save(path("net.yml"));
+    app::writeNpy(path("x.npy"), {{1, 1, 1, 2}, Mat({1, 1, 1, 2}, CV_32F, Scalar(4))});
+    const std::string run = "run net.yml --input x.npy --output-dir . ";
+    ASSERT_TRUE(oclnet(run + "--set gain=0.5,-2 --state after=before").ended(0));
+    const Mat result = app::readNpy(path("output_0.npy"), {}).values;
+    EXPECT_EQ(std::vector<float>(result.begin<float>(), result.end<float>()), (std::vector<float>{2, -8}));
+
+    for (const char* wrong : {"--set gain", "--set gain=", "--set gain=1,x", "--state after"})
+        EXPECT_TRUE(oclnet(run + wrong).ended(2)) << wrong;
+    EXPECT_TRUE(oclnet(run + "--set gian=1").ended(1, {"\"gian\"", "\"gain\""}));
+}
+
 TEST_F(Command, WithoutOpenClANetRunsOnTheCpuUnlessOpenClIsAskedFor)
 {
     saveNet(10);
