@@ -84,14 +84,12 @@ public:
 
         if (const auto* wrap = std::get_if<prim::Integer>(&step.op))
             settleWrap(wrap->kind, x, y);
-        else if (!isInt(y))
+        else if (!isInt(y) || (!step.is<prim::Elementwise>() && staysExact(step)))
             keep(step);
         else if (step.is<prim::Elementwise>() && step.epilogue.terms[0].unary())
             settleUnary(step, *step.epilogue.terms[0].unary());
         else if (step.is<prim::Elementwise>())
             settleBinary(step, step.epilogue.terms[0]);
-        else if (staysExact(step))
-            keep(step);
         else
             setWide(y, wideStep(step));
     }
