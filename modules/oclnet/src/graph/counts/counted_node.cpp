@@ -4,6 +4,7 @@
 #include "graph/inputs.hpp"
 
 #include <algorithm>
+#include <opencv2/core.hpp>
 
 namespace cv::oclnet::graph {
 
