@@ -51,14 +51,18 @@ void classify(const ModelOptions& model, const InputOptions& input, const MediaO
 {
     Media media(files, PIXELS_BGR8, {model.path, model.weights, options.labels});
     media.checkOutputSize();
-    const Ptr<Classifier> classifier = Classifier::create(loadForFrames(model, input), options.tensor);
+    const Ptr<Classifier> classifier = Classifier::create(loadForFrames(model), options.tensor);
+    applyInputOptions(input, *classifier);
     classifier->setTopK(options.top);
     if (!options.labels.empty())
         classifier->setLabels(readLabels(options.labels));
 
     // The first call builds the kernels, which should not count for the frame rate or make a camera's frames stale.
     if (media.isVideo())
+    {
         classifier->classify(media.firstFrame());
+        classifier->getNet()->resetState();
+    }
     const ClassificationSink report = [&](int64 index, Mat& frame, const Classes& classes) {
         const FrameInfo info = media.take(index);
         if (files.json)

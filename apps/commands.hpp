@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace cv::oclnet::app {
@@ -64,7 +65,17 @@ struct DetectOptions
 {
     std::string labels;
     int layout = 0; ///< a DetectorLayout
-    float threshold = 0.25f, nms = 0.45f;
+    std::optional<float> threshold, nms;
+    std::vector<std::string> classes;
+    bool track = false;
+};
+
+/// For segment and depth.
+struct MapOptions
+{
+    std::string tensor, background;
+    bool map = false;
+    double blur = 0; ///< 0: the library's default
 };
 
 struct ClassifyOptions
@@ -78,7 +89,8 @@ struct UpscaleOptions
     double scale = 0; ///< 0: the model's own
     int preEnlargement = 0, tile = 0;
     int mebibytes = 1024;
-    bool nearest = false, skipUnchanged = false, compare = false;
+    std::optional<std::pair<double, double>> outputRange;
+    bool nearest = false, skipUnchanged = false, blendTiles = false, compare = false;
 };
 
 void devices();
@@ -91,6 +103,9 @@ void detect(const ModelOptions& model, const InputOptions& input, const MediaOpt
             const DetectOptions& options);
 void classify(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
               const ClassifyOptions& options);
+void segment(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
+             const MapOptions& options);
+void depth(const ModelOptions& model, const InputOptions& input, const MediaOptions& files, const MapOptions& options);
 void upscale(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
              const UpscaleOptions& options);
 

@@ -1,8 +1,10 @@
 #include "base/error.hpp"
+#include "graph/metadata.hpp"
 #include "printing.hpp"
 #include "setup.hpp"
 
 #include <iostream>
+#include <opencv2/oclnet/tasks.hpp>
 
 namespace cv::oclnet::app {
 namespace {
@@ -47,6 +49,40 @@ void printEnds(const net::NetImpl& net, const graph::LoweredNet& lowered)
     printTable("llll", rows);
 }
 
+/// As `detect` has them if the model is a detector, and else as `classify`, or `segment` and `depth`.
+void printSettings(const Ptr<Net>& net, const SizeOptions& size, bool givesAList)
+{
+    const Size frame(640, 480);
+    const auto settingsOf = [&](const Ptr<FrameTask>& task) {
+        applyInputOptions({size}, *task);
+        return task->getSettings(frame);
+    };
+    std::vector<TaskSetting> settings;
+    try
+    {
+        settings = settingsOf(Detector::create(net));
+    }
+    catch (const Exception&)
+    {
+        try
+        {
+            settings = settingsOf(givesAList ? Ptr<FrameTask>(Classifier::create(net, net->getOutputNames().front()))
+                                             : Ptr<FrameTask>(Segmenter::create(net)));
+        }
+        catch (const Exception& error)
+        {
+            std::cout << "no settings for frames: " << printable(error.err) << "\n";
+            return;
+        }
+    }
+    Rows rows = {{"setting", text("for a frame of ", frame.width, "x", frame.height), "from"}};
+    for (const TaskSetting& setting : settings)
+        rows.push_back({setting.name, setting.value, setting.origin});
+    if (const size_t labels = net->getLabels().size(); labels > 0)
+        rows.push_back({"labels", text(labels), String(graph::metadata::sourceOfLabels(net->taskAccess()->graph()))});
+    printTable("lll", rows);
+}
+
 void printSteps(const graph::Schedule& schedule)
 {
     Rows rows = {{"layer", "step", "result", "shape", "MFLOP"}};
@@ -75,6 +111,11 @@ void inspect(const ModelOptions& model, const SizeOptions& size)
     request.half = model.precision == "fp16" && model.backend != "cpu";
     const graph::LoweredNet lowered = net->lowerNet(request);
     printEnds(*net, lowered);
+    std::cout << "\n";
+    const graph::Shape& first = lowered.forms.front().shape;
+    printSettings(Ptr<net::NetImpl>(net), size, std::count_if(first.begin(), first.end(), [](int length) {
+                                                    return length > 1;
+                                                }) <= 1 + (size.batch > 1));
     std::cout << "\n";
     printSteps(lowered.schedule);
 }

@@ -24,6 +24,7 @@ struct Options
     InputOptions input;
     DetectOptions detect;
     ClassifyOptions classify;
+    MapOptions map;
     UpscaleOptions upscale;
     bool tuneAll = false;
 };
@@ -259,8 +260,13 @@ void addInputFlags(CLI::App& command, InputOptions& input)
                    "How a frame is brought to the net's size");
     addPerChannel(command, "--pad", input.pad, "The pixel around a letterbox");
     addChoice<int>(command, "--interpolation", input.interpolation,
-                   {{"nearest", INTER_NEAREST}, {"linear", INTER_LINEAR}, {"cubic", INTER_CUBIC}, {"area", INTER_AREA}},
-                   "Default: linear");
+                   {{"nearest", INTER_NEAREST},
+                    {"linear", INTER_LINEAR},
+                    {"cubic", INTER_CUBIC},
+                    {"area", INTER_AREA},
+                    {"pillow-linear", INTER_PILLOW_LINEAR},
+                    {"pillow-cubic", INTER_PILLOW_CUBIC}},
+                   "Default: the model's, or linear");
     command.add_flag_function(
         "--transpose,!--no-transpose", [&input](int64_t count) { input.transpose = count > 0; },
         "The net takes rows and columns exchanged");
@@ -291,10 +297,25 @@ void addDetect(CLI::App& app, Options& options)
                     {"yolov8", LAYOUT_YOLO_V8},
                     {"yolox", LAYOUT_YOLOX},
                     {"ssd", LAYOUT_SSD},
-                    {"detection-output", LAYOUT_DETECTION_OUTPUT}},
+                    {"detection-output", LAYOUT_DETECTION_OUTPUT},
+                    {"end-to-end", LAYOUT_END_TO_END},
+                    {"rt-detr", LAYOUT_RT_DETR},
+                    {"detr", LAYOUT_DETR},
+                    {"yolo-nas", LAYOUT_YOLO_NAS},
+                    {"yunet", LAYOUT_YUNET},
+                    {"scrfd", LAYOUT_SCRFD}},
                    "Of the model's outputs");
-    command.add_option("--threshold", own.threshold, "Report scores above this")->check(CLI::Range(0.f, 1.f));
-    command.add_option("--nms", own.nms, "The most that two boxes of a class may overlap")->check(CLI::Range(0.f, 1.f));
+    const auto addThreshold = [&](const std::string& flag, std::optional<float>& threshold, const std::string& help) {
+        command
+            .add_option_function<float>(
+                flag, [&threshold](float value) { threshold = value; }, help)
+            ->check(CLI::Range(0.f, 1.f));
+    };
+    addThreshold("--threshold", own.threshold, "Report scores above this; default: the model's, or 0.25");
+    addThreshold("--nms", own.nms, "The most that two boxes of a class may overlap; default: the model's, or 0.45");
+    addRepeated(command, "--classes", own.classes, "NAME,...", "Report only these, by label or number");
+    command.get_option("--classes")->delimiter(',');
+    command.add_flag("--track", own.track, "Give each object an id that lasts from frame to frame");
     command.callback([&] { detect(options.model, options.input, options.media, options.detect); });
 }
 
@@ -306,6 +327,45 @@ void addClassify(CLI::App& app, Options& options)
     command.add_option("--tensor", own.tensor, "The one with the scores, if the model has several outputs")
         ->type_name("NAME");
     command.callback([&] { classify(options.model, options.input, options.media, options.classify); });
+}
+
+/// A subcommand that gives a value for each pixel.
+CLI::App& addMapping(CLI::App& app, const std::string& name, const std::string& help, Options& options)
+{
+    CLI::App& command = *app.add_subcommand(name, help);
+    addMedia(command, options.media);
+    addModel(command, "--model", options.model);
+    addInputFlags(command, options.input);
+    command.add_flag("--map", options.map.map, "Write the map itself, as one grey channel");
+    command.add_option("--tensor", options.map.tensor, "The one with the map; default: the first that is one")
+        ->type_name("NAME");
+    return command;
+}
+
+void addSegment(CLI::App& app, Options& options)
+{
+    MapOptions& own = options.map;
+    CLI::App& command =
+        addMapping(app, "segment", "Tell the subject from its background, or each pixel's class", options);
+    command.add_option("--background", own.background, "What to put behind the subject; none makes it transparent")
+        ->type_name("blur|none|B,G,R|PICTURE")
+        ->excludes("--map");
+    command.add_option("--blur", own.blur, "The blur's standard deviation; default: an 80th of the longer side")
+        ->check(CLI::Range(0.1, 4096.).description(""))
+        ->type_name("PIXELS")
+        ->default_str("");
+    command.callback([&] {
+        if (own.blur > 0 && own.background != "blur")
+            throw CLI::ValidationError("--blur", "needs --background blur");
+        segment(options.model, options.input, options.media, own);
+    });
+}
+
+void addDepth(CLI::App& app, Options& options)
+{
+    addMapping(app, "depth", "Estimate how far each pixel is", options).callback([&] {
+        depth(options.model, options.input, options.media, options.map);
+    });
 }
 
 void addUpscale(CLI::App& app, Options& options)
@@ -328,6 +388,19 @@ void addUpscale(CLI::App& app, Options& options)
     command.add_option("--memory", own.mebibytes, "The memory budget")->check(positive())->type_name("MIB");
     command.add_option("--tile", own.tile, "The longest side of a tile")->check(positive())->default_str("");
     command.add_flag("--skip-unchanged", own.skipUnchanged, "Compute only the tiles that differ from the frame before");
+    command.add_flag("--blend-tiles", own.blendTiles,
+                     "Tile a net that sees the whole picture, if that exceeds the budget");
+    command
+        .add_option_function<std::vector<double>>(
+            "--output-range",
+            [&own](const std::vector<double>& ends) {
+                own.outputRange = {ends.at(0), ends.at(1)};
+            },
+            "What the net gives for black and white; default: found by trying it")
+        ->delimiter(',')
+        ->expected(2)
+        ->allow_extra_args(false)
+        ->type_name("LOW,HIGH");
     command.add_flag("--compare", own.compare, "Put bicubic to the left of the result");
     command.callback([&] {
         if (options.media.output.empty() && !options.media.show)
@@ -362,7 +435,8 @@ int parseAndRun(int argc, char** argv)
 
     Options options;
     app.add_subcommand("devices", "List the OpenCL devices")->callback(devices);
-    for (const auto add : {addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify, addUpscale})
+    for (const auto add :
+         {addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify, addSegment, addDepth, addUpscale})
         add(app, options);
     try
     {

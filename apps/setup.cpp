@@ -56,6 +56,27 @@ Scalar perChannel(const std::vector<double>& values, const Scalar& fallback)
     return result;
 }
 
+InputParams withOptions(InputParams params, const InputOptions& options)
+{
+    if (options.size.width > 0)
+        params.size = {options.size.width, options.size.height};
+    std::vector<double> factors = options.deviation;
+    for (double& factor : factors)
+        factor = 1 / factor;
+    params.mean = perChannel(options.mean, params.mean);
+    params.scale = perChannel(factors, params.scale);
+    params.padValue = perChannel(options.pad, params.padValue);
+    params.fit = options.fit.value_or(params.fit);
+    params.interpolation = options.interpolation.value_or(params.interpolation);
+    params.swapRB = options.rgb.value_or(params.swapRB);
+    params.transpose = options.transpose.value_or(params.transpose);
+
+    const auto isFraction = [](double value) { return std::abs(value) < 1; };
+    if (!options.deviation.empty() && std::all_of(options.deviation.begin(), options.deviation.end(), isFraction))
+        say("--mean and --std are for pixels of 0 to 255; multiply values that are meant for 0 to 1 by 255");
+    return params;
+}
+
 } // namespace
 
 void openDevice(const ModelOptions& options)
@@ -107,34 +128,23 @@ std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options)
 
 void applyInputOptions(const InputOptions& options, Net& net)
 {
-    InputParams params = net.getInputParams();
-    if (options.size.width > 0)
-        params.size = {options.size.width, options.size.height};
-    std::vector<double> factors = options.deviation;
-    for (double& factor : factors)
-        factor = 1 / factor;
-    params.mean = perChannel(options.mean, params.mean);
-    params.scale = perChannel(factors, params.scale);
-    params.padValue = perChannel(options.pad, params.padValue);
-    params.fit = options.fit.value_or(params.fit);
-    params.interpolation = options.interpolation.value_or(params.interpolation);
-    params.swapRB = options.rgb.value_or(params.swapRB);
-    params.transpose = options.transpose.value_or(params.transpose);
-    net.setInputParams(params);
-
-    const auto isFraction = [](double value) { return std::abs(value) < 1; };
-    if (!options.deviation.empty() && std::all_of(options.deviation.begin(), options.deviation.end(), isFraction))
-        say("--mean and --std are for pixels of 0 to 255; multiply values that are meant for 0 to 1 by 255");
+    net.setInputParams(withOptions(net.getInputParams(), options));
 }
 
-Ptr<Net> loadForFrames(const ModelOptions& model, const InputOptions& input)
+void applyInputOptions(const InputOptions& options, FrameTask& task)
+{
+    const int given = (options.size.width > 0 ? SETTING_SIZE : 0) | (options.mean.empty() ? 0 : SETTING_MEAN) |
+                      (options.deviation.empty() ? 0 : SETTING_SCALE) | (options.pad.empty() ? 0 : SETTING_PAD_VALUE) |
+                      (options.fit ? SETTING_FIT : 0) | (options.interpolation ? SETTING_INTERPOLATION : 0) |
+                      (options.rgb ? SETTING_SWAP_RB : 0) | (options.transpose ? SETTING_TRANSPOSE : 0);
+    task.setInputParams(withOptions(InputParams(), options), given);
+}
+
+Ptr<Net> loadForFrames(const ModelOptions& model)
 {
     openDevice(model);
     Ptr<Net> net = Ptr<net::NetImpl>(loadNet(model, MissingWeights::Refuse).net);
-    applyInputOptions(input, *net);
     announceTarget(*net);
-    if (net->getInputParams().size.empty())
-        say("the model has no input size of its own, so it gets the frame's; --size gives it another");
     return net;
 }
 

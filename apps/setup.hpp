@@ -5,6 +5,8 @@
 #include "net/net_impl.hpp"
 #include "stopwatch.hpp"
 
+#include <opencv2/oclnet/frame_task.hpp>
+
 namespace cv::oclnet::app {
 
 /// Selects the OpenCL device, or switches OpenCL off if the back end has no use for it.
@@ -30,10 +32,12 @@ void applyModelOptions(const ModelOptions& options, Net& net);
 /// For the subcommands that examine a device's kernels: opens the device, loads the net and announces both.
 std::shared_ptr<net::NetImpl> loadOnOpenCl(ModelOptions options);
 
+/// Sets what the options give. For a task, all else is left to the model.
 void applyInputOptions(const InputOptions& options, Net& net);
+void applyInputOptions(const InputOptions& options, FrameTask& task);
 
-/// For the subcommands that take frames: opens the device, loads the net, sets its input and announces the target.
-Ptr<Net> loadForFrames(const ModelOptions& model, const InputOptions& input);
+/// For the subcommands that take frames: opens the device, loads the net and announces the target.
+Ptr<Net> loadForFrames(const ModelOptions& model);
 
 /// Where and how a net runs.
 struct Target

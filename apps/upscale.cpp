@@ -34,6 +34,9 @@ Ptr<Upscaler> loadUpscaler(const ModelOptions& model, const InputOptions& input,
     upscaler->setMemoryBudget(static_cast<size_t>(options.mebibytes) << 20);
     upscaler->setTileSize(options.tile);
     upscaler->setSkipUnchanged(options.skipUnchanged);
+    upscaler->setBlendTiles(options.blendTiles);
+    if (options.outputRange)
+        upscaler->setOutputRange(options.outputRange->first, options.outputRange->second);
     return upscaler;
 }
 
@@ -81,7 +84,7 @@ void warmUp(Upscaler& upscaler, const Mat& frame)
     UMat picture, result;
     frame.copyTo(picture);
     upscaler.upscale(picture, result);
-    ocl::finish();
+    upscaler.checkResults();
 }
 
 } // namespace
@@ -95,6 +98,7 @@ void upscale(const ModelOptions& model, const InputOptions& input, const MediaOp
 
     Mat comparison;
     const FrameSink deliver = [&](int64 index, Mat& frame, Mat& result) {
+        upscaler->checkResults(false);
         if (options.compare)
             drawComparison(frame, result, comparison);
         const FrameInfo info = media.take(index);
@@ -107,7 +111,10 @@ void upscale(const ModelOptions& model, const InputOptions& input, const MediaOp
         return media.finish(upscalePictures(*upscaler, media, deliver));
 
     warmUp(*upscaler, media.firstFrame());
-    const FrameWork work = [&](const UMat& frame, UMat& result) { upscaler->upscale(frame, result); };
+    const FrameWork work = [&](const UMat& frame, UMat& result) {
+        upscaler->upscale(frame, result);
+        upscaler->checkResults(false);
+    };
     media.finish(runPipeline(media.source(), work, deliver, media.pipelineParams()));
 }
 

@@ -5,7 +5,7 @@ target_link_libraries(perf_oclnet PRIVATE oclnet::oclnet GTest::gtest)
 
 # These start processes through a POSIX shell.
 if(UNIX)
-    target_sources(perf_oclnet PRIVATE net_perf.cpp pipeline_perf.cpp ../test/support/data_path.cpp)
+    target_sources(perf_oclnet PRIVATE net_perf.cpp pipeline_perf.cpp tasks_perf.cpp ../test/support/data_path.cpp)
     target_include_directories(perf_oclnet PRIVATE ../test)
     find_package(OpenCV REQUIRED COMPONENTS imgcodecs)
     target_link_libraries(perf_oclnet PRIVATE opencv_imgcodecs)

@@ -66,7 +66,7 @@ endif()
 if(OCLNET_BUILD_APPS AND UNIX)
     oclnet_add_test(apps LIBRARIES oclnet_commands opencv_imgcodecs opencv_videoio)
     target_compile_definitions(test_apps PRIVATE OCLNET_PROGRAMS="$<TARGET_FILE_DIR:oclnet_command>")
-    add_dependencies(test_apps oclnet_command sample_classify sample_detect sample_find_edges sample_run_on_video
+    add_dependencies(test_apps oclnet_command sample_classify sample_count_crossings sample_detect sample_find_edges sample_run_on_video
                      sample_upscale_video)
     if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
         add_library(oclnet_fake_camera MODULE camera/fake_camera.cpp)

@@ -27,8 +27,10 @@ INLINE void pixelToBlob(global const uchar* pixels, global uchar* blob, const Jo
             pixel = sampleLinear(frame, job.across, job.down, position);
         else if (job.interpolation == CUBIC)
             pixel = sampleCubic(frame, job.across, job.down, position);
-        else
+        else if (job.interpolation == AREA)
             pixel = sampleArea(frame, job.across, job.down, position);
+        else
+            pixel = sampleAsPillow(frame, job.across, job.down, position, job.interpolation == PILLOW_CUBIC);
         pixel = toNetworkChannels(pixel, job.frameChannels, job.blobChannels, job.opaque, job.swapRB);
     }
 

@@ -5,10 +5,12 @@
 
 #define INLINE __attribute__((always_inline))
 
-// The values of cv::InterpolationFlags.
+// The values of cv::InterpolationFlags and PillowInterpolation.
 #define NEAREST 0
 #define LINEAR 1
 #define CUBIC 2
+#define AREA 3
+#define PILLOW_CUBIC 65
 
 /// See image/placement.hpp.
 typedef struct
@@ -86,6 +88,54 @@ float4 sampleCubic(Frame frame, Axis across, Axis down, int2 position)
         sum += row * cubicWeight(dy - below);
     }
     return sum;
+}
+
+/// One direction of a Pillow filter, which is as much wider as the frame shrinks. It ends at the frame's edge.
+typedef struct
+{
+    int first, last;
+    float start, step; ///< the first pixel's distance from the centre, and that to the next, in the filter's units
+} Span;
+
+Span spanOf(Axis axis, int position, bool cubic)
+{
+    float past;
+    const int before = indexBefore(axis, position, &past);
+    const float width = max((float)axis.source / axis.resized, 1.f), reach = cubic ? 2 * width : width;
+    const int first = max(before - (int)(reach - past), 0), last = min(before + (int)(reach + past), axis.source - 1);
+    const Span span = {first, last, (first - before - past) / width, 1 / width};
+    return span;
+}
+
+INLINE float weightIn(Span span, int index, bool cubic)
+{
+    const float d = fabs(span.start + (index - span.first) * span.step);
+    return !cubic ? 1 - d : d <= 1 ? (1.5f * d - 2.5f) * d * d + 1 : 2 - ((d - 5) * d + 8) * d / 2;
+}
+
+/// Pillow rounds bytes, with halves going up.
+INLINE float4 asStored(float4 value)
+{
+    return sizeof(PIXEL) > 1 ? value : convert_float4(convert_int4(clamp(value + 0.5f, 0.f, 255.f)));
+}
+
+float4 sampleAsPillow(Frame frame, Axis across, Axis down, int2 position, bool cubic)
+{
+    const Span columns = spanOf(across, position.x, cubic), rows = spanOf(down, position.y, cubic);
+    float4 sum = 0;
+    float rowTotal = 0, total = 0;
+    for (int x = columns.first; x <= columns.last; ++x)
+        rowTotal += weightIn(columns, x, cubic);
+    for (int y = rows.first; y <= rows.last; ++y)
+    {
+        float4 row = 0;
+#pragma unroll 4
+        for (int x = columns.first; x <= columns.last; ++x)
+            row += pixelAt(frame, x, y) * weightIn(columns, x, cubic);
+        sum += asStored(row * (1 / rowTotal)) * weightIn(rows, y, cubic);
+        total += weightIn(rows, y, cubic);
+    }
+    return asStored(sum / total);
 }
 
 /// How much of source pixel `index` lies in the resized one that begins at `start`. Lengths are in units that make

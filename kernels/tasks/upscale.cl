@@ -17,9 +17,10 @@ typedef struct
 /// See tasks/upscaler/pixels.hpp.
 typedef struct
 {
-    float4 mean, scale;
+    float4 mean, scale, resultMean, resultScale;
     int channels, swapRB, enlargement, cubic;
     float opaque;
+    int resultHasChannelsLast;
 } Coding;
 
 bool isOutside(int2 point, int2 size)
@@ -106,16 +107,37 @@ kernel void gatherTile(global const uchar* pixels, Place place, global float* bl
                 (ordered - coding.mean) * coding.scale);
 }
 
+float ramp(int position, int length)
+{
+    const float part = position >= length ? 1 : (position + 0.5f) / length;
+    return part * part * (3 - 2 * part);
+}
+
+/// See Tile::shareAt.
+float shareAt(int2 point, int width, int2 fadeIn, int fadeOut)
+{
+    const float down = ramp(point.y, fadeIn.y), rowSoFar = down * ramp(width - 1 - point.x, fadeOut);
+    return ramp(point.x, fadeIn.x) * rowSoFar / (1 - down + rowSoFar);
+}
+
+/// Sets `fault` to 1 if a value is not finite.
 kernel void scatterTile(global const float* blob, int2 blobSize, global const uchar* pixels, Place place,
-                        global uchar* results, Place result, Coding coding, int2 skip, int2 origin, int2 size)
+                        global uchar* results, Place result, Coding coding, int2 skip, int2 origin, int2 fadeIn,
+                        int fadeOut, global int* fault, int2 size)
 {
     const int2 point = (int2)(get_global_id(0), get_global_id(1));
     if (isOutside(point, size))
         return;
 
     const int2 source = skip + point, target = origin + point;
-    const float4 value = loadPlanes(blob + source.y * blobSize.x + source.x, blobSize.x * blobSize.y, coding.channels);
-    float4 pixel = value / coding.scale + coding.mean;
+    const int index = source.y * blobSize.x + source.x;
+    const float4 value = coding.resultHasChannelsLast
+                             ? loadPlanes(blob + index * coding.channels, 1, coding.channels)
+                             : loadPlanes(blob + index, blobSize.x * blobSize.y, coding.channels);
+    const float sum = value.x + value.y + value.z + value.w;
+    if (!(sum >= -FLT_MAX && sum <= FLT_MAX))
+        atomic_xchg(fault, 1);
+    float4 pixel = value / coding.resultScale + coding.resultMean;
     if (coding.channels > 1 && coding.swapRB)
         pixel = pixel.zyxw;
 
@@ -129,6 +151,15 @@ kernel void scatterTile(global const float* blob, int2 blobSize, global const uc
     }
     else if (place.channels == 1 && coding.channels > 1)
         pixel.x = lumaOf(pixel);
+    if (point.x < fadeIn.x || point.y < fadeIn.y)
+    {
+        // Channel by channel, since the next pixel is another work-item's.
+        global const PIXEL* earlier =
+            ROW(const PIXEL, results, result.offset, result.step, target.y) + (long)target.x * result.channels;
+        const int last = result.channels - 1;
+        const float4 before = (float4)(earlier[0], earlier[min(1, last)], earlier[min(2, last)], earlier[last]);
+        pixel += (before - pixel) * (1 - shareAt(point, size.x, fadeIn, fadeOut));
+    }
     store(results, result, target, pixel);
 }
 

@@ -56,10 +56,14 @@ TEST_F(Command, DetectFindsWhatOtherRuntimesFindInTheDogPicture)
     SKIP_WITHOUT(yolo);
     SKIP_WITHOUT(dog);
     const std::tuple<std::string, float, Point, Point> expected[] = {
-        {"car", 0.897f, {454, 76}, {685, 180}},  {"dog", 0.654f, {123, 221}, {365, 515}},
-        {"cat", 0.567f, {113, 212}, {370, 517}}, {"bicycle", 0.529f, {243, 187}, {589, 422}},
-        {"car", 0.444f, {690, 117}, {729, 155}}, {"bicycle", 0.313f, {81, 176}, {447, 490}},
-        {"person", 0.312f, {64, 73}, {114, 118}}};
+        {"car", 0.897f, {454, 76}, {685, 180}},
+        {"dog", 0.654f, {123, 221}, {365, 515}},
+        {"cat", 0.567f, {113, 212}, {370, 517}},
+        {"bicycle", 0.529f, {243, 187}, {589, 422}},
+        {"car", 0.444f, {690, 117}, {729, 155}},
+        {"bicycle", 0.313f, {81, 176}, {447, 490}},
+        {"person", 0.312f, {64, 73}, {114, 118}},
+        {"car", 0.398f, {453, 77}, {603, 165}}}; // plain suppression drops the last, and the cfg's nms_kind keeps it
     const Outcome outcome =
         oclnet(text("detect '", dog, "' --model '", yolo, "' --labels '", cocoNames, "' --threshold 0.3 --json"));
     ASSERT_TRUE(outcome.ended(0));
@@ -237,7 +241,7 @@ TEST_F(Command, ClassifyGivesDeepSensesVggItsMeanAndItsLabels)
     std::vector<float> bias(1000);
     bias[1] = 132.197f;
     saveDeepSense(folder, 224, bias, 0, true);
-    folder.write("net/description", "rose\nother\n");
+    folder.write("net/description", "rose\nother\n" + std::string(997, '\n') + "last\n");
     saveVideo({blue});
     imwrite(path("red.png"), red);
     const std::string rest = " --model net --top 2 --backend cpu";

@@ -27,6 +27,8 @@ protected:
         graph::Graph graph = importers::importFile(path("red.cfg"), "").graph;
         graph.labels = {""};
         net::NetImpl(withOddNames(graph)).save(path("odd.yml"));
+        graph.labels.resize(6);
+        net::NetImpl(withOddNames(graph)).save(path("six.yml"));
         fs::copy_file(path("odd.yml"), path(oddFileName + ".yml"));
         fs::create_directory(path("in"));
         imwrite(path("in/" + oddFileName + ".png"), red);
@@ -81,7 +83,7 @@ TEST_F(OddNames, StayTextInTheResultsOfFrames)
     const std::string file = "\"file\":\"" + oddFileNameInJson + ".png\"";
     for (const std::string task : {"detect", "classify --top 6"})
     {
-        const std::string line = task + " in --model" + model + onCpu;
+        const std::string line = task + " in --model" + (task == "detect" ? model : " six.yml") + onCpu;
         EXPECT_TRUE(printed(oclnet(line), 0, {text(oddFileNamePrinted, ".png: ", oddNamePrinted, " ")}));
         EXPECT_TRUE(printed(oclnet(line + " --json"), 0, {file, "\"label\":\"" + oddNameInJson + "\""}));
     }
@@ -91,12 +93,21 @@ TEST_F(OddNames, StayTextInTheResultsOfFrames)
 TEST_F(OddNames, AreDrawnAsTheyArePrinted)
 {
     imwrite(path("wide.png"), repeat(red, 2, 8));
-    folder.write("escaped.names", oddNamePrinted);
-    folder.write("plain.names", "plain");
     for (const std::string task : {"detect", "classify --top 6"})
     {
+        const bool detects = task == "detect";
+        std::string escaped, plain;
+        for (int label = 0; label < (detects ? 1 : 6); ++label)
+        {
+            escaped += oddNamePrinted + "\n";
+            plain += "plain\n";
+        }
+        folder.write("escaped.names", escaped);
+        folder.write("plain.names", plain);
         const auto drawn = [&](const std::string& labels) {
-            EXPECT_TRUE(oclnet(text(task, " wide.png -o out.png --model odd.yml", onCpu, labels)).ended(0));
+            EXPECT_TRUE(
+                oclnet(text(task, " wide.png -o out.png --model ", detects ? "odd.yml" : "six.yml", onCpu, labels))
+                    .ended(0));
             return imread(path("out.png"));
         };
         const Mat withOddLabel = drawn("");

@@ -1,6 +1,7 @@
 // What docs/from-dnn.md says, held against cv::dnn. It is about conventions, so both run on the CPU.
 #include "support/environment.hpp"
 
+#include <fstream>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/oclnet.hpp>
 
@@ -189,7 +190,18 @@ TEST_F(FromDnn, TheDetectorIsNmsBoxesOnEachClass)
 {
     loadYolo();
     const std::vector<Detection> expected = theirDetections(0.25f, 0.45f);
-    const std::vector<Detection> actual = Detector::create(ours)->detect(photo);
+    // NMSBoxes knows nothing of the cfg's nms_kind.
+    const auto bytesOf = [](const std::string& extension) {
+        std::ifstream file(dataPath("models/yolo-fastest-1.1/yolo-fastest-1.1" + extension), std::ios::binary);
+        return std::string(std::istreambuf_iterator<char>(file), {});
+    };
+    std::string cfg = bytesOf(".cfg");
+    for (size_t at = 0; (at = cfg.find("nms_kind", at)) != std::string::npos;)
+        cfg[at] = '#';
+    const std::string weights = bytesOf(".weights");
+    const Ptr<Net> plain =
+        readNet(std::vector<uchar>(cfg.begin(), cfg.end()), std::vector<uchar>(weights.begin(), weights.end()));
+    const std::vector<Detection> actual = Detector::create(plain)->detect(photo);
     ASSERT_GT(expected.size(), 2U);
     ASSERT_EQ(actual.size(), expected.size());
     for (size_t index = 0; index < actual.size(); ++index)

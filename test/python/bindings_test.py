@@ -279,6 +279,20 @@ class Tasks(Case):
         oclnet.drawDetections(frame, [found])
         self.assertTrue(frame[79:82, 128].any() and not frame[100:].any())
 
+    def test_a_tracker_takes_a_detectors_boxes(self) -> None:
+        found = oclnet.Detection()
+        found.box, found.score = (1, 2, 30, 40), 0.9
+        (tracked,) = oclnet.Tracker.create().update([found])
+        self.assertEqual((tracked.trackId, len(tracked.keypoints), len(tracked.polygons())), (1, 0, 0))
+
+    def test_a_segmenter_takes_pictures_and_colours(self) -> None:
+        segmenter = oclnet.Segmenter.create(chain(oclnet.Layer.slice(1, 0, 1)))
+        frame = np.zeros((6, 8, 3), np.uint8)
+        self.assertEqual(segmenter.segment(frame).shape, (6, 8))
+        for background in (1, 2, 3), np.full_like(frame, (1, 2, 3)):
+            self.assertEqual(segmenter.replaceBackground(frame, background)[0, 0].tolist(), [1, 2, 3])
+        self.assertEqual(segmenter.getSettings((8, 6))[0].value, "8x6")
+
     def test_a_classifier_names_the_likeliest_classes(self) -> None:
         labels = self.scratch() / "labels.txt"
         labels.write_text("blue\ngrün\nred\n", encoding="utf-8")

@@ -1,7 +1,6 @@
 #include "base/error.hpp"
+#include "made_up_models.hpp"
 #include "runtime/counters.hpp"
-#include "support/device.hpp"
-#include "tasks/detect/candidates.hpp"
 
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/oclnet.hpp>
@@ -29,15 +28,6 @@ testing::AssertionResult are(const std::vector<Detection>& found, const std::vec
     for (const Detection& detection : found)
         failure << text("\n", detection.classId, " ", detection.score, " ", detection.box);
     return failure;
-}
-
-/// Zeros of this shape, with some values from each of some flat positions on.
-Mat tensorWith(const std::vector<int>& shape, const std::map<int, std::vector<float>>& runs)
-{
-    Mat tensor(shape, CV_32F, Scalar());
-    for (const auto& [start, values] : runs)
-        std::copy(values.begin(), values.end(), tensor.ptr<float>() + start);
-    return tensor;
 }
 
 Mat transposed(const Mat& tensor)
@@ -111,8 +101,7 @@ protected:
     }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Detecting, testing::ValuesIn(backends()),
-                         [](const auto& backend) { return backend.param == BACKEND_CPU ? "Cpu" : "OpenCL"; });
+ON_EACH_BACKEND(Detecting);
 
 TEST_P(Detecting, ReadsYoloV5AndReportsEveryClassOfABox)
 {
@@ -297,43 +286,6 @@ TEST_P(Detecting, FindsTheHorsesAtAnotherSizeThanTheModels)
     for (auto& [classId, score, box] : expected)
         box = Rect2f(box.x * 416 / 773, box.y * 288 / 512, box.width * 416 / 773, box.height * 288 / 512);
     EXPECT_TRUE(are(detector->detect(small), expected, 2e-3f, 1));
-}
-
-TEST(KernelCandidates, AreThoseOfTheHostAndNeverRunPastTheList)
-{
-    SKIP_WITHOUT_OPENCL();
-    constexpr int rows = 70, columns = 9;
-    Mat tensor(2, rows * columns, CV_32F);
-    RNG(1).fill(tensor, RNG::UNIFORM, 0, 1);
-    tensor.at<float>(1, 5) = NAN;
-    for (int row = 0; row < rows; row += 2)
-        tensor.at<float>(0, row * columns) = 1;
-    std::vector<tasks::Head> heads(2);
-    heads[0].table = {
-        rows, 4, 2, 1, 0, {0, rows * columns, columns}, {5, rows * columns, columns}, {4, rows * columns, columns}};
-    heads[1].table = {rows, 1, 1, 0, 1, {3, 0, columns}, {2, 0, columns}};
-    const tasks::Search search{heads, 1, 0.4f};
-    Mat onHost;
-    tasks::listCandidates(search, {tensor}, onHost);
-    const int count = tasks::candidateCount(onHost);
-    const auto expected = tasks::readCandidates(onHost).value_or(std::vector<tasks::Candidate>());
-    ASSERT_GT(count, 50);
-
-    std::vector<UMat> tensors(1);
-    tensor.copyTo(tensors[0]);
-    for (const int capacity : {count, count - 1})
-    {
-        UMat list;
-        tasks::listCandidates(*runtime::Device::current(), search, tensors, capacity, list);
-        EXPECT_EQ(tasks::candidateCount(list.getMat(ACCESS_READ)), count);
-        const auto found = tasks::readCandidates(list.getMat(ACCESS_READ));
-        EXPECT_EQ(found.has_value(), capacity == count);
-        const auto same = [](const tasks::Candidate& a, const tasks::Candidate& b) {
-            return std::tie(a.head, a.row, a.classId, a.score, a.box) ==
-                   std::tie(b.head, b.row, b.classId, b.score, b.box);
-        };
-        EXPECT_TRUE(!found || std::equal(found->begin(), found->end(), expected.begin(), expected.end(), same));
-    }
 }
 
 TEST(Drawing, MarksTheBoxAndKeepsItsCaptionInsideTheFrame)

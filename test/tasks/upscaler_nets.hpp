@@ -15,6 +15,14 @@ public:
         x = input = graph_.addInput("input", graph::Shape{1, channels, size.height, size.width});
     }
 
+    /// It takes NHWC, and turns that into NCHW first.
+    static PictureNet withChannelsLast()
+    {
+        PictureNet net;
+        net.graph_.inputs.front().shape = graph::Shape{1, -1, -1, 3};
+        return net.add(graph::Transpose{{0, 3, 1, 2}});
+    }
+
     PictureNet& add(graph::Op op, std::vector<graph::ValueId> more = {})
     {
         more.insert(more.begin(), x);
@@ -57,8 +65,9 @@ public:
         return add(graph::Unary{graph::UnaryKind::Sigmoid}).finishAsItIs(backend);
     }
 
-    Ptr<net::NetImpl> finishAsItIs(int backend)
+    Ptr<net::NetImpl> finishAsItIs(int backend = BACKEND_CPU, const char* format = "")
     {
+        graph_.format = format;
         graph_.addOutput("output", x);
         const auto net = makePtr<net::NetImpl>(graph_);
         net->setBackend(backend);

@@ -3,6 +3,7 @@
 #include "tasks/upscaler/geometry.hpp"
 #include "upscaler_nets.hpp"
 
+#include <opencv2/core/ocl.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/oclnet/upscaler.hpp>
 
@@ -84,13 +85,15 @@ Mat converted(const Mat& picture, int code)
 
 TEST(UpscalerGeometry, ComesFromTheLayers)
 {
-    const upscaler::Geometry padded = upscaler::measure(*PictureNet().conv(4, 5, 2).conv(3, 3, 3, 1, 3).finish());
+    const upscaler::Geometry padded =
+        upscaler::measure(tasks::TaskNet(PictureNet().conv(4, 5, 2).conv(3, 3, 3, 1, 3).finish()));
     EXPECT_EQ(std::tuple(1, 0, 1, 5, 5),
               std::tie(padded.scale, padded.x.shrink, padded.x.alignment, padded.x.lostBefore, padded.y.lostAfter));
-    const upscaler::Geometry unpadded = upscaler::measure(*PictureNet().conv(4, 3, 0).deconv(3, 4, 3).finish());
+    const upscaler::Geometry unpadded =
+        upscaler::measure(tasks::TaskNet(PictureNet().conv(4, 3, 0).deconv(3, 4, 3).finish()));
     EXPECT_EQ(std::tuple(2, 8, 0), std::tie(unpadded.scale, unpadded.y.shrink, unpadded.y.lostBefore));
-    EXPECT_EQ(4, upscaler::measure(*uNet().finish()).x.alignment);
-    EXPECT_EQ(1, upscaler::measure(*unpaddedUNet().finish()).x.length % 2);
+    EXPECT_EQ(4, upscaler::measure(tasks::TaskNet(uNet().finish())).x.alignment);
+    EXPECT_EQ(1, upscaler::measure(tasks::TaskNet(unpaddedUNet().finish())).x.length % 2);
 }
 
 TEST(Upscaler, TilesLeaveNoSeams)
@@ -110,7 +113,7 @@ TEST(Upscaler, TilesLeaveNoSeams)
     for (auto [name, layers] : nets)
     {
         const Ptr<net::NetImpl> net = layers.finish();
-        EXPECT_TRUE(upscaler::measure(*net).tileable) << name;
+        EXPECT_TRUE(upscaler::measure(tasks::TaskNet(net)).tileable) << name;
         const Ptr<Upscaler> upscaler = Upscaler::create(net);
         for (const Size size : {Size(83, 70), Size(64, 5), Size(1, 1)})
         {
@@ -164,6 +167,97 @@ TEST(Upscaler, RunsANetThatSeesTheWholePictureWholeOrNotAtAll)
         EXPECT_TRUE(within(1, upscaled(upscaler, picture), byHand(*upscaler->getNet(), picture, 0)));
         upscaler->setMemoryBudget(200'000);
         EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, picture); }, {"whole picture", "120x100", "budget"}));
+    }
+}
+
+TEST(KernelUpscaler, TakesAndGivesChannelsLast)
+{
+    const Mat picture = noise({21, 13});
+    for (const int backend : backends())
+    {
+        PictureNet last = PictureNet::withChannelsLast();
+        last.conv(12, 3, 0).add(graph::DepthToSpace{}).add(graph::Transpose{{0, 2, 3, 1}});
+        const Ptr<Upscaler> upscaler = Upscaler::create(last.finish(backend));
+        upscaler->setTileSize(8);
+        EXPECT_TRUE(within(1, upscaled(upscaler, picture), byHand(*doubler(3, BACKEND_CPU), picture, 1)));
+    }
+}
+
+/// Adds the mean of all that it sees to each pixel. With a size, it is bound to that.
+PictureNet addingItsMean(Size size = {-1, -1})
+{
+    PictureNet net(3, size);
+    net.add(graph::Pool{graph::PoolKind::Average, {}, {}, true}).add(graph::Binary{}, {net.input});
+    return size.empty() ? net : net.add(graph::Reshape{}, {net.list({1, 3, size.height, size.width})});
+}
+
+TEST(KernelUpscaler, BlendsTheTilesOfANetOfOneSizeThatSeesAllOfThem)
+{
+    // Each tile adds its own constant, and neighbours differ by up to 12 / 64.
+    Mat1f ramp(37, 45);
+    ramp.forEach([](float& value, const int* place) { value = static_cast<float>(place[0] + place[1]) / 64; });
+    const Mat picture = converted(ramp, COLOR_GRAY2BGR);
+    for (const int backend : backends())
+    {
+        const Mat added = upscaled(Upscaler::create(addingItsMean({16, 16}).finishAsItIs(backend)), picture) - picture;
+        EXPECT_NEAR(added.at<Vec3f>(0, 0)[0], 15. / 64, 1e-5);
+        EXPECT_NEAR(added.at<Vec3f>(36, 44)[0], (80 - 15.) / 64, 1e-5);
+        EXPECT_LT(norm(added.colRange(1, 45), added.colRange(0, 44), NORM_INF), 4.5 / 64);
+        EXPECT_LT(norm(added.rowRange(1, 37), added.rowRange(0, 36), NORM_INF), 4.5 / 64);
+    }
+}
+
+TEST(Upscaler, BlendsTilesOverTheBudgetOnlyIfAllowed)
+{
+    const Mat picture(100, 120, CV_8UC3, Scalar(10, 50, 90));
+    const Ptr<Upscaler> upscaler = Upscaler::create(addingItsMean().finishAsItIs());
+    upscaler->setMemoryBudget(100'000);
+    EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, picture); }, {"blended tiles"}));
+    upscaler->setBlendTiles(true);
+    EXPECT_TRUE(within(0, upscaled(upscaler, picture), picture * 2));
+}
+
+TEST(Upscaler, PadsAPictureToWindowsOfSeven)
+{
+    const Mat picture = noise({30, 17});
+    const Ptr<Net> net = PictureNet().add(graph::SpaceToDepth{7}).add(graph::DepthToSpace{7}).finishAsItIs();
+    EXPECT_TRUE(within(0, upscaled(Upscaler::create(net), picture), picture));
+}
+
+TEST(Upscaler, FindsOrIsToldAnOutputRangeThatIsNotTheInputs)
+{
+    const Mat picture = noise({9, 7});
+    const auto giving = [](float black, float white) {
+        return Upscaler::create(PictureNet()
+                                    .add(graph::Unary{graph::UnaryKind::Affine, white - black, black})
+                                    .finishAsItIs(BACKEND_AUTO, "ONNX"));
+    };
+    for (const auto& [black, white] : {std::pair(0.f, 255.f), {-1, 1}, {0, 1}})
+        EXPECT_TRUE(within(0, upscaled(giving(black, white), picture), picture)) << black << " to " << white;
+    const Ptr<Upscaler> odd = giving(16, 235);
+    odd->setOutputRange(16, 235);
+    EXPECT_TRUE(within(0, upscaled(odd, picture), picture));
+    EXPECT_TRUE(refusedWith([&] { odd->setOutputRange(1, 1); }, {"different"}));
+}
+
+TEST(KernelUpscaler, GivesAnErrorAndNoBlackPictureForANaN)
+{
+    const Mat good(4, 6, CV_32FC3, Scalar::all(0.25)), bad = -good;
+    for (const int backend : backends())
+    {
+        const Ptr<Upscaler> upscaler =
+            Upscaler::create(PictureNet().add(graph::Unary{graph::UnaryKind::Sqrt}).finishAsItIs(backend));
+        EXPECT_TRUE(refusedWith([&] { upscaled(upscaler, bad); }, {"NaN"}));
+        EXPECT_TRUE(within(0.01, upscaled(upscaler, good), good * 2));
+        UMat result;
+        const auto keepGoing = [&] {
+            for (int call = 0; call < 20; ++call)
+            {
+                upscaler->upscale(bad, result);
+                ocl::finish();
+            }
+        };
+        EXPECT_TRUE(refusedWith(keepGoing, {"NaN"}));
     }
 }
 

@@ -51,9 +51,9 @@ Worker profiling()
 
 Worker detecting()
 {
-    const Ptr<Net> net = reshapedNet({1, 6, 64});
+    const Ptr<Net> net = reshapedNet({1, 64, 6});
     net->addLayer("unit", Layer::activation(ACTIVATION_LOGISTIC));
-    return [detector = Detector::create(net, LAYOUT_YOLO_V8)](InputArray frame, OutputArray result) {
+    return [detector = Detector::create(net, LAYOUT_RT_DETR)](InputArray frame, OutputArray result) {
         std::vector<Vec3f> rows;
         for (const Detection& found : detector->detect(frame))
             rows.emplace_back(found.score, found.box.x, found.box.height);
@@ -89,6 +89,15 @@ Worker upscaling(bool skipUnchanged)
     upscaler->setTileSize(32);
     upscaler->setSkipUnchanged(skipUnchanged);
     return [upscaler](InputArray frame, OutputArray result) { upscaler->upscale(frame, result); };
+}
+
+Worker blurringABackground()
+{
+    const Ptr<Net> net = reshapedNet({1, 1, 16, 24});
+    net->addLayer("matte", Layer::activation(ACTIVATION_LOGISTIC));
+    return [segmenter = Segmenter::create(net)](InputArray frame, OutputArray result) {
+        segmenter->blurBackground(frame, result, 4);
+    };
 }
 
 /// For a function that keeps nothing.
@@ -156,6 +165,7 @@ const std::vector<Workload>& workloads()
         {"Profile", profiling},
         {"Detector", detecting},
         {"Pipeline", classifyingAVideo},
+        {"Segmenter", blurringABackground},
         {"Upscaler", [] { return upscaling(false); }},
         {"SkippingUpscaler", [] { return upscaling(true); }},
         {"LayerFunctions", calling(layerFunctions)},

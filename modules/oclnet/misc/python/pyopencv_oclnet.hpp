@@ -50,8 +50,10 @@ static bool isUMat(PyObject* object)
 static bool isPicture(const std::string& argument, const std::string& wrapper)
 {
     if (argument != "src" && argument != "dst")
-        return argument == "frame" || argument == "frames" || argument == "mask";
-    for (const char* function : {"sepFilter", "gaussianBlur", "setTo", "copyMasked", "convertTo", "upscale"})
+        return argument == "frame" || argument == "frames" || argument == "mask" || argument == "background" ||
+               argument == "picture";
+    for (const char* function : {"sepFilter", "gaussianBlur", "setTo", "copyMasked", "convertTo", "upscale",
+                                 "blurBackground", "replaceBackground", "removeBackground"})
         if (wrapper.substr(wrapper.rfind('_') + 1) == function)
             return true;
     return false;

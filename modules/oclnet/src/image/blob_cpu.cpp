@@ -19,9 +19,9 @@ struct Tap
     float weight;
 };
 
-double cubicWeight(double distance)
+double cubicWeight(double distance, double a = -0.75)
 {
-    const double a = -0.75, d = std::abs(distance);
+    const double d = std::abs(distance);
     return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((d - 5) * d + 8) * d * a - 4 * a;
 }
 
@@ -62,8 +62,26 @@ private:
         else if (interpolation == INTER_CUBIC)
             for (int index = before - 1; index <= before + 2; ++index)
                 add(index, cubicWeight(index - centre));
-        else
+        else if (interpolation == INTER_AREA)
             addCovered(position);
+        else
+            addWidened(centre, interpolation == INTER_PILLOW_CUBIC);
+    }
+
+    /// The taps end at the frame's edge, and add up to 1.
+    void addWidened(double centre, bool cubic)
+    {
+        const double width = std::max(axis_.ratio(), 1.), reach = cubic ? 2 * width : width;
+        const size_t first = taps_.size();
+        double total = 0;
+        for (int index = std::max(cvCeil(centre - reach), 0); index < axis_.source && index < centre + reach; ++index)
+        {
+            const double distance = std::abs(index - centre) / width;
+            add(index, cubic ? cubicWeight(distance, -0.5) : 1 - distance);
+            total += taps_.back().weight;
+        }
+        for (size_t tap = first; tap < taps_.size(); ++tap)
+            taps_[tap].weight /= static_cast<float>(total);
     }
 
     /// In units that make both whole, a source pixel is `resized` long and a resized one `source`.
@@ -125,9 +143,16 @@ v_float32x4 loadFour(const Pixel* values)
         return v_cvt_f32(v_reinterpret_as_s32(v_load_expand(values)));
 }
 
+/// Halves go up, as in Pillow.
+v_float32x4 asBytes(const v_float32x4& values)
+{
+    const v_float32x4 raised = v_fma(values, v_setall_f32(1), v_setall_f32(0.5f));
+    return v_cvt_f32(v_trunc(v_min(v_max(raised, v_setall_f32(0)), v_setall_f32(UCHAR_MAX))));
+}
+
 /// Adds a row of a frame, resized across, to `sums`. Their channels that the frame lacks may come to hold anything.
 template <class Pixel>
-void addRow(const Mat& frame, Tap row, const TapTable& across, std::vector<Vec4f>& sums)
+void addRow(const Mat& frame, Tap row, const TapTable& across, bool rounds, std::vector<Vec4f>& sums)
 {
     const Pixel* values = frame.ptr<Pixel>(row.index);
     const size_t channels = frame.channels(), length = frame.cols * channels;
@@ -145,7 +170,7 @@ void addRow(const Mat& frame, Tap row, const TapTable& across, std::vector<Vec4f
                 std::copy_n(values + first, channels, last);
             sum = v_fma(nearEnd ? loadFour(last) : loadFour(values + first), v_setall_f32(tap->weight), sum);
         }
-        v_store(sums[x].val, v_fma(sum, rowWeight, v_load(sums[x].val)));
+        v_store(sums[x].val, v_fma(rounds ? asBytes(sum) : sum, rowWeight, v_load(sums[x].val)));
     }
 }
 
@@ -192,13 +217,17 @@ void fillPicture(const Mat& frame, const Picture& picture, const Placement& plac
     const TapTable across(placement.across, picture.size.width, placement.interpolation);
     const TapTable down(placement.down, picture.size.height, placement.interpolation);
     const Range shown = (Range(0, placement.across.resized) + placement.across.offset) & Range(0, picture.size.width);
+    const bool rounds = isPillows(placement.interpolation) && frame.depth() == CV_8U;
     const auto fillRows = [&](const Range& rows) {
         std::vector<Vec4f> pixels(picture.size.width);
         for (int y = rows.start; y < rows.end; ++y)
         {
             std::fill(pixels.begin(), pixels.end(), Vec4f());
             for (const Tap* row = down.begin(y); row != down.end(y); ++row)
-                withPixelType(frame.depth(), [&](auto type) { addRow<decltype(type)>(frame, *row, across, pixels); });
+                withPixelType(frame.depth(),
+                              [&](auto type) { addRow<decltype(type)>(frame, *row, across, rounds, pixels); });
+            for (size_t x = 0; rounds && x < pixels.size(); ++x)
+                v_store(pixels[x].val, asBytes(v_load(pixels[x].val)));
             for (int channel = 0; channel < picture.channels; ++channel)
                 ChannelWriter(frame, picture, channel, params)
                     .write(y, pixels, down.isPadding(y) ? Range(0, 0) : shown);

@@ -27,12 +27,16 @@ Placement place(Size frame, Size input, const InputParams& params)
 {
     if (params.fit < FIT_STRETCH || params.fit > FIT_LETTERBOX)
         fail("params.fit: expected FIT_STRETCH, FIT_CROP or FIT_LETTERBOX, not ", params.fit);
-    if (params.interpolation < INTER_NEAREST || params.interpolation > INTER_AREA)
-        fail("params.interpolation: expected INTER_NEAREST, INTER_LINEAR, INTER_CUBIC or INTER_AREA, not ",
+    if ((params.interpolation < INTER_NEAREST || params.interpolation > INTER_AREA) && !isPillows(params.interpolation))
+        fail("params.interpolation: expected INTER_NEAREST, INTER_LINEAR, INTER_CUBIC, INTER_AREA or one of Pillow's, "
+             "not ",
              params.interpolation);
 
     const Size room = transposedIf(params.transpose, input);
-    Size2d resized = room;
+    if (params.fitSize != Size() && params.fitSize.empty())
+        fail("params.fitSize: expected a positive width and height, or 0x0, not ", params.fitSize.width, "x",
+             params.fitSize.height);
+    Size2d resized = params.fitSize.empty() ? room : transposedIf(params.transpose, params.fitSize);
     if (params.fit != FIT_STRETCH)
     {
         const double across = resized.width / frame.width, down = resized.height / frame.height;
@@ -53,6 +57,12 @@ Size inputSize(Size frame, const InputParams& params)
         fail("params.size: expected a positive width and height, or 0x0, not ", params.size.width, "x",
              params.size.height);
     return params.size;
+}
+
+void checkInputParams(const InputParams& params)
+{
+    const Size anyFrame(1, 1);
+    place(anyFrame, inputSize(anyFrame, params), params);
 }
 
 } // namespace image

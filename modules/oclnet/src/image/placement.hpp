@@ -24,10 +24,18 @@ struct Placement
     int interpolation = INTER_NEAREST; ///< nearest if nothing is resized
 };
 
+inline bool isPillows(int interpolation)
+{
+    return interpolation == INTER_PILLOW_LINEAR || interpolation == INTER_PILLOW_CUBIC;
+}
+
 /// Refuses a fit or an interpolation that there is not.
 Placement place(Size frame, Size input, const InputParams& params);
 
 /// `params.size`, or else what the frame gives.
 Size inputSize(Size frame, const InputParams& params);
+
+/// Refuses a size, a fit or an interpolation that there cannot be.
+void checkInputParams(const InputParams& params);
 
 } // namespace cv::oclnet::image

@@ -62,7 +62,7 @@ std::vector<Mat> CpuRunner::inputTensors(const Call& call)
     arrays.reserve(call.inputs.size());
     for (const Array& input : call.inputs)
         arrays.push_back(asPlansTakeIt(input.onHost()));
-    if (!call.request.frameInput)
+    if (call.frames.empty())
         return arrays;
     frames.reserve(call.frames.size());
     for (const Array& frame : call.frames)

@@ -67,7 +67,7 @@ void NetImpl::apply(InputArrayOfArrays frames, OutputArrayOfArrays outputs, cons
 {
     const std::lock_guard lock(mutex_);
     requireTwoAxes(frames, "frames");
-    Call call = frameCall(frames, names);
+    Call call = frameCall(frames, settings_.input, names);
     run(call, outputs);
 }
 
@@ -117,10 +117,15 @@ void NetImpl::tune(const std::vector<graph::Shape>& inputShapes, const opencl::T
 size_t NetImpl::deviceBytes(InputArrayOfArrays blobs)
 {
     const std::lock_guard lock(mutex_);
+    return bytesOfPlan(tensorCall(blobs, {}));
+}
+
+size_t NetImpl::bytesOfPlan(const Call& call)
+{
     OpenClRunner* runner = activeOpenClRunner();
     if (!runner)
         return 0;
-    const opencl::PlanSummary& summary = runner->summary(tensorCall(blobs, {}));
+    const opencl::PlanSummary& summary = runner->summary(call);
     return summary.weightBytes + summary.arenaBytes;
 }
 
@@ -221,16 +226,9 @@ int NetImpl::getPrecision() const
     return settings_.precision;
 }
 
-void NetImpl::checkInputParams(const InputParams& params)
-{
-    // Placing any frame checks the size, the fit and the interpolation.
-    const Size frame(1, 1);
-    image::place(frame, image::inputSize(frame, params), params);
-}
-
 void NetImpl::setInputParams(const InputParams& params)
 {
-    checkInputParams(params);
+    image::checkInputParams(params);
     const std::lock_guard lock(mutex_);
     settings_.input = image::withScaleSpread(params);
 }

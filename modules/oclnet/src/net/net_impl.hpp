@@ -4,14 +4,15 @@
 #include "net/cpu_runner.hpp"
 #include "net/opencl_runner.hpp"
 #include "net/state.hpp"
+#include "net/task_access.hpp"
 
 #include <opencv2/oclnet/net.hpp>
 
 namespace cv::oclnet::net {
 
-/// The one implementation of Net: net.cpp runs it, net_inputs.cpp feeds it, net_building.cpp edits it, and
-/// net_storage.cpp reads and writes it.
-class NetImpl final : public Net
+/// The one implementation of Net: net.cpp runs it, net_inputs.cpp feeds it, net_building.cpp edits it,
+/// net_storage.cpp reads and writes it, and net_tasks.cpp serves the tasks.
+class NetImpl final : public Net, public TaskAccess
 {
 public:
     explicit NetImpl(graph::Graph graph = {});
@@ -59,8 +60,17 @@ public:
     void write(FileStorage& storage) const override;
     void read(const FileNode& node) override;
 
-    /// Valid until the net is edited.
-    const graph::Graph& graph() const { return *graph_; }
+    TaskAccess* taskAccess() override { return this; }
+    const graph::Graph& graph() const override { return *graph_; }
+    FrameFormat frameFormat() const override;
+    std::vector<String> plainOutputs() const override;
+    InputParams ownInputParams() const override;
+    graph::Schedule lowerForBlob(const graph::Shape& blob, const std::vector<String>& names) const override;
+    void applyWith(const InputParams& params, InputArrayOfArrays frames, OutputArrayOfArrays outputs,
+                   const std::vector<String>& names) override;
+    void applyToBlob(InputArray blob, OutputArrayOfArrays outputs, const std::vector<String>& names) override;
+    size_t deviceBytes(InputArray blob, const std::vector<String>& names) override;
+
     Wiring currentWiring() const;
     /// Takes back the last call's step of the state, after a warm-up or before a second try.
     void rewindState();
@@ -88,7 +98,6 @@ private:
     };
 
     static void checkPrecision(int precision);
-    static void checkInputParams(const InputParams& params);
     static Settings readSettings(const FileNode& node, const graph::Graph& graph);
     void setValue(const String& name, const graph::Shape& shape, const std::vector<double>& numbers);
 
@@ -96,10 +105,12 @@ private:
     const Wiring& wiring() const;
     std::vector<size_t> inputsFor(size_t count) const;
     Call emptyCall(const std::vector<String>& names) const;
-    Call frameCall(InputArrayOfArrays frames, const std::vector<String>& names);
+    Call frameCall(InputArrayOfArrays frames, const InputParams& params, const std::vector<String>& names);
+    Call blobCall(InputArray blob, const std::vector<String>& names);
     Call tensorCall(InputArrayOfArrays blobs, const std::vector<String>& names);
     void addState(Call& call);
     void completeRequest(graph::LoweringRequest& request) const;
+    size_t bytesOfPlan(const Call& call);
     void run(Call& call, OutputArrayOfArrays outputs);
     std::shared_ptr<runtime::Device> activeDevice() const;
     OpenClRunner* activeOpenClRunner();

@@ -117,14 +117,14 @@ void NetImpl::addState(Call& call)
     state_.join(call, wiring(), model()->lowering());
 }
 
-Call NetImpl::frameCall(InputArrayOfArrays frames, const std::vector<String>& names)
+Call NetImpl::frameCall(InputArrayOfArrays frames, const InputParams& params, const std::vector<String>& names)
 {
     Call call = emptyCall(names);
     call.frames = unpack(frames, "frames");
-    call.frameParams = &settings_.input;
+    call.frameParams = &params;
     const size_t input = checkedFrameInput(*graph_, wiring());
     call.request.frameInput = input;
-    call.request.inputs[input] = blobShape(wiring().picture, call.frames, settings_.input);
+    call.request.inputs[input] = blobShape(wiring().picture, call.frames, params);
     addState(call);
     return call;
 }

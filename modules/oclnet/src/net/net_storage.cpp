@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "image/blob.hpp"
+#include "image/placement.hpp"
 #include "import/saved/gzip.hpp"
 #include "import/saved/record.hpp"
 #include "import/saved/saved.hpp"
@@ -20,8 +21,12 @@ using Words = std::initializer_list<Word>;
 
 const Words precisions = {{PRECISION_FP32, "fp32"}, {PRECISION_FP16, "fp16"}};
 const Words fits = {{FIT_STRETCH, "stretch"}, {FIT_CROP, "crop"}, {FIT_LETTERBOX, "letterbox"}};
-const Words interpolations = {
-    {INTER_NEAREST, "nearest"}, {INTER_LINEAR, "linear"}, {INTER_CUBIC, "cubic"}, {INTER_AREA, "area"}};
+const Words interpolations = {{INTER_NEAREST, "nearest"},
+                              {INTER_LINEAR, "linear"},
+                              {INTER_CUBIC, "cubic"},
+                              {INTER_AREA, "area"},
+                              {INTER_PILLOW_LINEAR, "pillow_linear"},
+                              {INTER_PILLOW_CUBIC, "pillow_cubic"}};
 const Words booleans = {{0, "no"}, {1, "yes"}};
 
 void writeWord(FileStorage& storage, const char* key, const Words& words, int value)
@@ -171,6 +176,8 @@ void NetImpl::write(FileStorage& storage) const
     storage.startWriteStruct("settings", FileNode::MAP);
     writeWord(storage, "precision", precisions, settings_.precision);
     storage << "size" << input.size << "mean" << input.mean << "scale" << input.scale << "pad_value" << input.padValue;
+    if (!input.fitSize.empty())
+        storage << "fit_size" << input.fitSize;
     writeWord(storage, "fit", fits, input.fit);
     writeWord(storage, "interpolation", interpolations, input.interpolation);
     writeWord(storage, "swap_rb", booleans, input.swapRB);
@@ -197,7 +204,12 @@ NetImpl::Settings NetImpl::readSettings(const FileNode& node, const graph::Graph
     input.interpolation = readWord(map, "interpolation", interpolations);
     input.swapRB = readWord(map, "swap_rb", booleans);
     input.transpose = readWord(map, "transpose", booleans);
-    checkInputParams(input);
+    if (!map["fit_size"].empty())
+    {
+        const Scalar fitSize = readNumbers(map, "fit_size", 2);
+        input.fitSize = {saturate_cast<int>(fitSize[0]), saturate_cast<int>(fitSize[1])};
+    }
+    image::checkInputParams(input);
     input = image::withScaleSpread(input);
     settings.inputs = readInputSettings(map["inputs"], graph);
     return settings;

@@ -86,7 +86,7 @@ std::vector<UMat> OpenClRunner::inputTensors(const Call& call)
     std::vector<UMat> arrays(call.inputs.size()), frames(call.frames.size());
     for (size_t index = 0; index < arrays.size(); ++index)
     {
-        if (index == call.request.frameInput)
+        if (!call.frames.empty() && index == call.request.frameInput)
             continue;
         const Array& input = call.inputs[index];
         const UMat& given = arrays[index] = inputs_[index].onDevice(device, input, call.request.values[index].id());
@@ -96,7 +96,7 @@ std::vector<UMat> OpenClRunner::inputTensors(const Call& call)
         image::convertElements(device, given, integers, {});
         arrays[index] = integers;
     }
-    if (!call.request.frameInput)
+    if (call.frames.empty())
         return arrays;
     for (size_t index = 0; index < frames.size(); ++index)
         frames[index] = frames_[index].onDevice(device, call.frames[index]);

@@ -1,8 +1,8 @@
-#include "base/error.hpp"
+#include "graph/metadata.hpp"
 #include "runtime/submission.hpp"
-#include "tasks/class_names.hpp"
-#include "tasks/pipeline/pipeline.hpp"
-#include "tasks/task_net.hpp"
+#include "tasks/base/class_names.hpp"
+#include "tasks/base/origins.hpp"
+#include "tasks/base/task_base.hpp"
 
 #include <atomic>
 #include <numeric>
@@ -14,12 +14,6 @@ namespace {
 
 /// TensorFlow's ImageNet models put a background before the 1000 classes.
 constexpr int imageNetWithBackground = 1001;
-
-bool givesProbabilities(const graph::Node* node)
-{
-    const auto* softmax = std::get_if<graph::Softmax>(&node->op);
-    return (softmax && !softmax->log) || isSigmoid(node);
-}
 
 bool areProbabilities(const std::vector<float>& scores)
 {
@@ -37,51 +31,49 @@ void applySoftmax(std::vector<float>& scores)
         score = static_cast<float>(score / total);
 }
 
-String scoreTensorOf(const graph::Graph& graph, const String& wanted)
+String scoreTensorOf(const TaskNet& net, const String& wanted)
 {
-    if (!wanted.empty() && !graph.names.count(wanted))
-        fail(graph.source, ": there is no tensor \"", wanted, "\"");
-    if (wanted.empty() && graph.outputs.size() > 1)
-        fail(graph.source, ": has ", graph.outputs.size(), " outputs, such as \"", graph.outputs[0].name, "\" and \"",
-             graph.outputs[1].name, "\"; name the tensor that has the scores");
-    return wanted.empty() ? graph.outputs.front().name : wanted;
+    if (!wanted.empty() && !net.graph().names.count(wanted))
+        fail(net.name(), ": there is no tensor \"", wanted, "\"");
+    const std::vector<String> outputs = net.access().plainOutputs();
+    if (wanted.empty() && outputs.size() > 1)
+        fail(net.name(), ": has ", outputs.size(), " outputs, such as \"", outputs[0], "\" and \"", outputs[1],
+             "\"; name the tensor that has the scores");
+    return wanted.empty() ? outputs.front() : wanted;
 }
 
-class ClassifierImpl final : public Classifier
+class ClassifierImpl final : public TaskBase<Classifier>
 {
 public:
     ClassifierImpl(const Ptr<Net>& net, const String& tensor)
-        : net_(implementationOf(net)), tensor_(scoreTensorOf(net_->graph(), tensor)), names_(net->getLabels())
+        : TaskBase(net, false), tensor_(scoreTensorOf(taskNet(), tensor)),
+          activated_(Origins(taskNet().graph()).all(taskNet().graph().names.at(tensor_), givesProbabilities)),
+          labels_(net->getLabels())
     {
-        const auto origins = originsOf(net_->graph(), net_->graph().names.at(tensor_));
-        activated_ = !origins.empty() && std::all_of(origins.begin(), origins.end(), givesProbabilities);
     }
 
     std::vector<Classification> classify(InputArray frame) override
     {
         requireOneFrame(frame);
-        Mat scores;
-        net_->apply(frame, scores, {tensor_});
-        return best(asRows(scores, 1));
+        const std::lock_guard lock(mutex());
+        const std::shared_ptr<const Pass> pass = runNet(frame, taskNet().device());
+        return best(pass->device ? download(*pass->device, rowOf(pass->onDevice.front(), *pass, 0))
+                                 : rowOf(pass->onHost.front(), *pass, 0));
     }
 
     PipelineStats run(const FrameSource& source, const ClassificationSink& sink, const PipelineParams& params) override
     {
-        const std::shared_ptr<runtime::Device> device = deviceFor(*net_);
-        UMat scores;
-        const BatchWork work = [&](const std::vector<UMat>& frames, std::vector<UMat>& results) {
-            net_->apply(frames, scores, {tensor_});
-            const UMat rows = asRows(scores, static_cast<int>(frames.size()));
-            for (int index = 0; index < rows.rows; ++index)
-            {
-                if (device)
-                    runtime::copyOnDevice(*device, rows.row(index), results[index]);
-                else
-                    rows.row(index).copyTo(results[index]);
-            }
+        const auto takeRow = [&](const Picture& picture, const UMat&, UMat& row) {
+            const Pass& pass = *picture.pass;
+            if (pass.device)
+                runtime::copyOnDevice(*pass.device, rowOf(pass.onDevice.front(), pass, picture.index), row);
+            else
+                rowOf(pass.onHost.front(), pass, picture.index).copyTo(row);
         };
-        const FrameSink rank = [&](int64 index, Mat& frame, Mat& row) { return sink(index, frame, best(row)); };
-        return runPipelineOn(device, source, work, sink ? rank : FrameSink(), params);
+        const auto rank = [&](int64 index, Mat& frame, Mat& row, const Picture&) {
+            return sink(index, frame, best(row));
+        };
+        return runHalves(source, sink != nullptr, params, takeRow, rank);
     }
 
     void setTopK(int count) override
@@ -92,37 +84,44 @@ public:
     }
     int getTopK() const override { return topK_; }
 
-    void setLabels(const std::vector<String>& labels) override
-    {
-        const std::lock_guard lock(mutex_);
-        names_ = ClassNames(labels);
-    }
-    std::vector<String> getLabels() const override
-    {
-        const std::lock_guard lock(mutex_);
-        return names_.labels();
-    }
+    void setLabels(const std::vector<String>& labels) override { labels_.set(labels); }
+    std::vector<String> getLabels() const override { return *labels_.get(); }
 
 private:
-    /// A row for each frame. Refuses a tensor that is no list of scores.
-    template <class Array>
-    Array asRows(const Array& scores, int frames) const
+    std::vector<String> prepare(const SettledInput& input) override
     {
-        const graph::Shape shape = net::Array(scores).shape();
-        const bool batched = shape.front() == frames;
-        const auto lists = std::count_if(shape.begin() + batched, shape.end(), [](int size) { return size > 1; });
-        if (scores.type() != CV_32F || lists > 1 || (!batched && frames > 1))
-            fail(net_->graph().source, ": \"", tensor_, "\" is ", graph::toString(shape), " for ", frames,
-                 " frame(s), and a classifier needs one list of float scores for each");
-        return scores.reshape(1, 2, std::array{frames, static_cast<int>(scores.total()) / frames}.data());
+        const net::FrameFormat format = taskNet().access().frameFormat();
+        if (!input.knowsPixels() && !format.isBytes &&
+            graph::metadata::find(taskNet().graph(), graph::metadata::fromPyTorch))
+            fail(taskNet().name(),
+                 ": PyTorch exported this classifier, and nothing says what pixels it takes. It probably needs ",
+                 format.channels == 1 ? "--std 255"
+                                      : "--order rgb --mean 123.675,116.28,103.53 --std 58.395,57.12,57.375 --fit crop",
+                 " (in code, Classifier::setInputParams), or its config.json beside it. If it does take 0 to 255, give "
+                 "--std 1");
+        return {tensor_};
     }
 
-    std::vector<Classification> best(const Mat& row)
+    /// Refuses a tensor that is no list of scores for each picture.
+    template <class Array>
+    Array rowOf(const Array& scores, const Pass& pass, int picture) const
+    {
+        const graph::Shape& shape = pass.shapes.front();
+        const bool batched = shape.front() == pass.pictures;
+        const auto lists = std::count_if(shape.begin() + batched, shape.end(), [](int size) { return size > 1; });
+        if (scores.empty() || scores.type() != CV_32F || lists > 1 || (!batched && pass.pictures > 1))
+            fail(taskNet().name(), ": \"", tensor_, "\" is ", graph::toString(shape), " for ", pass.pictures,
+                 " frame(s), and a classifier needs one list of float scores for each");
+        const std::array sizes = {pass.pictures, static_cast<int>(scores.total()) / pass.pictures};
+        return scores.reshape(1, 2, sizes.data()).row(picture);
+    }
+
+    std::vector<Classification> best(const Mat& row) const
     {
         std::vector<float> scores(row.begin<float>(), row.end<float>());
         const auto isBroken = [](float score) { return !(score < std::numeric_limits<float>::infinity()); };
         if (std::any_of(scores.begin(), scores.end(), isBroken))
-            fail(net_->graph().source, ": \"", tensor_, "\" holds NaN or infinity; `oclnet verify` finds the layer");
+            taskNet().refuseNotFinite(text("\"", tensor_, "\""));
         // One score alone is the odds of yes against no.
         if (!activated_ && scores.size() == 1)
             scores[0] = 1 / (1 + std::exp(-scores[0]));
@@ -136,23 +135,21 @@ private:
         std::partial_sort(order.begin(), order.begin() + static_cast<ptrdiff_t>(result.size()), order.end(),
                           [&](int a, int b) { return std::tie(scores[b], a) < std::tie(scores[a], b); });
 
-        const std::lock_guard lock(mutex_);
-        names_.lineUp(classes, classes == imageNetWithBackground);
+        const auto labels = labels_.get();
+        const ClassNames names(*labels, classes, classes == imageNetWithBackground);
         for (size_t place = 0; place < result.size(); ++place)
         {
             result[place].classId = order[place];
-            result[place].label = names_.of(order[place]);
+            result[place].label = names.of(order[place]);
             result[place].score = scores[order[place]];
         }
         return result;
     }
 
-    std::shared_ptr<net::NetImpl> net_;
     String tensor_;
-    bool activated_ = false; ///< the net itself turns the scores into probabilities
+    bool activated_; ///< the net itself turns the scores into probabilities
     std::atomic<int> topK_ = 5;
-    mutable std::mutex mutex_; ///< for the names
-    ClassNames names_;
+    Replaceable<std::vector<String>> labels_;
 };
 
 } // namespace

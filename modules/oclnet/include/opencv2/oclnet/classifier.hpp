@@ -1,8 +1,7 @@
 #ifndef OPENCV_OCLNET_CLASSIFIER_HPP
 #define OPENCV_OCLNET_CLASSIFIER_HPP
 
-#include "opencv2/oclnet/net.hpp"
-#include "opencv2/oclnet/pipeline.hpp"
+#include "opencv2/oclnet/frame_task.hpp"
 
 namespace cv {
 namespace oclnet {
@@ -32,10 +31,12 @@ std::cout << classifier->classify(frame).front().label;
 @endcode
 
 Scores that come from a softmax or a sigmoid, or that are probabilities by their values, are taken as they are. Any
-others go through a softmax. The net's back end, precision and input parameters apply. Threads take turns in one
-classifier.
+others go through a softmax.
+
+A model that PyTorch exported is refused if neither the user nor its files say what pixels it takes, since the default
+is almost never right for it.
 */
-class CV_EXPORTS_W Classifier : public Algorithm
+class CV_EXPORTS_W Classifier : public FrameTask
 {
 public:
     /** @brief Makes a classifier of a net.
@@ -58,7 +59,10 @@ public:
     CV_WRAP virtual void setTopK(int count) = 0;
     CV_WRAP virtual int getTopK() const = 0; //!< See setTopK().
 
-    /** @brief Names the classes, in place of Net::getLabels. A first name for the background may be there or not. */
+    /** @brief Names the classes, in place of Net::getLabels.
+
+    A first name for the background may be there or not. Any other number of names is refused at the next frame.
+    */
     CV_WRAP virtual void setLabels(const std::vector<String>& labels) = 0;
     CV_WRAP virtual std::vector<String> getLabels() const = 0; //!< See setLabels().
 };

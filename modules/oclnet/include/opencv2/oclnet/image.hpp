@@ -18,6 +18,14 @@ enum Fit
     FIT_LETTERBOX = 2 //!< the aspect ratio is kept, and what is missing on both sides is padded
 };
 
+//! Pillow's filters, beside cv::InterpolationFlags. Most models from PyTorch were trained on pictures resized with
+//! them.
+enum PillowInterpolation
+{
+    INTER_PILLOW_LINEAR = 64, //!< its BILINEAR
+    INTER_PILLOW_CUBIC = 65   //!< its BICUBIC
+};
+
 /** @brief A cv::Scalar in which one number stands for all channels: `params.mean = 127.5`. */
 struct ChannelValues : Scalar
 {
@@ -39,14 +47,16 @@ floats, with no rounding between them:
 1. With #transpose, rows and columns are exchanged.
 2. The frame is resized to #size or, where the aspect ratio is kept, to the nearest whole size that just covers it or
    just fits it. The result is centred; an odd pixel is cut or padded at the right and at the bottom. Pixels around a
-   ROI are not read.
+   ROI are not read. With #fitSize, the frame is fitted to that size instead, and then cut or padded to #size: a
+   classifier's "resize to 256, then crop to 224" is a #fitSize of 256x256 under FIT_CROP.
 3. The channels become the network's. Colour turns grey as in cv::cvtColor, grey is repeated, alpha is dropped, and a
    missing alpha is opaque (the depth's largest value, or 1 for floats). Then #swapRB exchanges blue and red.
 4. #mean and #scale are applied, also to the padding. Pixels keep their range: 16-bit frames need their own scale.
 
 INTER_NEAREST, INTER_LINEAR, INTER_CUBIC and INTER_AREA give what cv::resize gives for a frame of floats, except that
-INTER_AREA always averages what a pixel covers, where cv::resize only approximates that when it enlarges a side. Any
-other interpolation is refused.
+INTER_AREA always averages what a pixel covers, where cv::resize only approximates that when it enlarges a side. Those
+of #PillowInterpolation widen as they reduce, and round an 8-bit frame after each direction, as Pillow does. Any other
+interpolation is refused.
 */
 struct CV_EXPORTS_W_SIMPLE InputParams
 {
@@ -63,6 +73,7 @@ struct CV_EXPORTS_W_SIMPLE InputParams
     CV_PROP_RW int interpolation; //!< see cv::InterpolationFlags
     CV_PROP_RW bool swapRB;       //!< the network takes RGB
     CV_PROP_RW bool transpose;    //!< the network takes rows and columns exchanged
+    CV_PROP_RW Size fitSize;      //!< what the frame is fitted to; empty: #size
 
     /** @brief Takes a box in the pixels of the network's input to the pixels of a frame of the given size.
 

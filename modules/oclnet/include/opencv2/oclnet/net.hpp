@@ -7,6 +7,12 @@
 namespace cv {
 namespace oclnet {
 
+//! @cond IGNORED
+namespace net {
+class TaskAccess;
+}
+//! @endcond
+
 //! @addtogroup oclnet
 //! @{
 
@@ -241,6 +247,10 @@ public:
                                   const std::vector<String>& inputs = std::vector<String>()) = 0;
 
     //! @}
+
+    //! @cond IGNORED
+    virtual net::TaskAccess* taskAccess() { return nullptr; } // for the library's own tasks
+    //! @endcond
 };
 
 /** @brief Reads a model, and tells its format by itself: ONNX, Darknet, Caffe, waifu2x, DeepSense or a saved Net.

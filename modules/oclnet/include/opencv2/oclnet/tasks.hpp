@@ -4,8 +4,11 @@
 // From frames to answers.
 
 #include "opencv2/oclnet/classifier.hpp"
+#include "opencv2/oclnet/depth_estimator.hpp"
 #include "opencv2/oclnet/detector.hpp"
 #include "opencv2/oclnet/pipeline.hpp"
+#include "opencv2/oclnet/segmenter.hpp"
+#include "opencv2/oclnet/tracker.hpp"
 #include "opencv2/oclnet/upscaler.hpp"
 
 #endif

@@ -17,13 +17,14 @@ Ptr<Upscaler> upscaler = Upscaler::create();
 upscaler->upscale(small, large);
 @endcode
 
-The net takes one picture of 1 (luma), 3 or 4 channels, and gives one with as many channels that is a whole number of
-times as large, less any border that its layers take away. That factor, that border and how far the net sees are worked
-out from its layers.
+The net takes one picture of 1 (luma), 3 or 4 channels, first or last, and gives one with as many channels that is a
+whole number of times as large, less any border that its layers take away. That factor, that border and how far the net
+sees are worked out from its layers.
 
 Pictures are cut into tiles that fit the memory budget. The tiles overlap by as much as the net sees, so the result
 differs from an untiled one only by rounding. A net that sees the whole picture, as with instance normalisation or
-global pooling, is not tiled: a picture that exceeds the budget is refused.
+global pooling, runs whole, and a picture that exceeds the budget is refused; but see setBlendTiles(). If such a net
+takes only one size, it runs in tiles of that size, which overlap and are blended.
 
 The first call with a size and type makes a plan. After that, a call from a UMat into a reused UMat allocates nothing
 and returns without waiting, unless it skips unchanged tiles. Threads take turns in one upscaler.
@@ -44,7 +45,7 @@ public:
     /** @brief The net, on which to set the back end, the precision and the input parameters.
 
     Of those parameters, `mean`, `scale` and `swapRB` count. They describe 8-bit pixels, whatever the picture's depth,
-    and are undone on the net's result.
+    and are undone on the net's result, unless that has another range: see setOutputRange().
     */
     CV_WRAP virtual Ptr<Net> getNet() const = 0;
 
@@ -56,6 +57,16 @@ public:
     @param dst Of the same type, with each side getScale() times as long, rounded. It may be `src`.
     */
     CV_WRAP virtual void upscale(InputArray src, OutputArray dst) = 0;
+
+    /** @brief As Segmenter::checkResults: fails if a result so far has held a NaN or an infinity. */
+    CV_WRAP virtual void checkResults(bool wait = true) = 0;
+
+    /** @brief Says what values the net gives for black and for white.
+
+    Without this call, a net from an ONNX or Caffe file is tried on two flat greys. If it answers in 0 to 1, 0 to 255 or
+    -1 to 1, that is its range. Otherwise it has the range of its input.
+    */
+    CV_WRAP virtual void setOutputRange(double black, double white) = 0;
 
     /** @brief Sets how many times larger the result is.
 
@@ -91,6 +102,13 @@ public:
     it to the upscaler. */
     CV_WRAP virtual void setTileSize(int side) = 0;
     CV_WRAP virtual int getTileSize() const = 0; //!< See setTileSize().
+
+    /** @brief Lets a net that sees the whole picture run in blended tiles if the picture exceeds the budget.
+
+    The result then differs from that for the whole picture. Off by default.
+    */
+    CV_WRAP virtual void setBlendTiles(bool blend) = 0;
+    CV_WRAP virtual bool getBlendTiles() const = 0; //!< See setBlendTiles().
 
     /** @brief For video: computes only the tiles whose input differs from that of the call before. Off by default.
 

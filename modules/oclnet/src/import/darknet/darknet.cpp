@@ -1,5 +1,6 @@
 #include "import/darknet/darknet.hpp"
 
+#include "graph/metadata.hpp"
 #include "import/common/unsupported.hpp"
 #include "import/darknet/cfg.hpp"
 #include "import/darknet/sections.hpp"
@@ -11,13 +12,20 @@ using namespace darknet;
 
 namespace {
 
-/// Takes the input's size from [net]. Its other settings, of which every fork has its own, steer only training.
+/// Takes the input's size and letterbox from [net]. Its other settings, of which every fork has its own, steer only
+/// training.
 Result addInput(Graph& graph, Section& net)
 {
     const Shape shape = withPlace(text("[net] at line ", net.line), [&] {
         Shape sizes = {1, net.fields.integer("channels", positive), net.fields.integer("height", positive),
                        net.fields.integer("width", positive)};
         elementCount(sizes);
+        if (net.fields.flag("letter_box"))
+        {
+            const metadata::Writer facts(graph, metadata::ownFile);
+            facts.set(metadata::fit, metadata::Letterbox);
+            facts.setList(metadata::padValue, {127.5});
+        }
         return sizes;
     });
     return {graph.addInput("input", shape), shape};

@@ -1,6 +1,6 @@
 // The sections that end a detector.
 #include "base/error.hpp"
-#include "import/common/metadata.hpp"
+#include "graph/metadata.hpp"
 #include "import/darknet/sections.hpp"
 
 namespace cv::oclnet::importers::darknet {
@@ -36,6 +36,16 @@ std::vector<float> readAnchors(Fields& fields, int count, const std::vector<int>
     return picked;
 }
 
+/// Darknet takes any other word for plain suppression.
+void readSuppression(Context& context)
+{
+    constexpr float usualPower = 0.6f;
+    const std::string kind = context.fields.word("nms_kind", "default");
+    const float power = context.fields.real("beta_nms", usualPower);
+    if (kind == "greedynms" || kind == "diounms")
+        context.graph.metadata[metadata::nmsDistancePower] = kind == "diounms" ? power : usualPower;
+}
+
 constexpr Bounds anchorCount = {1, limits::anchors};
 
 } // namespace
@@ -45,8 +55,9 @@ Result yolo(Context& context)
     Fields& fields = context.fields;
     fields.ignore("max jitter resize random ignore_thresh truth_thresh iou_thresh iou_thresh_kind iou_loss focal_loss "
                   "iou_normalizer obj_normalizer cls_normalizer delta_normalizer uc_normalizer max_delta show_details "
-                  "counters_per_class label_smooth_eps objectness_smooth nms_kind beta_nms beta1 map embedding_layer "
+                  "counters_per_class label_smooth_eps objectness_smooth beta1 map embedding_layer "
                   "track_history_size sim_thresh dets_for_track dets_for_show track_ciou_norm");
+    readSuppression(context);
     const Result x = context.asImage(context.input());
     const int count = fields.integer("num", anchorCount, 1);
     YoloHead head;

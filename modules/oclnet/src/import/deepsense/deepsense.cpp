@@ -1,8 +1,8 @@
 #include "import/deepsense/deepsense.hpp"
 
 #include "base/error.hpp"
+#include "graph/metadata.hpp"
 #include "import/common/fields.hpp"
-#include "import/common/metadata.hpp"
 #include "import/common/model_file.hpp"
 #include "import/common/node_writer.hpp"
 #include "import/common/text.hpp"

@@ -1,7 +1,9 @@
 #include "import/onnx/onnx.hpp"
 
 #include "base/error.hpp"
+#include "graph/metadata.hpp"
 #include "import/common/text.hpp"
+#include "import/description/description.hpp"
 #include "import/onnx/operators.hpp"
 #include "import/onnx/structure.hpp"
 
@@ -111,6 +113,9 @@ public:
         for (const auto& [name, value] : scope.tensors)
             if (!wasConsumed(scope, name, value))
                 graph.names[std::string(name)] = value;
+        if (model_.producer == "pytorch")
+            graph.metadata[graph::metadata::fromPyTorch] = 1;
+        describeFromUltralytics(graph, {model_.properties.begin(), model_.properties.end()});
         return std::move(graph);
     }
 
@@ -318,7 +323,10 @@ graph::Graph importOnnx(std::string_view bytes, const std::optional<std::filesys
 {
     try
     {
-        return onnx::Importer(bytes, folder).run();
+        graph::Graph graph = onnx::Importer(bytes, folder).run();
+        if (folder)
+            describeFromFolder(graph, *folder);
+        return graph;
     }
     catch (const protozero::end_of_buffer_exception&)
     {

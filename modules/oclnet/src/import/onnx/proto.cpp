@@ -109,7 +109,7 @@ std::optional<int64_t> findInteger(std::string_view bytes, uint32_t field)
 // The field numbers of each message.
 
 namespace model {
-constexpr uint32_t irVersion = 1, graph = 7, opsetImport = 8, function = 25;
+constexpr uint32_t irVersion = 1, producer = 2, graph = 7, opsetImport = 8, property = 14, function = 25;
 constexpr uint32_t opsetDomain = 1, opsetVersion = 2;
 } // namespace model
 
@@ -231,10 +231,14 @@ FunctionProto parseFunction(std::string_view bytes)
     return result;
 }
 
+std::pair<std::string_view, std::string_view> parseEntry(std::string_view bytes)
+{
+    return {find(bytes, tensor::entryKey).value_or(""), find(bytes, tensor::entryValue).value_or("")};
+}
+
 void parseExternalEntry(std::string_view bytes, TensorProto& result)
 {
-    const std::string_view key = find(bytes, tensor::entryKey).value_or("");
-    const std::string_view value = find(bytes, tensor::entryValue).value_or("");
+    const auto [key, value] = parseEntry(bytes);
     if (key == "location")
         result.location = value;
     else if (key == "offset")
@@ -262,6 +266,8 @@ ModelProto parseModel(std::string_view bytes)
             appendGraph(message.bytes(), result.graph);
             break;
         case model::opsetImport: takeDefaultOpset(message.bytes(), result.opset); break;
+        case model::producer: result.producer = message.bytes(); break;
+        case model::property: append(result.properties, parseEntry(message.bytes()), "metadata"); break;
         case model::function: append(result.functions, parseFunction(message.bytes()), "functions"); break;
         default: break;
         }

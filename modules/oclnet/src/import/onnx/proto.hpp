@@ -101,6 +101,8 @@ struct ModelProto
     std::optional<int64_t> opset; ///< of the default domain
     GraphProto graph;
     std::vector<FunctionProto> functions;
+    std::string_view producer;
+    std::vector<std::pair<std::string_view, std::string_view>> properties;
 };
 
 bool isDefaultDomain(std::string_view domain);

@@ -1,7 +1,7 @@
 #include "import/waifu2x/waifu2x.hpp"
 
 #include "base/error.hpp"
-#include "import/common/metadata.hpp"
+#include "graph/metadata.hpp"
 #include "import/common/node_writer.hpp"
 #include "import/waifu2x/json_layers.hpp"
 

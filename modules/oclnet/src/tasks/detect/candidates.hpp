@@ -1,39 +1,48 @@
 // The boxes and classes that score over the threshold, as a list that goes from the device to the host in one piece.
 #pragma once
 
-#include "runtime/device.hpp"
+#include "tasks/base/pass.hpp"
 #include "tasks/detect/head.hpp"
-
-#include <optional>
 
 namespace cv::oclnet::tasks {
 
+/// In a list, its decoded extras follow each.
 struct Candidate
 {
     int head = 0, row = 0, classId = 0;
     float score = 0;
-    std::array<float, 4> box{}; ///< as the net gave it
+    float centreX = 0, centreY = 0, width = 0, height = 0; ///< in the input's pixels
+
+    const float* extras() const { return reinterpret_cast<const float*>(this + 1); }
+    Rect2f box() const { return {centreX - width / 2, centreY - height / 2, width, height}; }
 };
 
-/// One picture of a batch.
+/// What a list starts with.
+struct Tally
+{
+    int count = 0;                          ///< of all the candidates, whether the list holds them or not
+    int notFinite = 0, scoreOutOfRange = 0; ///< 1 if that goes for any row, a candidate or not
+};
+
+/// For one picture of a batch. A kernel's argument.
 struct Search
 {
-    const std::vector<Head>& heads;
     int picture = 0;
     float threshold = 0;
+    int bestClassOnly = 0;
 };
 
-/// Makes `list` a CV_32S array with a row for each candidate, after a first row that starts with their count.
-/// `tensors` are the net's outputs, continuous and without an offset.
-void listCandidates(const Search& search, const std::vector<Mat>& tensors, OutputArray list);
-/// Does not wait, so it cannot know the count: the list has `capacity` rows for candidates, which may be too few.
-void listCandidates(runtime::Device& device, const Search& search, const std::vector<UMat>& tensors, int capacity,
-                    UMat& list);
+/// A list is a row of CV_32S. The heads have as many extras as each other.
+Mat listOnHost(const std::vector<Head>& heads, const Search& search, const Pass& pass);
+/// Does not wait, so it cannot know the count: the list has room for `capacity` candidates, which may be too few.
+void listOnDevice(const std::vector<Head>& heads, const Search& search, const Pass& pass, int capacity, UMat& list);
 
-/// How many there are, whether the list holds them all or not.
-int candidateCount(const Mat& list);
+/// The values of a list for each candidate.
+int recordLength(const std::vector<Head>& heads);
+const Tally& tallyOf(const Mat& list);
+bool isComplete(const Mat& list, const std::vector<Head>& heads);
 
-/// Best first, in an order that does not depend on the list's. None if the list was too short.
-std::optional<std::vector<Candidate>> readCandidates(const Mat& list);
+/// Those of a complete list: best first, in an order that does not depend on the list's.
+std::vector<Candidate*> candidatesOf(Mat& list, const std::vector<Head>& heads);
 
 } // namespace cv::oclnet::tasks

@@ -1,21 +1,24 @@
 // A frame is searched where the net runs, without waiting, and the few candidates become detections on the host.
-#include "base/error.hpp"
-#include "import/common/metadata.hpp"
-#include "net/frames.hpp"
-#include "runtime/buffer.hpp"
-#include "tasks/class_names.hpp"
-#include "tasks/detect/candidates.hpp"
-#include "tasks/detect/layouts.hpp"
-#include "tasks/pipeline/channel.hpp"
-#include "tasks/pipeline/pipeline.hpp"
-#include "tasks/task_net.hpp"
+#include "graph/metadata.hpp"
+#include "tasks/base/class_names.hpp"
+#include "tasks/base/task_base.hpp"
+#include "tasks/detect/answers.hpp"
+#include "tasks/detect/layouts/layouts.hpp"
+#include "tasks/detect/masks.hpp"
+#include "tasks/detect/suppression.hpp"
 
 #include <atomic>
-#include <opencv2/oclnet/detector.hpp>
+#include <set>
 
 namespace cv::oclnet {
 namespace tasks {
 namespace {
+
+namespace metadata = graph::metadata;
+
+/// On which the layout of a model with free sizes is told.
+const Size usualFrame(640, 640);
+constexpr int usualStride = 32;
 
 float checkedThreshold(double threshold, const char* name)
 {
@@ -24,222 +27,323 @@ float checkedThreshold(double threshold, const char* name)
     return static_cast<float>(threshold);
 }
 
-float statedThreshold(const graph::Graph& graph, const char* key, float fallback)
+struct Threshold
 {
-    const auto stated = graph.metadata.find(key);
-    return stated == graph.metadata.end() ? fallback : checkedThreshold(stated->second, "model's");
-}
-
-/// Greedy non-maximum suppression within each class, for boxes that come best first.
-class Suppressor
-{
-public:
-    explicit Suppressor(float maxOverlap) : maxOverlap_(maxOverlap) {}
-
-    bool admit(int classId, const Rect2f& box)
-    {
-        const auto hides = [&](const Rect2f& better) {
-            const float common = (better & box).area();
-            return common > maxOverlap_ * (better.area() + box.area() - common);
-        };
-        std::vector<Rect2f>& rivals = kept_[classId];
-        if (maxOverlap_ < 1 && std::any_of(rivals.begin(), rivals.end(), hides))
-            return false;
-        rivals.push_back(box);
-        return true;
-    }
-
-private:
-    float maxOverlap_;
-    std::map<int, std::vector<Rect2f>> kept_;
+    float value;
+    std::string_view origin;
 };
 
 /// How to read a list of candidates: the state of things when its frame went in.
 struct Legend
 {
-    std::shared_ptr<const Heads> heads;
-    InputParams input;
+    std::shared_ptr<const Reading> reading;
+    const Layout* layout = nullptr;
+    Search search;
+    Suppression suppression;
 };
 
-/// What one sequence of calls keeps from frame to frame.
-struct Workspace
-{
-    std::shared_ptr<runtime::Device> device; ///< null for the host
-    std::vector<UMat> deviceTensors;
-    std::vector<Mat> hostTensors;
-    std::vector<graph::Shape> shapes; ///< of the input and the outputs, for which `heads` holds
-    std::shared_ptr<const Heads> heads;
-};
-
-class DetectorImpl final : public Detector
+class DetectorImpl final : public TaskBase<Detector>
 {
 public:
     DetectorImpl(const Ptr<Net>& net, int layout)
-        : net_(implementationOf(net)), layout_(layout),
-          scoreThreshold_(statedThreshold(net_->graph(), importers::metadata::scoreThreshold, 0.25f)),
-          nmsThreshold_(statedThreshold(net_->graph(), importers::metadata::nmsThreshold, 0.45f)),
-          names_(net->getLabels())
+        : TaskBase(net, false), namedLayout_(layoutWithId(layout)), labels_(net->getLabels()),
+          ownScore_(stated(metadata::scoreThreshold)), ownNms_(stated(metadata::nmsThreshold))
     {
-        if (layout < LAYOUT_AUTO || layout > LAYOUT_DETECTION_OUTPUT)
-            fail("layout: expected one of DetectorLayout, not ", layout);
     }
 
-    std::vector<Detection> detect(InputArray frame) override;
-    PipelineStats run(const FrameSource& source, const DetectionSink& sink, const PipelineParams& params) override;
-
-    int getLayout() const override { return layout_; }
-    void setScoreThreshold(float threshold) override { scoreThreshold_ = checkedThreshold(threshold, "score"); }
-    float getScoreThreshold() const override { return scoreThreshold_; }
-    void setNmsThreshold(float threshold) override { nmsThreshold_ = checkedThreshold(threshold, "NMS"); }
-    float getNmsThreshold() const override { return nmsThreshold_; }
-
-    void setLabels(const std::vector<String>& labels) override
+    std::vector<Detection> detect(InputArray frame) override
     {
-        const std::lock_guard lock(namesMutex_);
-        names_ = ClassNames(labels);
+        requireOneFrame(frame);
+        const std::lock_guard lock(mutex());
+        const Picture picture{runNet(frame, taskNet().device())};
+        const Pass& pass = *picture.pass;
+        const Legend legend = legendFor(picture);
+        if (!pass.device)
+            return answer(listOnHost(legend.reading->heads, legend.search, pass), legend, pass, frame.size());
+        if (std::exchange(listDevice_, pass.device) != pass.device)
+            list_.release();
+        listOnDevice(legend.reading->heads, legend.search, pass, capacity_, list_);
+        return answer(download(*pass.device, list_), legend, pass, frame.size());
     }
-    std::vector<String> getLabels() const override
+
+    PipelineStats run(const FrameSource& source, const DetectionSink& sink, const PipelineParams& params) override
     {
-        const std::lock_guard lock(namesMutex_);
-        return names_.labels();
+        Channel<Legend> legends;
+        const auto search = [&](const Picture& picture, const UMat&, UMat& list) {
+            const Legend legend = legendFor(picture);
+            if (picture.pass->device)
+                listOnDevice(legend.reading->heads, legend.search, *picture.pass, capacity_, list);
+            else
+                listOnHost(legend.reading->heads, legend.search, *picture.pass).copyTo(list);
+            legends.push(legend);
+        };
+        const auto read = [&](int64 index, Mat& frame, Mat& list, const Picture& picture) {
+            return sink(index, frame, answer(list, legends.pop().value_or(Legend()), *picture.pass, frame.size()));
+        };
+        return runHalves(source, sink != nullptr, params, search, read);
     }
+
+    std::vector<TaskSetting> getSettings(Size frame) const override
+    {
+        std::vector<TaskSetting> settings = TaskBase::getSettings(frame);
+        const std::lock_guard lock(mutex());
+        const Threshold score = scoreThreshold(usual()), nms = nmsThreshold(usual());
+        settings.push_back({"layout", layout_->name, String(namedLayout_ ? byTheUser : metadata::ownFile)});
+        settings.push_back({"threshold", text(score.value), String(score.origin)});
+        settings.push_back({"nms", text(nms.value), String(nms.origin)});
+        return settings;
+    }
+
+    int getLayout() const override
+    {
+        const std::lock_guard lock(mutex());
+        const Layout* layout = namedLayout_ ? namedLayout_ : layout_;
+        return layout ? layout->id : LAYOUT_AUTO;
+    }
+
+    void setScoreThreshold(float threshold) override { set(userScore_, checkedThreshold(threshold, "score")); }
+    void setNmsThreshold(float threshold) override { set(userNms_, checkedThreshold(threshold, "NMS")); }
+    float getScoreThreshold() const override { return get(&DetectorImpl::scoreThreshold); }
+    float getNmsThreshold() const override { return get(&DetectorImpl::nmsThreshold); }
+
+    void setClasses(const std::vector<String>& classes) override { classes_.set(classes); }
+    std::vector<String> getClasses() const override { return *classes_.get(); }
+    void setLabels(const std::vector<String>& labels) override { labels_.set(labels); }
+    std::vector<String> getLabels() const override { return *labels_.get(); }
 
 private:
-    template <class Array>
-    Legend runNet(InputArrayOfArrays frames, std::vector<Array>& tensors, Workspace& workspace);
-    Legend search(InputArrayOfArrays frames, OutputArrayOfArrays lists, Workspace& workspace);
-    std::optional<std::vector<Detection>> toDetections(const Mat& list, const Legend& legend, Size frame);
-
-    std::shared_ptr<net::NetImpl> net_;
-    std::atomic<int> layout_;
-    std::atomic<float> scoreThreshold_, nmsThreshold_;
-    std::atomic<int> capacity_ = 1023; ///< of a list on the device; it grows when a frame has more candidates
-
-    std::mutex detectMutex_; ///< for the two below
-    Workspace workspace_;
-    std::vector<UMat> deviceLists_;
-
-    mutable std::mutex namesMutex_;
-    ClassNames names_;
-};
-
-template <class Array>
-Legend DetectorImpl::runNet(InputArrayOfArrays frames, std::vector<Array>& tensors, Workspace& workspace)
-{
-    InputParams input = net_->getInputParams();
-    net_->apply(frames, tensors);
-    const graph::Graph& graph = net_->graph();
-    std::vector<graph::Shape> shapes = {
-        net::blobShape(net_->currentWiring().picture, net::unpack(frames, "frame"), input)};
-    input.size = {shapes[0][3], shapes[0][2]};
-    for (const Array& tensor : tensors) // no layout has a use for integers
-        shapes.push_back(tensor.type() == CV_32F ? net::Array(tensor).shape() : graph::Shape{0});
-
-    if (shapes != workspace.shapes)
-        withPlace(graph.source.empty() ? "the net" : graph.source, [&] {
-            const NetOutputs outputs{graph, shapes[0][0], input.size, {shapes.begin() + 1, shapes.end()}};
-            if (layout_ == LAYOUT_AUTO)
-                layout_ = tellLayout(outputs);
-            workspace.heads = std::make_shared<Heads>(headsOf(outputs, layout_));
-            workspace.shapes = shapes;
-        });
-    return {workspace.heads, input};
-}
-
-/// Fills a vector with a list for each frame. On a device they are UMats, and it does not wait for them.
-Legend DetectorImpl::search(InputArrayOfArrays frames, OutputArrayOfArrays lists, Workspace& workspace)
-{
-    Legend legend = workspace.device ? runNet(frames, workspace.deviceTensors, workspace)
-                                     : runNet(frames, workspace.hostTensors, workspace);
-    for (int picture = 0; picture < static_cast<int>(lists.total()); ++picture)
+    std::optional<float> stated(const char* key) const
     {
-        const Search search{legend.heads->list, picture, scoreThreshold_};
-        if (workspace.device)
-            listCandidates(*workspace.device, search, workspace.deviceTensors, capacity_, lists.getUMatRef(picture));
-        else if (lists.isUMatVector())
-            listCandidates(search, workspace.hostTensors, lists.getUMatRef(picture));
-        else
-            listCandidates(search, workspace.hostTensors, lists.getMatRef(picture));
-    }
-    return legend;
-}
-
-/// None if the list was too short; the next one will be long enough.
-std::optional<std::vector<Detection>> DetectorImpl::toDetections(const Mat& list, const Legend& legend, Size frame)
-{
-    const std::optional<std::vector<Candidate>> candidates = readCandidates(list);
-    if (!candidates)
-    {
-        capacity_ = std::max<int>(capacity_, saturate_cast<int>(1.5 * candidateCount(list)));
-        return std::nullopt;
+        const std::optional<double> value = metadata::find(taskNet().graph(), key);
+        return value ? std::optional(checkedThreshold(*value, "model's")) : std::nullopt;
     }
 
-    const std::lock_guard lock(namesMutex_);
-    names_.lineUp(legend.heads->classes, legend.heads->firstIsBackground);
-    Suppressor suppressor(nmsThreshold_);
-    std::vector<Detection> detections;
-    for (const Candidate& candidate : *candidates)
+    void set(std::optional<float>& setting, float value)
     {
-        const Rect2f box =
-            decodeBox(legend.heads->list[candidate.head], candidate.row, candidate.box, legend.input.size);
-        if (box.empty() || !std::isfinite(box.x + box.y + box.area()) || !suppressor.admit(candidate.classId, box))
-            continue;
-        Detection detection;
-        detection.classId = candidate.classId;
-        detection.label = names_.of(candidate.classId);
-        detection.score = candidate.score;
-        detection.box = legend.input.toFrame(box, frame) & Rect2f(Point2f(), Size2f(frame));
-        if (!detection.box.empty())
-            detections.push_back(std::move(detection));
+        const std::lock_guard lock(mutex());
+        setting = value;
     }
-    return detections;
-}
 
-std::vector<Detection> DetectorImpl::detect(InputArray frame)
-{
-    requireOneFrame(frame);
-    const std::shared_ptr<runtime::Device> device = deviceFor(*net_);
-    const std::lock_guard lock(detectMutex_);
-    if (device != workspace_.device)
+    float get(Threshold (DetectorImpl::*threshold)(const Reading&) const) const
     {
-        workspace_ = {device};
-        deviceLists_.assign(1, UMat());
-    }
-    for (std::vector<Mat> lists(1);;)
-    {
-        const Legend legend = device ? search(frame, deviceLists_, workspace_) : search(frame, lists, workspace_);
-        Mat& list = lists.front();
-        if (device)
+        const std::lock_guard lock(mutex());
+        try
         {
-            list.create(deviceLists_.front().size(), CV_32S);
-            runtime::readBuffer(device->queue(), runtime::bufferOf(*device, deviceLists_.front(), ACCESS_READ), 0,
-                                list.total() * list.elemSize(), list.data);
+            return (this->*threshold)(usual()).value;
         }
-        if (std::optional<std::vector<Detection>> detections = toDetections(list, legend, frame.size()))
-            return std::move(*detections);
+        catch (const Exception&) // the first frame says what is wrong with the layout
+        {
+            return (this->*threshold)(Reading()).value;
+        }
     }
-}
 
-PipelineStats DetectorImpl::run(const FrameSource& source, const DetectionSink& sink, const PipelineParams& params)
-{
-    Workspace workspace{deviceFor(*net_)};
-    Channel<Legend> legends;
-    const BatchWork work = [&](const std::vector<UMat>& frames, std::vector<UMat>& lists) {
-        const Legend legend = search(frames, lists, workspace);
-        for (size_t count = 0; count < frames.size(); ++count)
-            legends.push(legend);
-    };
-    const FrameSink readList = [&](int64 index, Mat& frame, Mat& list) {
-        const auto detections = toDetections(list, legends.pop().value_or(Legend()), frame.size());
-        return sink(index, frame, detections ? *detections : detect(frame));
-    };
-    return runPipelineOn(workspace.device, source, work, sink ? readList : FrameSink(), params);
-}
+    static Threshold firstOf(std::optional<float> user, std::optional<float> own, std::optional<float> ofLayout,
+                             const Reading& reading, float fallback)
+    {
+        return user       ? Threshold{*user, byTheUser}
+               : own      ? Threshold{*own, metadata::ownFile}
+               : ofLayout ? Threshold{*ofLayout, reading.thresholdsAreTheModels ? metadata::ownFile : byTheLayout}
+                          : Threshold{fallback, byDefault};
+    }
+
+    // The callers of the following hold the mutex, but for those of answer().
+
+    Threshold scoreThreshold(const Reading& reading) const
+    {
+        return firstOf(userScore_, ownScore_, reading.scoreThreshold, reading, 0.25f);
+    }
+
+    Threshold nmsThreshold(const Reading& reading) const
+    {
+        return reading.isFinal ? firstOf(userNms_, std::nullopt, 1.f, reading, 1)
+                               : firstOf(userNms_, ownNms_, reading.nmsThreshold, reading, 0.45f);
+    }
+
+    int labelCount() const { return static_cast<int>(labels_.get()->size()); }
+
+    Reading readChecked(const Layout& layout, const NetOutputs& outputs) const
+    {
+        Reading reading = layout.read(outputs);
+        const int named =
+            saturate_cast<int>(metadata::find(taskNet().graph(), metadata::ultralyticsClasses).value_or(0));
+        reading.classes = reading.classes == 0 ? std::max(named, 0) : reading.classes;
+        reading.bestClassOnly |= metadata::find(taskNet().graph(), metadata::bestClassOnly).has_value();
+        return reading;
+    }
+
+    /// The input's size and its schedule: at a multiple of the usual stride, unless the net refuses that.
+    std::pair<Size, graph::Schedule> lowerForUsualFrame() const
+    {
+        const auto lowerWith = [&](int stride) {
+            InputWishes wishes;
+            wishes.stride = stride;
+            const Size input = settle(usualFrame, wishes).params.size;
+            return std::pair(input, taskNet().lower(input));
+        };
+        try
+        {
+            return lowerWith(usualStride);
+        }
+        catch (const Exception&)
+        {
+            return lowerWith(1);
+        }
+    }
+
+    /// The layout is told before the first run, since it has a say in the input.
+    const Reading& usual() const
+    {
+        if (usual_)
+            return *usual_;
+        const std::pair<Size, graph::Schedule> lowered = lowerForUsualFrame();
+        const Size input = lowered.first;
+        const graph::Schedule& schedule = lowered.second;
+        std::vector<graph::Shape> shapes;
+        std::vector<bool> areIntegers;
+        for (const graph::ValueId output : schedule.outputs)
+        {
+            graph::Shape& shape = shapes.emplace_back(schedule.shape(output));
+            shape.resize(std::max<size_t>(shape.size(), 2), 1);
+            areIntegers.push_back(schedule.values[output].type != graph::DataType::Float);
+        }
+        withPlace(taskNet().name(), [&] {
+            const NetOutputs outputs(taskNet(), 1, input, shapes, areIntegers, labelCount());
+            const Layout& layout = namedLayout_ ? *namedLayout_ : tellLayout(outputs);
+            usual_ = readChecked(layout, outputs);
+            layout_ = &layout;
+        });
+        return *usual_;
+    }
+
+    InputWishes usualInput() const override
+    {
+        // Whoever builds a net in code has followed no convention.
+        const InputWishes& input = usual().usualInput;
+        return taskNet().graph().format.empty() ? InputWishes() : input;
+    }
+
+    std::vector<String> prepare(const SettledInput&) override { return {}; }
+
+    Legend legendFor(const Picture& picture)
+    {
+        const Pass& pass = *picture.pass;
+        std::vector<graph::Shape> shapes = pass.shapes;
+        shapes.push_back({pass.pictures, pass.input.size.height, pass.input.size.width});
+        if (shapes != readShapes_)
+        {
+            reading_ = std::make_shared<Reading>(withPlace(taskNet().name(), [&] { return readPass(pass); }));
+            readShapes_ = std::move(shapes);
+        }
+        const bool turned = !reading_->heads.empty() && reading_->heads.front().extraForm == ExtraForm::Angle;
+        const double power = metadata::find(taskNet().graph(), metadata::nmsDistancePower).value_or(0);
+        return {reading_,
+                layout_,
+                {picture.index, scoreThreshold(usual()).value, reading_->bestClassOnly},
+                {nmsThreshold(usual()).value, static_cast<float>(power), turned}};
+    }
+
+    Reading readPass(const Pass& pass) const
+    {
+        // Suppression inside the model may have left no row.
+        if (std::any_of(pass.shapes.begin(), pass.shapes.end(),
+                        [](const graph::Shape& shape) { return shape[0] == 0; }))
+        {
+            Reading nothing = usual();
+            nothing.heads.clear();
+            return nothing;
+        }
+        return readChecked(*layout_, NetOutputs(taskNet(), pass.pictures, pass.input.size, pass.shapes,
+                                                pass.areIntegers, labelCount()));
+    }
+
+    /// A list that was too short is made again from the pass's tensors, and later ones are longer.
+    Mat completed(Mat list, const Legend& legend, const Pass& pass)
+    {
+        if (isComplete(list, legend.reading->heads))
+            return list;
+        const int count = tallyOf(list).count;
+        capacity_ = std::max<int>(capacity_, saturate_cast<int>(1.25 * count));
+        UMat longer;
+        listOnDevice(legend.reading->heads, legend.search, pass, count, longer);
+        return download(*pass.device, longer);
+    }
+
+    std::vector<Candidate*> checkedCandidates(Mat& list, const Legend& legend, Size input) const
+    {
+        if (tallyOf(list).notFinite)
+            taskNet().refuseNotFinite("the detector's output");
+        return withPlace(taskNet().name(), [&] {
+            if (tallyOf(list).scoreOutOfRange)
+                fail("gives scores outside 0 to 1, so its outputs are not those of the layout ", legend.layout->name);
+            std::vector<Candidate*> candidates = candidatesOf(list, legend.reading->heads);
+            if (!namedLayout_ && legend.reading->mayBeFractions && areFractions(candidates))
+                fromFractions(candidates, legend.reading->heads.front(), input);
+            keepPossible(candidates, input, legend.layout->name);
+            return candidates;
+        });
+    }
+
+    void keepWantedClasses(std::vector<Candidate*>& candidates, const ClassNames& names) const
+    {
+        const auto words = classes_.get();
+        std::set<int> wanted;
+        for (const String& word : *words)
+            for (const int classId : names.called(word))
+                wanted.insert(classId);
+        const auto isOther = [&](const Candidate* candidate) { return wanted.count(candidate->classId) == 0; };
+        if (!wanted.empty())
+            candidates.erase(std::remove_if(candidates.begin(), candidates.end(), isOther), candidates.end());
+    }
+
+    std::vector<Detection> answer(const Mat& firstList, const Legend& legend, const Pass& pass, Size frame)
+    {
+        const Reading& reading = *legend.reading;
+        const auto labels = labels_.get();
+        const ClassNames names(*labels, reading.classes, reading.firstIsBackground);
+        Mat list = completed(firstList, legend, pass);
+        std::vector<Candidate*> candidates = checkedCandidates(list, legend, pass.input.size);
+        keepWantedClasses(candidates, names);
+        suppress(candidates, legend.suppression);
+
+        std::vector<Detection> detections;
+        std::vector<const float*> weights;
+        detections.reserve(candidates.size());
+        for (const Candidate* candidate : candidates)
+        {
+            Detection detection = detectionOf(*candidate, reading.heads[candidate->head], pass.input, frame);
+            if (detection.box.empty())
+                continue;
+            if (reading.classes == 0 && !labels->empty() && candidate->classId > static_cast<int>(labels->size()))
+                fail("there are ", labels->size(), " labels, and the model finds class ", candidate->classId,
+                     "; are they those of this model?");
+            detection.label = names.of(candidate->classId);
+            detections.push_back(std::move(detection));
+            weights.push_back(candidate->extras());
+        }
+        if (reading.prototypes >= 0 &&
+            !masks_.fill(detections, weights, pass, reading.prototypes, legend.search.picture, frame))
+            taskNet().refuseNotFinite("a mask");
+        return detections;
+    }
+
+    const Layout* const namedLayout_;
+    Replaceable<std::vector<String>> labels_, classes_;
+    const std::optional<float> ownScore_, ownNms_;
+    std::atomic<int> capacity_ = 255; ///< of a list on the device; it grows when a frame has more candidates
+    MaskMaker masks_;
+
+    // These are under the mutex.
+    std::optional<float> userScore_, userNms_;
+    mutable const Layout* layout_ = nullptr;
+    mutable std::optional<Reading> usual_;
+    std::shared_ptr<const Reading> reading_;
+    std::vector<graph::Shape> readShapes_; ///< of the outputs and the input, for which `reading_` holds
+    std::shared_ptr<runtime::Device> listDevice_;
+    UMat list_;
+};
 
 } // namespace
 } // namespace tasks
-
-Detection::Detection() : classId(0), score(0) {}
 
 Ptr<Detector> Detector::create(const Ptr<Net>& net, int layout)
 {

@@ -237,7 +237,7 @@ private:
 
 } // namespace
 
-std::vector<Reach> traceDependence(const Schedule& schedule, int axis)
+std::vector<Reach> traceDependence(const Schedule& schedule, int axis, int resultAxis)
 {
     const ValueId input = schedule.inputs.front(), output = schedule.outputs.front();
     std::vector<ReachTable> tables(schedule.values.size());
@@ -253,9 +253,9 @@ std::vector<Reach> traceDependence(const Schedule& schedule, int axis)
             tables[value] = table;
     }
 
-    const ReachTable table = tables[output].merged(0, axis).merged(axis + 1, 4);
+    const ReachTable table = tables[output].merged(0, resultAxis).merged(resultAxis + 1, 4);
     std::vector<Reach> reaches;
-    for (Index index(4); index[axis] < schedule.shape(output)[axis]; ++index[axis])
+    for (Index index(4); index[resultAxis] < schedule.shape(output)[resultAxis]; ++index[resultAxis])
         reaches.push_back(table.at(index));
     return reaches;
 }

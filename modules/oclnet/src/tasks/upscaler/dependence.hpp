@@ -20,8 +20,8 @@ struct Reach
     bool repeatsAs(const Reach& other, int distance) const;
 };
 
-/// The reach of each position along `axis` (2 or 3) of the schedule's first output, into the same axis of its input.
+/// The reach of each position along `resultAxis` of the schedule's first output, into `axis` (2 or 3) of its input.
 /// It may be wider than the truth, and never narrower.
-std::vector<Reach> traceDependence(const graph::Schedule& schedule, int axis);
+std::vector<Reach> traceDependence(const graph::Schedule& schedule, int axis, int resultAxis);
 
 } // namespace cv::oclnet::upscaler

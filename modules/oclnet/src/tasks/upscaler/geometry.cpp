@@ -4,7 +4,6 @@
 #include "base/arena.hpp"
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
-#include "net/frames.hpp"
 #include "tasks/upscaler/dependence.hpp"
 
 #include <algorithm>
@@ -24,6 +23,8 @@ struct ProbeSizes
 /// The first suits strides of up to 128 and nets that see 400 pixels far. The second is for those whose tensors grow
 /// faster than the picture.
 constexpr std::array<ProbeSizes, 2> probeSizes = {{{1152, 1536, 384}, {64, 128, 64}}};
+/// The sides of windows of attention, other than those that the first sizes are multiples of.
+constexpr std::array<int, 5> oddWindows = {7, 5, 9, 11, 13};
 /// A net without padding may take only sizes that leave a certain remainder.
 constexpr int maxRemainder = 32;
 
@@ -35,7 +36,11 @@ struct Probe
 
     int inputLength(size_t index) const { return schedules[index].shape(schedules[index].inputs[0])[axis]; }
     int breadth() const { return schedules[0].shape(schedules[0].inputs[0])[axis == 2 ? 3 : 2]; }
-    int resultLength(size_t index) const { return schedules[index].shape(schedules[index].outputs[0])[axis]; }
+    const Shape& resultShape(size_t index) const { return schedules[index].shape(schedules[index].outputs[0]); }
+    int resultAxis() const { return hasChannelsLast() ? axis - 1 : axis; }
+    int resultLength(size_t index) const { return resultShape(index)[resultAxis()]; }
+    bool hasChannelsLast() const { return resultShape(0)[1] != schedules[0].shape(schedules[0].inputs[0])[1]; }
+    std::vector<Reach> trace(size_t index) const { return traceDependence(schedules[index], axis, resultAxis()); }
 };
 
 struct Probes
@@ -43,23 +48,22 @@ struct Probes
     Probe x{3}, y{2};
 };
 
-int inputChannels(const graph::Graph& graph)
+int inputChannels(const tasks::TaskNet& net)
 {
-    if (graph.inputs.size() != 1 || graph.outputs.empty())
-        fail("an upscaler needs a net with one input and an output; this one has ", graph.inputs.size(), " and ",
-             graph.outputs.size());
-    const Shape shape = graph.inputs.front().shape.value_or(Shape(4, -1));
-    if (graph.inputs.front().type != graph::DataType::Float || shape.size() != 4 || shape[1] == 2 || shape[1] > 4)
-        fail("an upscaler needs a net that takes NCHW floats with 1, 3 or 4 channels, not ", graph::toString(shape));
-    return shape[1] > 0 ? shape[1] : 3;
+    if (net.graph().inputs.size() != 1)
+        fail("an upscaler needs a net with one input; this one has ", net.graph().inputs.size());
+    if (net.graph().outputs.front().bytes != graph::ByteKind::None)
+        fail("an upscaler needs a net that gives floats, and this one gives bytes");
+    const int channels = net.access().frameFormat().channels;
+    return channels > 0 ? channels : 3;
 }
 
-Schedule lowerFor(const net::NetImpl& net, const Shape& input)
+Schedule lowerFor(const tasks::TaskNet& net, const Shape& input)
 {
-    return net.lower({{input}, {net.graph().outputs.front().name}});
+    return net.access().lowerForBlob(input, {net.graph().outputs.front().name});
 }
 
-Probes probeAt(const net::NetImpl& net, const Geometry& geometry, const ProbeSizes& sizes, int extra)
+Probes probeAt(const tasks::TaskNet& net, const Geometry& geometry, const ProbeSizes& sizes, int extra)
 {
     Probes probes;
     for (const int length : {sizes.shorter + extra, sizes.longer + extra})
@@ -71,20 +75,27 @@ Probes probeAt(const net::NetImpl& net, const Geometry& geometry, const ProbeSiz
 }
 
 /// Falls back on the size that the model declares.
-Probes probe(const net::NetImpl& net, const Geometry& geometry)
+Probes probe(const tasks::TaskNet& net, const Geometry& geometry)
 {
-    std::exception_ptr firstRefusal;
+    std::vector<std::pair<ProbeSizes, int>> attempts;
     for (const ProbeSizes& sizes : probeSizes)
+    {
         for (int extra = 0; extra < maxRemainder; ++extra)
-            try
-            {
-                return probeAt(net, geometry, sizes, extra);
-            }
-            catch (const Exception&)
-            {
-                firstRefusal = firstRefusal ? firstRefusal : std::current_exception();
-            }
-    const Size declared = net::declaredSize(net.currentWiring());
+            attempts.emplace_back(sizes, extra);
+        for (const int window : oddWindows)
+            attempts.push_back({{sizes.shorter / 8 * window, sizes.longer / 8 * window, sizes.across / 8 * window}, 0});
+    }
+    std::exception_ptr firstRefusal;
+    for (const auto& [sizes, extra] : attempts)
+        try
+        {
+            return probeAt(net, geometry, sizes, extra);
+        }
+        catch (const Exception&)
+        {
+            firstRefusal = firstRefusal ? firstRefusal : std::current_exception();
+        }
+    const Size declared = net.access().ownInputParams().size;
     if (declared.empty())
         std::rethrow_exception(firstRefusal);
     Probes probes;
@@ -106,7 +117,7 @@ int checkedScale(const Probes& probes)
 {
     const Schedule& schedule = probes.x.schedules.front();
     const Shape &input = schedule.shape(schedule.inputs[0]), &result = schedule.shape(schedule.outputs[0]);
-    const bool isPicture = result.size() == 4 && result[0] == 1 && result[1] == input[1] &&
+    const bool isPicture = result.size() == 4 && result[0] == 1 && (result[1] == input[1] || result[3] == input[1]) &&
                            schedule.values[schedule.outputs[0]].type == graph::DataType::Float;
     if (!isPicture || scaleOf(probes.x) < 1 || scaleOf(probes.x) != scaleOf(probes.y))
         fail("the net turns ", graph::toString(input), " into ", graph::toString(result),
@@ -145,7 +156,7 @@ void findLosses(const std::vector<Reach>& cells, int scale, AxisGeometry& axis)
 /// Whether a longer input changes nothing but how much of the middle there is. Only then does a tile do as the whole.
 bool onlyMiddleGrows(const std::vector<Reach>& cells, const Probe& probe)
 {
-    const std::vector<Reach> longer = traceDependence(probe.schedules.back(), probe.axis);
+    const std::vector<Reach> longer = probe.trace(probe.schedules.size() - 1);
     const auto half = static_cast<ptrdiff_t>(cells.size() / 2);
     const auto movedBy = [](int distance) {
         return [distance](const Reach& a, const Reach& b) { return a.repeatsAs(b, distance); };
@@ -159,7 +170,7 @@ bool onlyMiddleGrows(const std::vector<Reach>& cells, const Probe& probe)
 bool measureAxis(const Probe& probe, int scale, AxisGeometry& axis)
 {
     axis.shrink = scale * probe.inputLength(0) - probe.resultLength(0);
-    const std::vector<Reach> cells = traceDependence(probe.schedules.front(), probe.axis);
+    const std::vector<Reach> cells = probe.trace(0);
     const int alignment = findAlignment(cells, scale);
     const bool wrapsAround = cells.front().last >= probe.inputLength(0) - 1 || cells.back().first <= 0;
     if (alignment == 0 || wrapsAround || !onlyMiddleGrows(cells, probe))
@@ -190,12 +201,15 @@ void measureMemory(const Schedule& schedule, Geometry& geometry)
 
 } // namespace
 
-Geometry measure(const net::NetImpl& net)
+Geometry measure(const tasks::TaskNet& net)
 {
     Geometry geometry;
-    geometry.channels = inputChannels(net.graph());
+    geometry.channels = inputChannels(net);
+    if (net.graph().outputs.size() > 1)
+        geometry.outputNames = {net.graph().outputs.front().name};
     const Probes probes = probe(net, geometry);
     geometry.scale = checkedScale(probes);
+    geometry.resultHasChannelsLast = probes.x.hasChannelsLast();
     geometry.fixedSize = probes.x.schedules.size() == 1;
     const bool cutsAcross = measureAxis(probes.x, geometry.scale, geometry.x);
     geometry.tileable = measureAxis(probes.y, geometry.scale, geometry.y) && cutsAcross;
@@ -207,12 +221,12 @@ Geometry measure(const net::NetImpl& net)
     return geometry;
 }
 
-bool takes(const net::NetImpl& net, const Geometry& geometry, Size input)
+bool takes(const tasks::TaskNet& net, const Geometry& geometry, Size input)
 {
     try
     {
         const Schedule schedule = lowerFor(net, geometry.inputShape(input));
-        return schedule.shape(schedule.outputs[0]) == geometry.inputShape(geometry.resultSize(input));
+        return schedule.shape(schedule.outputs[0]) == geometry.resultShape(input);
     }
     catch (const Exception&)
     {

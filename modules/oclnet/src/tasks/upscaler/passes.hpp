@@ -41,11 +41,9 @@ class Passes
 public:
     using Array = typename Pixels::Array;
 
-    Passes(Pixels pixels, net::NetImpl& net, const Geometry& geometry, Job job, const TileLimits& limits)
+    Passes(Pixels pixels, const tasks::TaskNet& net, const Geometry& geometry, Job job, const TileLimits& limits)
         : pixels_(std::move(pixels)), net_(net), geometry_(geometry), job_(std::move(job)), passes_(job_.passCount())
     {
-        if (net.graph().outputs.size() > 1)
-            outputNames_ = {net.graph().outputs.front().name};
         for (size_t index = 0; index < passes_.size(); ++index)
             passes_[index].tiles = cutIntoTiles(net, geometry, job_.sizes[index] * job_.coding.enlargement, limits);
         for (size_t index = 0; index < passes_.size(); ++index)
@@ -93,15 +91,19 @@ private:
         else if (job_.skipUnchanged)
             pixels_.copy(picture, pass.previous);
 
+        // Blended tiles build on each other.
+        if (!geometry_.tileable && !changes.empty() && countNonZero(changes) > 0)
+            changes.release();
+
         const Size size = pass.tiles.front().input.size();
         const Array input = pixels_.inputBlob(geometry_.inputShape(size));
-        Array output = pixels_.resultBlob(geometry_.inputShape(geometry_.resultSize(size)));
+        Array output = pixels_.resultBlob(geometry_.resultShape(size));
         for (const Tile& tile : pass.tiles)
         {
             if (!changes.empty() && countNonZero(changes(cellsReadBy(tile, changes.size()))) == 0)
                 continue;
             pixels_.gather(picture, tile, job_.coding, input);
-            net_.forward(input, output, outputNames_);
+            net_.access().applyToBlob(input, output, geometry_.outputNames);
             pixels_.scatter(output, picture, tile, job_.coding, result);
         }
         pass.isCurrent = job_.skipUnchanged;
@@ -119,12 +121,11 @@ private:
     }
 
     Pixels pixels_;
-    net::NetImpl& net_;
+    tasks::TaskNet net_;
     Geometry geometry_;
     Job job_;
     std::vector<Pass> passes_;
-    Array spread_;                    ///< the picture with its colours spread, if it has alpha
-    std::vector<String> outputNames_; ///< empty if there is only one, as in the plan that was made to size the tiles
+    Array spread_; ///< the picture with its colours spread, if it has alpha
 };
 
 } // namespace cv::oclnet::upscaler

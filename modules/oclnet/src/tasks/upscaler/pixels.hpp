@@ -2,6 +2,7 @@
 #pragma once
 
 #include "net/staging.hpp"
+#include "tasks/base/fault_flag.hpp"
 #include "tasks/upscaler/tiling.hpp"
 
 namespace cv::oclnet::upscaler {
@@ -9,10 +10,12 @@ namespace cv::oclnet::upscaler {
 /// How a pixel of a picture becomes the net's input, and back. Kernels take this struct as it is.
 struct alignas(16) Coding
 {
-    std::array<float, 4> mean, scale; ///< value = (pixel - mean) * scale, for the picture's depth
-    int channels, swapRB;             ///< of the net
-    int enlargement, cubic;           ///< before the net; by nearest neighbour unless `cubic`
+    std::array<float, 4> mean, scale;             ///< value = (pixel - mean) * scale, for the picture's depth
+    std::array<float, 4> resultMean, resultScale; ///< the same for the net's result
+    int channels, swapRB;                         ///< of the net
+    int enlargement, cubic;                       ///< before the net; by nearest neighbour unless `cubic`
     float opaque;
+    int resultHasChannelsLast;
 };
 
 /// The side of the squares of pixels in which changes are looked for.
@@ -27,6 +30,8 @@ class HostPixels
 public:
     using Array = Mat;
 
+    explicit HostPixels(tasks::FaultFlag& faults) : faults_(&faults) {}
+
     Mat allocate(Size size, int type) const { return {size, type}; }
     /// The net's input and its result. Each stays valid until it is asked for again.
     Mat inputBlob(const graph::Shape& shape) { return viewOf(input_, shape); }
@@ -38,6 +43,7 @@ public:
     /// Fills `blob` with a tile of the picture, as that is after Coding::enlargement.
     void gather(const Mat& picture, const Tile& tile, const Coding& coding, const Mat& blob) const;
     /// Writes a tile's kept part into `result`, with whatever the net does not give enlarged from `picture`.
+    /// Raises the flag if a value is not finite.
     void scatter(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, const Mat& result) const;
     void copy(const Mat& picture, const Mat& result) const { picture.copyTo(result); }
     /// With INTER_AREA, in which colour is weighted by alpha, or with INTER_CUBIC to enlarge.
@@ -48,6 +54,7 @@ public:
 private:
     static Mat viewOf(std::vector<float>& storage, const graph::Shape& shape);
 
+    tasks::FaultFlag* faults_;
     std::vector<float> input_, result_;
 };
 
@@ -57,7 +64,10 @@ class DevicePixels
 public:
     using Array = UMat;
 
-    explicit DevicePixels(std::shared_ptr<runtime::Device> device) : device_(std::move(device)) {}
+    DevicePixels(std::shared_ptr<runtime::Device> device, tasks::FaultFlag& faults)
+        : device_(std::move(device)), faults_(&faults)
+    {
+    }
 
     UMat allocate(Size size, int type) const;
     UMat inputBlob(const graph::Shape& shape) { return input_.reserve(*device_, shape, CV_32F); }
@@ -73,6 +83,7 @@ public:
 
 private:
     std::shared_ptr<runtime::Device> device_;
+    tasks::FaultFlag* faults_;
     net::Staging input_, result_, changes_;
 };
 

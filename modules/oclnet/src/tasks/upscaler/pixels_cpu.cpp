@@ -4,6 +4,7 @@
 #include "image/elementwise.hpp"
 #include "tasks/upscaler/pixels.hpp"
 
+#include <atomic>
 #include <cstring>
 
 namespace cv::oclnet::upscaler {
@@ -81,7 +82,11 @@ Vec4f decodedAt(const Mat& blob, const Coding& coding, Point point)
 {
     Vec4f pixel;
     for (int channel = 0; channel < coding.channels; ++channel)
-        pixel[channel] = blob.ptr<float>(0, channel, point.y)[point.x] / coding.scale[channel] + coding.mean[channel];
+    {
+        const float value = coding.resultHasChannelsLast ? blob.ptr<float>(0, point.y, point.x)[channel]
+                                                         : blob.ptr<float>(0, channel, point.y)[point.x];
+        pixel[channel] = value / coding.resultScale[channel] + coding.resultMean[channel];
+    }
     if (coding.channels > 1 && coding.swapRB)
         std::swap(pixel[0], pixel[2]);
     return pixel;
@@ -112,11 +117,14 @@ void gatherAs(const Mat& picture, const Tile& tile, const Coding& coding, Mat bl
     });
 }
 
+/// Returns whether the values are finite.
 template <class Pixel>
-void scatterAs(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, Mat result)
+bool scatterAs(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, Mat result)
 {
     const Sampler<Pixel> sampler{picture, coding.opaque};
     const int channels = picture.channels(), factor = result.cols / picture.cols, count = tile.kept.width * channels;
+    const Sampler<Pixel> earlier{result, coding.opaque};
+    std::atomic<bool> finite = true;
     parallel_for_(Range(0, tile.kept.height), [&](const Range& rows) {
         std::vector<float> line(count + 3); // each pixel is written with all four channels
         for (int y = rows.start; y < rows.end; ++y)
@@ -124,16 +132,21 @@ void scatterAs(const Mat& blob, const Mat& picture, const Tile& tile, const Codi
             for (int x = 0; x < tile.kept.width; ++x)
             {
                 Vec4f pixel = decodedAt(blob, coding, tile.skip + Point(x, y));
+                if (!std::isfinite(pixel[0] + pixel[1] + pixel[2] + pixel[3]))
+                    finite = false;
                 if (channels > coding.channels)
                     pixel =
                         completed(pixel, coding.channels, sampler.cubicAt(tile.kept.x + x, tile.kept.y + y, factor));
                 else if (channels == 1 && coding.channels > 1)
                     pixel[0] = lumaOf(pixel);
+                if (x < tile.fadeIn.width || y < tile.fadeIn.height)
+                    pixel += (earlier.at(tile.kept.x + x, tile.kept.y + y) - pixel) * (1 - tile.shareAt({x, y}));
                 std::copy_n(pixel.val, 4, &line[x * channels]);
             }
             image::storeRounded(line.data(), count, result.depth(), result.ptr(tile.kept.y + y, tile.kept.x));
         }
     });
+    return finite;
 }
 
 template <class Pixel>
@@ -225,8 +238,10 @@ void HostPixels::gather(const Mat& picture, const Tile& tile, const Coding& codi
 void HostPixels::scatter(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding,
                          const Mat& result) const
 {
-    image::withPixelType(picture.depth(),
-                         [&](auto pixel) { scatterAs<decltype(pixel)>(blob, picture, tile, coding, result); });
+    image::withPixelType(picture.depth(), [&](auto pixel) {
+        if (!scatterAs<decltype(pixel)>(blob, picture, tile, coding, result))
+            faults_->raise(tasks::Fault::NotFinite);
+    });
 }
 
 void HostPixels::resize(const Mat& picture, const Mat& result) const

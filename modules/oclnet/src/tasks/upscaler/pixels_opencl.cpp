@@ -65,9 +65,11 @@ void DevicePixels::gather(const UMat& picture, const Tile& tile, const Coding& c
 void DevicePixels::scatter(const UMat& blob, const UMat& picture, const Tile& tile, const Coding& coding,
                            const UMat& result) const
 {
+    const int rows = coding.resultHasChannelsLast ? 1 : 2;
     launch(*device_, "scatterTile", picture.depth(), tile.kept.size(), bufferOf(*device_, blob, ACCESS_READ),
-           pairOf({blob.size[3], blob.size[2]}), bufferOf(*device_, picture, ACCESS_READ), Place(picture),
-           bufferOf(*device_, result, ACCESS_RW), Place(result), coding, pairOf(tile.skip), pairOf(tile.kept.tl()));
+           pairOf({blob.size[rows + 1], blob.size[rows]}), bufferOf(*device_, picture, ACCESS_READ), Place(picture),
+           bufferOf(*device_, result, ACCESS_RW), Place(result), coding, pairOf(tile.skip), pairOf(tile.kept.tl()),
+           pairOf(Point(tile.fadeIn)), tile.fadeOut, faults_->buffer());
 }
 
 void DevicePixels::copy(const UMat& picture, const UMat& result) const

@@ -14,11 +14,12 @@ class HostRoute final : public Route
 public:
     explicit HostRoute(Passes<HostPixels> passes) : passes_(std::move(passes)) {}
 
-    void run(const net::Array& picture, const net::Array& result) override
+    bool run(const net::Array& picture, const net::Array& result) override
     {
         const Mat output = result.hostTarget(), input = picture.onHost();
         passes_.run(image::overlap(input, output) ? input.clone() : input, output);
         result.store(output);
+        return true;
     }
 
 private:
@@ -33,7 +34,7 @@ public:
     {
     }
 
-    void run(const net::Array& picture, const net::Array& result) override
+    bool run(const net::Array& picture, const net::Array& result) override
     {
         const runtime::Device& device = *options_.device;
         order_.moveTo(device.queue());
@@ -44,6 +45,7 @@ public:
         });
         if (options_.copiesResult)
             result_.download(device, result);
+        return options_.copiesResult;
     }
 
 private:
@@ -65,7 +67,7 @@ private:
 
 TileLimits limitsFor(const Geometry& geometry, const Job& job, const RouteOptions& options)
 {
-    TileLimits limits{options.memoryBudget, SIZE_MAX, options.tileSize};
+    TileLimits limits{options.memoryBudget, SIZE_MAX, options.tileSize, options.blendsTiles};
     const runtime::DeviceFacts* facts = options.device ? &options.device->facts() : nullptr;
     if (facts)
     {
@@ -80,16 +82,17 @@ TileLimits limitsFor(const Geometry& geometry, const Job& job, const RouteOption
 
 } // namespace
 
-std::unique_ptr<Route> planRoute(net::NetImpl& net, const Geometry& geometry, const Job& job,
-                                 const RouteOptions& options)
+std::unique_ptr<Route> planRoute(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
+                                 const RouteOptions& options, tasks::FaultFlag& faults)
 {
     TileLimits limits = limitsFor(geometry, job, options);
     const double pictures = job.keptBytes() + (options.copiesPicture ? job.bytesOf(job.sizes.front()) : 0) +
                             (options.copiesResult ? job.bytesOf(job.resultSize) : 0);
     if (!options.device || pictures > std::min(limits.bytes / 2, limits.bufferBytes))
-        return std::make_unique<HostRoute>(Passes(HostPixels(), net, geometry, job, limits));
+        return std::make_unique<HostRoute>(Passes(HostPixels(faults), net, geometry, job, limits));
     limits.bytes -= static_cast<size_t>(pictures);
-    return std::make_unique<DeviceRoute>(Passes(DevicePixels(options.device), net, geometry, job, limits), options);
+    return std::make_unique<DeviceRoute>(Passes(DevicePixels(options.device, faults), net, geometry, job, limits),
+                                         options);
 }
 
 } // namespace cv::oclnet::upscaler

@@ -10,7 +10,8 @@ class Route
 public:
     virtual ~Route() = default;
     /// The arrays have the job's sizes and type, and may overlap.
-    virtual void run(const net::Array& picture, const net::Array& result) = 0;
+    /// Returns whether the result is there, and not still on its way on the device.
+    virtual bool run(const net::Array& picture, const net::Array& result) = 0;
 };
 
 struct RouteOptions
@@ -18,11 +19,12 @@ struct RouteOptions
     std::shared_ptr<runtime::Device> device; ///< null if the net runs on the CPU
     size_t memoryBudget = 0;
     int tileSize = 0;
+    bool blendsTiles = false;
     bool copiesPicture = false, copiesResult = false; ///< the device cannot use the caller's array as it is
 };
 
 /// On the device if there is one and the pictures leave room for tiles, and else on the host.
-std::unique_ptr<Route> planRoute(net::NetImpl& net, const Geometry& geometry, const Job& job,
-                                 const RouteOptions& options);
+std::unique_ptr<Route> planRoute(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
+                                 const RouteOptions& options, tasks::FaultFlag& faults);
 
 } // namespace cv::oclnet::upscaler

@@ -1,5 +1,6 @@
 // Tiles are cut from a canvas: the picture with its edges repeated, by what the net takes away and up to a size that it
-// accepts. Each tile gives exactly the pixels that the net would give for the whole canvas.
+// accepts. Each tile gives exactly the pixels that the net would give for the whole canvas, unless the net sees all
+// of its input: then the tiles overlap and are blended.
 #include "tasks/upscaler/tiling.hpp"
 
 #include "base/arithmetic.hpp"
@@ -16,6 +17,7 @@ constexpr int leastSide = 16;
 struct Span
 {
     int input, length, skip, kept, count;
+    int fadeIn = 0, fadeOut = 0;
 };
 
 /// One direction of the canvas.
@@ -52,6 +54,24 @@ public:
         return spans(step + overlap(), step);
     }
 
+    /// Tiles of this length, each of which fades into the next.
+    std::vector<Span> blended(int tile) const
+    {
+        constexpr int longestFade = 32;
+        const int end = picture_ * scale_, extent = tile * scale_ - axis_.shrink;
+        const int fade = std::min(extent / 4 / scale_, longestFade) * scale_;
+        std::vector<Span> result;
+        for (int next = 0, done = 0; done < end; next += std::max((extent - fade) / scale_, 1))
+        {
+            const int origin = std::min(next, std::max(length_ - tile, 0)), first = origin * scale_ - lead_;
+            const int fadeIn = std::min(fade, done), start = done - fadeIn;
+            done = origin + tile >= length_ ? end : std::min(first + extent, end);
+            result.push_back(
+                {origin - margin_, tile, start - first, start, done - start, fadeIn, done < end ? fade : 0});
+        }
+        return result;
+    }
+
 private:
     /// The first length from `least` on that the net takes.
     int accepted(int least) const
@@ -86,7 +106,7 @@ private:
 };
 
 /// A net that shrinks its maps may refuse a small picture, and one that is not tileable has no known alignment.
-void lengthenUntilTaken(const net::NetImpl& net, const Geometry& geometry, CanvasAxis& x, CanvasAxis& y)
+void lengthenUntilTaken(const tasks::TaskNet& net, const Geometry& geometry, CanvasAxis& x, CanvasAxis& y)
 {
     constexpr int attempts = 256;
     const auto needsCheck = [&](const CanvasAxis& canvas, const AxisGeometry& axis) {
@@ -105,17 +125,20 @@ std::vector<Tile> crossed(const std::vector<Span>& columns, const std::vector<Sp
     std::vector<Tile> tiles;
     for (const Span& y : rows)
         for (const Span& x : columns)
-            tiles.push_back(
-                {{x.input, y.input, x.length, y.length}, {x.skip, y.skip}, {x.kept, y.kept, x.count, y.count}});
+            tiles.push_back({{x.input, y.input, x.length, y.length},
+                             {x.skip, y.skip},
+                             {x.kept, y.kept, x.count, y.count},
+                             {x.fadeIn, y.fadeIn},
+                             x.fadeOut});
     return tiles;
 }
 
 /// The bytes that a tile takes; infinite if it has a tensor that no buffer holds.
-double memoryFor(net::NetImpl& net, const Geometry& geometry, Size tile, const TileLimits& limits)
+double memoryFor(const tasks::TaskNet& net, const Geometry& geometry, Size tile, const TileLimits& limits)
 {
-    const bool onDevice = net.getActiveBackend() == BACKEND_OPENCL;
+    const bool onDevice = net.net()->getActiveBackend() == BACKEND_OPENCL;
     const double pixels = static_cast<double>(tile.width) * tile.height;
-    const double valueBytes = onDevice && net.getPrecision() == PRECISION_FP16 ? 2 : 4;
+    const double valueBytes = onDevice && net.net()->getPrecision() == PRECISION_FP16 ? 2 : 4;
     const double ends = pixels * geometry.channels * (1 + geometry.scale * geometry.scale) * sizeof(float);
     const double estimate = ends + (pixels * geometry.liveValues + geometry.weightCount) * valueBytes;
     if (estimate > limits.bytes)
@@ -126,7 +149,8 @@ double memoryFor(net::NetImpl& net, const Geometry& geometry, Size tile, const T
     if (!takes(net, geometry, tile))
         fail("the net does not turn ", tile.width, "x", tile.height, " into a picture as it does larger ones");
     // Only a plan knows how much its kernels add for padding and scratch space. It is not made for what cannot fit.
-    return onDevice ? ends + net.deviceBytes(Mat(geometry.inputShape(tile), CV_32F)) : estimate;
+    return onDevice ? ends + net.access().deviceBytes(Mat(geometry.inputShape(tile), CV_32F), geometry.outputNames)
+                    : estimate;
 }
 
 [[noreturn]] void refuseForMemory(const Geometry& geometry, Size tile, double bytes, const TileLimits& limits)
@@ -137,10 +161,58 @@ double memoryFor(net::NetImpl& net, const Geometry& geometry, Size tile, const T
     if (std::isinf(bytes))
         fail(what, ": ", tile.width, "x", tile.height, " makes a tensor that is too large for one buffer");
     fail(what, ": ", tile.width, "x", tile.height, " needs about ", megabytes(bytes), ", and the memory budget leaves ",
-         megabytes(limits.bytes), "; raise the budget");
+         megabytes(limits.bytes), "; raise the budget",
+         geometry.tileable || geometry.fixedSize || limits.mayBlend ? "" : ", or allow blended tiles");
+}
+
+/// The first size that the net takes for a picture of this size.
+Size takenFor(const tasks::TaskNet& net, const Geometry& geometry, Size picture)
+{
+    CanvasAxis x(geometry, geometry.x, picture.width), y(geometry, geometry.y, picture.height);
+    lengthenUntilTaken(net, geometry, x, y);
+    return geometry.fixedSize ? Size(geometry.x.length, geometry.y.length) : Size(x.length(), y.length());
+}
+
+/// For a net that sees all of its input: the picture whole, or else blended tiles.
+std::vector<Tile> cutRoughly(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
+                             const TileLimits& limits)
+{
+    const CanvasAxis x(geometry, geometry.x, picture.width), y(geometry, geometry.y, picture.height);
+    const int longest = std::max(picture.width, picture.height);
+    for (int side = longest;;
+         side = side == longest && limits.side > 0 ? std::min(limits.side, side - 1) : side - blocksOf(side, 8))
+    {
+        const Size tile = takenFor(net, geometry, {std::min(picture.width, side), std::min(picture.height, side)});
+        const double bytes = memoryFor(net, geometry, tile, limits);
+        if (bytes <= limits.bytes)
+            return crossed(x.blended(tile.width), y.blended(tile.height));
+        if (geometry.fixedSize || !limits.mayBlend || side <= leastSide)
+            refuseForMemory(geometry, tile, bytes, limits);
+    }
+}
+
+/// Rises smoothly from 0 to 1 over so many pixels. Reversed, it is what it leaves of 1.
+float ramp(int position, int length)
+{
+    const float part = position >= length ? 1 : (static_cast<float>(position) + 0.5f) / static_cast<float>(length);
+    return part * part * (3 - 2 * part);
 }
 
 } // namespace
+
+/// Each tile has a weight, and at any pixel those add up to 1. The share is this tile's part of the weights so far: of
+/// all the row above, and of this row up to here.
+float Tile::shareAt(Point point) const
+{
+    const float across = ramp(point.x, fadeIn.width), down = ramp(point.y, fadeIn.height);
+    const float rowSoFar = down * ramp(kept.width - 1 - point.x, fadeOut);
+    return across * rowSoFar / (1 - down + rowSoFar);
+}
+
+Size smallestInput(const tasks::TaskNet& net, const Geometry& geometry)
+{
+    return takenFor(net, geometry, {2 * leastSide, 2 * leastSide});
+}
 
 int smallTileSide(const Geometry& geometry)
 {
@@ -148,23 +220,21 @@ int smallTileSide(const Geometry& geometry)
         {256, 4 * CanvasAxis(geometry, geometry.x, 1).overlap(), 4 * CanvasAxis(geometry, geometry.y, 1).overlap()});
 }
 
-std::vector<Tile> cutIntoTiles(net::NetImpl& net, const Geometry& geometry, Size picture, const TileLimits& limits)
+std::vector<Tile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
+                               const TileLimits& limits)
 {
+    if (!geometry.tileable)
+        return cutRoughly(net, geometry, picture, limits);
     CanvasAxis x(geometry, geometry.x, picture.width), y(geometry, geometry.y, picture.height);
     lengthenUntilTaken(net, geometry, x, y);
-    if (geometry.fixedSize && !geometry.tileable &&
-        Size(x.length(), y.length()) != Size(geometry.x.length, geometry.y.length))
-        fail("the net sees the whole picture and takes only ", geometry.x.length, "x", geometry.y.length,
-             ", so it cannot do ", picture.width, "x", picture.height, "; export it with dynamic axes");
-
     int side = std::max(x.length(), y.length());
-    if (geometry.tileable && limits.side > 0)
+    if (limits.side > 0)
         side = std::min(side, limits.side);
     for (Size tried;; side -= blocksOf(side, 8))
     {
         const std::vector<Span> columns = x.cut(side), rows = y.cut(side);
         const Size tile(columns.front().length, rows.front().length);
-        const bool canShrink = geometry.tileable && !geometry.fixedSize && side > leastSide;
+        const bool canShrink = !geometry.fixedSize && side > leastSide;
         if (std::exchange(tried, tile) == tile && canShrink)
             continue;
         const double bytes = memoryFor(net, geometry, tile, limits);

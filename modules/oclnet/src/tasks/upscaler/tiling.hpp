@@ -10,6 +10,14 @@ struct Tile
     Rect input; ///< of the picture, whose edge is repeated where this sticks out
     Point skip; ///< where in the net's result the part that is kept begins
     Rect kept;  ///< where that part goes in the enlarged picture
+
+    /// Tiles that cannot be exact are blended. This one fades in over the first columns and rows of its kept part, and
+    /// the next in its row does so over its last columns.
+    Size fadeIn;
+    int fadeOut = 0;
+
+    /// How much of a pixel of the kept part is this tile's, against what the tiles before it have left there.
+    float shareAt(Point point) const;
 };
 
 struct TileLimits
@@ -17,12 +25,17 @@ struct TileLimits
     size_t bytes = 0;              ///< for the weights and a tile's tensors
     size_t bufferBytes = SIZE_MAX; ///< for any one tensor
     int side = 0;                  ///< without the overlap; 0 for no limit
+    bool mayBlend = false;         ///< a net that cannot be tiled exactly, if the picture does not fit whole
 };
 
 /// A side that costs little in overlap, and is small enough for a processor's caches and for skipping.
 int smallTileSide(const Geometry& geometry);
 
+/// A small size that the net takes.
+Size smallestInput(const tasks::TaskNet& net, const Geometry& geometry);
+
 /// As few tiles as the limits allow. They have one size, so that they share a plan. Refuses limits that none fits.
-std::vector<Tile> cutIntoTiles(net::NetImpl& net, const Geometry& geometry, Size picture, const TileLimits& limits);
+std::vector<Tile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
+                               const TileLimits& limits);
 
 } // namespace cv::oclnet::upscaler

@@ -1,11 +1,11 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/two_axes.hpp"
+#include "graph/metadata.hpp"
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
-#include "import/common/metadata.hpp"
 #include "runtime/buffer.hpp"
-#include "tasks/task_net.hpp"
+#include "tasks/upscaler/result_range.hpp"
 #include "tasks/upscaler/route.hpp"
 
 #include <filesystem>
@@ -23,7 +23,8 @@ struct Settings
     int enlargement = 1, interpolation = INTER_NEAREST;
     size_t memoryBudget = size_t{1} << 30;
     int tileSize = 0;
-    bool skipUnchanged = false;
+    bool skipUnchanged = false, blendsTiles = false;
+    std::optional<Vec2d> resultRange;
 };
 
 /// All that a route depends on, beside the upscaler's own settings.
@@ -51,20 +52,21 @@ Ptr<Net> builtInNet()
 /// What waifu2x's models expect by nearest neighbour. In their Caffe and ONNX forms, only the file's name tells.
 int expectedEnlargement(const graph::Graph& graph, const Geometry& geometry)
 {
-    const auto enlarged = graph.metadata.find(importers::metadata::enlargedInput);
-    const auto factor = graph.metadata.find(importers::metadata::scaleFactor);
+    const auto enlarged = graph.metadata.find(graph::metadata::enlargedInput);
+    const auto factor = graph.metadata.find(graph::metadata::scaleFactor);
     if (enlarged != graph.metadata.end() && factor != graph.metadata.end())
         return enlarged->second == 0 ? 1 : cvRound(std::clamp<double>(factor->second, 1, maxEnlargement));
     const std::string name = std::filesystem::path(graph.source).filename().string();
     return geometry.scale == 1 && name.find("scale2.0x") != std::string::npos ? 2 : 1;
 }
 
-void assumeRgbIfUnstated(Net& net)
+void assumeRgbIfUnstated(const tasks::TaskNet& task)
 {
+    Net& net = *task.net();
     InputParams params = net.getInputParams();
     if (params.mean != Scalar() || params.scale != Scalar::all(1) || params.swapRB)
         return;
-    params.scale = Scalar::all(1 / 255.);
+    params.scale = Scalar::all(task.access().frameFormat().isBytes ? 1 : 1 / 255.);
     params.swapRB = true;
     net.setInputParams(params);
 }
@@ -95,13 +97,16 @@ void checkPicture(InputArray src)
 class UpscalerImpl final : public Upscaler
 {
 public:
-    explicit UpscalerImpl(Ptr<net::NetImpl> net) : net_(std::move(net)), geometry_(measure(*net_))
+    UpscalerImpl(const Ptr<Net>& net, bool isBuiltIn)
+        : net_(net), geometry_(measure(net_)),
+          mayDifferInRange_(!isBuiltIn && !net_.graph().format.empty() &&
+                            !graph::metadata::find(net_.graph(), graph::metadata::scaleFactor))
     {
-        settings_.enlargement = expectedEnlargement(net_->graph(), geometry_);
-        assumeRgbIfUnstated(*net_);
+        settings_.enlargement = expectedEnlargement(net_.graph(), geometry_);
+        assumeRgbIfUnstated(net_);
     }
 
-    Ptr<Net> getNet() const override { return net_; }
+    Ptr<Net> getNet() const override { return net_.net(); }
 
     void upscale(InputArray src, OutputArray dst) override
     {
@@ -110,7 +115,8 @@ public:
             fail("dst must be a Mat or a UMat");
         const std::lock_guard lock(mutex_);
         const net::Array picture = net::unpack(src, "src").front();
-        const Job job = jobFor(src.size(), src.type());
+        refuse(faults_.begin(net_.device()));
+        Job job = jobFor(src.size(), src.type());
         net::Layout layout({job.resultSize.height, job.resultSize.width}, graph::DataType::Float);
         layout.type = job.type;
         const net::Array result = net::createOutputs(dst, {layout}).front();
@@ -119,10 +125,27 @@ public:
         if (!route_ || now.tied() != planned_.tied())
         {
             route_.reset(); // first, so that the device need not hold both
-            route_ = planRoute(*net_, geometry_, job, now.route);
+            setResultCoding(job.coding, now.params);
+            route_ = planRoute(net_, geometry_, job, now.route, faults_);
             planned_ = std::move(now);
         }
-        route_->run(picture, result);
+        if (route_->run(picture, result))
+            refuse(faults_.check(true));
+        else
+            faults_.end();
+    }
+
+    void checkResults(bool wait) override
+    {
+        const std::lock_guard lock(mutex_);
+        refuse(faults_.check(wait));
+    }
+
+    void setOutputRange(double black, double white) override
+    {
+        if (!std::isnormal(static_cast<float>(white - black)))
+            fail("the output's black and white must be two different numbers, not ", black, " and ", white);
+        change(&Settings::resultRange, std::optional(Vec2d(black, white)));
     }
 
     void setScale(double scale) override
@@ -160,8 +183,36 @@ public:
     size_t getMemoryBudget() const override { return read(&Settings::memoryBudget); }
     void setSkipUnchanged(bool skip) override { change(&Settings::skipUnchanged, skip); }
     bool getSkipUnchanged() const override { return read(&Settings::skipUnchanged); }
+    void setBlendTiles(bool blend) override { change(&Settings::blendsTiles, blend); }
+    bool getBlendTiles() const override { return read(&Settings::blendsTiles); }
 
 private:
+    void refuse(tasks::Fault fault)
+    {
+        if (fault == tasks::Fault::None)
+            return;
+        route_.reset(); // or unchanged tiles would keep what is wrong
+        net_.refuseNotFinite("the result");
+    }
+
+    void setResultCoding(Coding& coding, const InputParams& params)
+    {
+        const std::pair<Scalar, Scalar> pixels(params.mean, params.scale);
+        if (!settings_.resultRange && mayDifferInRange_ && pixels != rangeFoundFor_)
+        {
+            foundRange_ = findResultRange(net_, geometry_, params);
+            rangeFoundFor_ = pixels;
+        }
+        coding.resultMean = coding.mean;
+        coding.resultScale = coding.scale;
+        if (const std::optional<Vec2d> range = settings_.resultRange ? settings_.resultRange : foundRange_)
+        {
+            const double scale = ((*range)[1] - (*range)[0]) / coding.opaque;
+            coding.resultScale.fill(static_cast<float>(scale));
+            coding.resultMean.fill(static_cast<float>(-(*range)[0] / scale));
+        }
+    }
+
     template <class Value>
     void change(Value Settings::*setting, Value value)
     {
@@ -194,12 +245,20 @@ private:
 
     Coding codingFor(int depth) const
     {
-        const InputParams params = net_->getInputParams();
+        const InputParams params = net_.net()->getInputParams();
         if (params.transpose)
             fail("an upscaler does not transpose; clear InputParams::transpose");
         const bool cubic = settings_.interpolation == INTER_CUBIC && settings_.enlargement > 1;
-        Coding coding{
-            {}, {}, geometry_.channels, params.swapRB, settings_.enlargement, cubic, image::opaqueAlpha(depth)};
+        Coding coding{{},
+                      {},
+                      {},
+                      {},
+                      geometry_.channels,
+                      params.swapRB,
+                      settings_.enlargement,
+                      cubic,
+                      image::opaqueAlpha(depth),
+                      geometry_.resultHasChannelsLast};
         const double level = coding.opaque / 255.;
         for (int channel = 0; channel < coding.channels; ++channel)
         {
@@ -213,10 +272,12 @@ private:
 
     Circumstances circumstancesOf(const Job& job, const net::Array& picture, const net::Array& result) const
     {
-        Circumstances now{
-            job.sizes.front(),      job.type,
-            net_->getInputParams(), net_->getActiveBackend(),
-            net_->getPrecision(),   {tasks::deviceFor(*net_), settings_.memoryBudget, settings_.tileSize}};
+        Circumstances now{job.sizes.front(),
+                          job.type,
+                          net_.net()->getInputParams(),
+                          net_.net()->getActiveBackend(),
+                          net_.net()->getPrecision(),
+                          {net_.device(), settings_.memoryBudget, settings_.tileSize, settings_.blendsTiles}};
         if (const auto& device = now.route.device)
         {
             now.route.copiesResult = !runtime::livesOn(*device, result.umat());
@@ -227,8 +288,12 @@ private:
     }
 
     mutable std::mutex mutex_;
-    Ptr<net::NetImpl> net_;
+    tasks::TaskNet net_;
     Geometry geometry_;
+    bool mayDifferInRange_; ///< not if its format or its maker's code gives both ends the same
+    std::optional<Vec2d> foundRange_;
+    std::pair<Scalar, Scalar> rangeFoundFor_; ///< the input's mean and scale
+    tasks::FaultFlag faults_;
     Settings settings_;
     Circumstances planned_;
     std::unique_ptr<Route> route_;
@@ -239,7 +304,7 @@ private:
 
 Ptr<Upscaler> Upscaler::create(const Ptr<Net>& net)
 {
-    return makePtr<upscaler::UpscalerImpl>(tasks::implementationOf(net ? net : upscaler::builtInNet()));
+    return makePtr<upscaler::UpscalerImpl>(net ? net : upscaler::builtInNet(), !net);
 }
 
 } // namespace cv::oclnet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tasks/base/task_net.hpp"
+
+#include <mutex>
+
+namespace cv::oclnet::tasks {
+
+/// One run of a net: what went in, and the tensors that came out, which are continuous and have no offset.
+struct Pass
+{
+    std::shared_ptr<runtime::Device> device; ///< null for the host
+    InputParams input;
+    int pictures = 1;
+    std::vector<UMat> onDevice;
+    std::vector<Mat> onHost;
+    std::vector<graph::Shape> shapes; ///< of at least two axes
+    std::vector<bool> areIntegers;
+};
+
+/// Runs a net into tensors that last as long as their frame's way through a pipeline, and are then used again.
+class PassPool
+{
+public:
+    /// Does not wait for the device. The pool must outlive the pass.
+    std::shared_ptr<const Pass> run(const TaskNet& net, const std::shared_ptr<runtime::Device>& device,
+                                    InputArrayOfArrays frames, const InputParams& input,
+                                    const std::vector<String>& names);
+
+private:
+    std::shared_ptr<Pass> take();
+
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Pass>> spare_;
+};
+
+/// Waits for the device, and copies a continuous array from it.
+Mat download(const runtime::Device& device, const UMat& array);
+
+} // namespace cv::oclnet::tasks
