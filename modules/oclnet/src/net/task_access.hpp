@@ -4,7 +4,7 @@
 
 #include <opencv2/oclnet/net.hpp>
 
-namespace cv::oclnet::net {
+namespace cv::oclnet {
 
 /// What a model declares of the input that takes the frame. A size that it leaves free is -1.
 struct FrameFormat
@@ -40,4 +40,4 @@ protected:
     ~TaskAccess() = default;
 };
 
-} // namespace cv::oclnet::net
+} // namespace cv::oclnet

@@ -90,7 +90,7 @@ public:
 private:
     std::vector<String> prepare(const SettledInput& input) override
     {
-        const net::FrameFormat format = taskNet().access().frameFormat();
+        const FrameFormat format = taskNet().access().frameFormat();
         if (!input.knowsPixels() && !format.isBytes &&
             graph::metadata::find(taskNet().graph(), graph::metadata::fromPyTorch))
             fail(taskNet().name(),

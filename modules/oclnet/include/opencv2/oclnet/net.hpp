@@ -8,9 +8,7 @@ namespace cv {
 namespace oclnet {
 
 //! @cond IGNORED
-namespace net {
 class TaskAccess;
-}
 //! @endcond
 
 //! @addtogroup oclnet
@@ -249,7 +247,7 @@ public:
     //! @}
 
     //! @cond IGNORED
-    virtual net::TaskAccess* taskAccess() { return nullptr; } // for the library's own tasks
+    virtual TaskAccess* taskAccess() { return nullptr; } // for the library's own tasks
     //! @endcond
 };
 

@@ -227,7 +227,7 @@ void InputSettings::settleSize(const Sources& sources, Size frame, SettledInput&
         params.fitSize = scaled(params.size, 1. * fitter->fitSize.width / fitter->size->width,
                                 1. * fitter->fitSize.height / fitter->size->height);
 
-    const net::FrameFormat format = net_.access().frameFormat();
+    const FrameFormat format = net_.access().frameFormat();
     if (format.width > 0 || format.height > 0)
     {
         if (wishes.origin != byTheUser)

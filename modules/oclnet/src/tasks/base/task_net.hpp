@@ -13,7 +13,7 @@ public:
     explicit TaskNet(Ptr<Net> net);
 
     const Ptr<Net>& net() const { return net_; }
-    net::TaskAccess& access() const { return *access_; }
+    TaskAccess& access() const { return *access_; }
     const graph::Graph& graph() const { return access_->graph(); }
     /// For messages.
     std::string name() const { return graph().source.empty() ? "the net" : graph().source; }
@@ -29,7 +29,7 @@ public:
 
 private:
     Ptr<Net> net_;
-    net::TaskAccess* access_;
+    TaskAccess* access_;
 };
 
 /// Refuses a vector of frames, and an empty frame.
