@@ -94,6 +94,8 @@ struct UpscaleOptions
 };
 
 void devices();
+/// `version` is oclnet's, for the report.
+void checkDevice(const std::string& which, const std::string& version);
 void inspect(const ModelOptions& model, const SizeOptions& size);
 void run(const ModelOptions& model, const RunOptions& options);
 void bench(const ModelOptions& model, const SizeOptions& size, const BenchOptions& options);

@@ -26,7 +26,7 @@ struct Options
     ClassifyOptions classify;
     MapOptions map;
     UpscaleOptions upscale;
-    bool tuneAll = false;
+    bool tuneAll = false, checkDevice = false;
 };
 
 /// A flag that takes one word each time that it is given.
@@ -117,6 +117,15 @@ CLI::App& addSized(CLI::App& app, const std::string& name, const std::string& he
         ->check(positive())
         ->default_str("");
     return command;
+}
+
+void addDevices(CLI::App& app, Options& options)
+{
+    CLI::App& command = *app.add_subcommand("devices", "List the OpenCL devices");
+    CLI::Option* check =
+        command.add_flag("--check", options.checkDevice, "Verify and time built-in nets, and print a report");
+    command.add_option("--device", options.model.device, "The one to check")->needs(check);
+    command.callback([&] { options.checkDevice ? checkDevice(options.model.device, OCLNET_VERSION) : devices(); });
 }
 
 void addInspect(CLI::App& app, Options& options)
@@ -434,9 +443,8 @@ int parseAndRun(int argc, char** argv)
     app.require_subcommand(0, 1);
 
     Options options;
-    app.add_subcommand("devices", "List the OpenCL devices")->callback(devices);
     for (const auto add :
-         {addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify, addSegment, addDepth, addUpscale})
+         {addDevices, addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify, addSegment, addDepth, addUpscale})
         add(app, options);
     try
     {

@@ -9,7 +9,6 @@
 #include "setup.hpp"
 
 #include <iomanip>
-#include <iostream>
 #include <numeric>
 #include <set>
 
@@ -125,21 +124,22 @@ std::string fromOn(const Step* start)
 class Verifier
 {
 public:
-    Verifier(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half)
-        : schedule_(std::move(fused)), unfused_(std::move(unfused)), inputs_(std::move(inputs)), options_{half},
+    Verifier(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half, std::ostream& log)
+        : log_(log), schedule_(std::move(fused)), unfused_(std::move(unfused)), inputs_(std::move(inputs)), options_{half},
           bounds_(half ? halfBounds : singleBounds), references_(schedule_.values.size()),
           overflows_(references_.size())
     {
     }
 
-    void run()
+    double run()
     {
         buildPrograms();
         checkLayers();
         const std::vector<Mat> answers = onCpu(unfused_, inputs_);
         checkRewrites(answers);
-        checkWholeNet(answers);
-        std::cout << "OpenCL agrees with the CPU path\n";
+        const double error = checkWholeNet(answers);
+        log_ << "OpenCL agrees with the CPU path\n";
+        return error;
     }
 
 private:
@@ -158,7 +158,7 @@ private:
         for (size_t index = 0; index < inputs_.size(); ++index)
             references_[schedule_.inputs[index]] = {inputs_[index], {inputs_[index], inputs_[index]}};
         std::vector<int> readers = graph::readerCounts(schedule_);
-        std::cout << "   error     range  layer (bound " << bounds_.oneLayer << ")\n";
+        log_ << "   error     range  layer (bound " << bounds_.oneLayer << ")\n";
         for (const Step& step : schedule_.steps)
         {
             checkLayer(step);
@@ -181,7 +181,7 @@ private:
             error = std::max(error, scales[index].errorOf(results[index], reference, bounds_.leastScale));
             range = std::max(range, scales[index].range());
         }
-        std::cout << std::setw(8) << brief(error) << std::setw(10) << brief(range) << "  "
+        log_ << std::setw(8) << brief(error) << std::setw(10) << brief(range) << "  "
                   << printable(text(step.name, ": ", graph::describe(step))) << std::endl;
 
         const Overflow inherited = overflowBefore(step);
@@ -243,7 +243,7 @@ private:
     void checkRewrites(const std::vector<Mat>& answers)
     {
         const double error = worstOf(schedule_.outputs, cpuOutputs(), answers, singleBounds);
-        std::cout << "rewrites: " << brief(error) << " (bound " << singleBounds.wholeNet << ")" << std::endl;
+        log_ << "rewrites: " << brief(error) << " (bound " << singleBounds.wholeNet << ")" << std::endl;
         if (error <= singleBounds.wholeNet)
             return;
 
@@ -266,12 +266,12 @@ private:
         fail("fusion changes what the net computes", fromOn(start), ", on the CPU path too");
     }
 
-    void checkWholeNet(const std::vector<Mat>& answers)
+    double checkWholeNet(const std::vector<Mat>& answers)
     {
         const double error = worstOf(schedule_.outputs, onDevice(schedule_, inputs_), answers, bounds_);
-        std::cout << "whole net: " << brief(error) << " (bound " << bounds_.wholeNet << ")" << std::endl;
+        log_ << "whole net: " << brief(error) << " (bound " << bounds_.wholeNet << ")" << std::endl;
         if (error <= bounds_.wholeNet)
-            return;
+            return error;
 
         std::vector<const Step*> steps(schedule_.steps.size());
         std::iota(steps.begin(), steps.end(), schedule_.steps.data());
@@ -357,6 +357,7 @@ private:
         return results;
     }
 
+    std::ostream& log_;
     const Schedule schedule_, unfused_;
     const std::vector<Mat> inputs_;
     const opencl::PlanOptions options_;
@@ -369,23 +370,28 @@ private:
 
 } // namespace
 
-void verify(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half)
+double verify(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half, std::ostream& log)
 {
-    Verifier(std::move(fused), std::move(unfused), std::move(inputs), half).run();
+    return Verifier(std::move(fused), std::move(unfused), std::move(inputs), half, log).run();
 }
 
-void verify(const ModelOptions& model, const SizeOptions& size, const std::vector<std::string>& inputFiles)
+double verify(net::NetImpl& net, const std::vector<Mat>& blobs, std::ostream& log)
 {
-    const auto net = loadOnOpenCl(model);
-    const net::Call call = net->callFor(readInputs(*net, inputFiles, size).blobs);
+    const net::Call call = net.callFor(blobs);
     std::vector<Mat> inputs;
     inputs.reserve(call.inputs.size());
     for (const net::Array& input : call.inputs)
         inputs.push_back(input.onHost());
     graph::LoweringRequest withoutFusion = call.request;
     withoutFusion.fuse = false;
-    verify(net->lower(call.request), net->lower(withoutFusion), std::move(inputs),
-           net->getPrecision() == PRECISION_FP16);
+    return verify(net.lower(call.request), net.lower(withoutFusion), std::move(inputs),
+                  net.getPrecision() == PRECISION_FP16, log);
+}
+
+void verify(const ModelOptions& model, const SizeOptions& size, const std::vector<std::string>& inputFiles)
+{
+    const auto net = loadOnOpenCl(model);
+    verify(*net, readInputs(*net, inputFiles, size).blobs, std::cout);
 }
 
 } // namespace cv::oclnet::app

@@ -45,6 +45,30 @@ build() {
     cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
+# unpack_debian_packages FOLDER SUITE ARCHITECTURE PACKAGE... unpacks them there with all that they need, unless that is
+# done already. It installs nothing: apt gets lists of its own, from the system's Debian mirror.
+unpack_debian_packages() {
+    [[ ! -e $1/complete ]] || return 0
+    say "Unpacking from Debian $2 into $1: ${*:4}"
+    local apt mirror package
+    mkdir -p "$1" "$1.download"/{lists/partial,archives/partial}
+    apt=$(realpath "$1.download")
+    as_root apt-get update -qq
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" >"$apt/sources.list"
+    local options=(-qq -o "Dir::Etc::SourceList=$apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o "Dir::State::Lists=$apt/lists" -o Dir::State::Status=/dev/null -o "Dir::Cache=$apt" -o Debug::NoLocking=1
+        -o "APT::Architecture=$3" -o "APT::Architectures=$3" -o "APT::Sandbox::User=$(id -un)")
+    apt-get "${options[@]}" update
+    apt-get "${options[@]}" install --download-only --no-install-recommends "${@:4}" >/dev/null
+    for package in "$apt"/archives/*.deb; do
+        dpkg-deb --extract "$package" "$1"
+    done
+    rm -rf "$apt"
+    touch "$1/complete"
+}
+
 # get_opencv_source FOLDER unpacks the distribution's OpenCV there, unless it is there already. Source lists are seldom
 # switched on, so apt gets lists of its own that mirror the system's, and the system's are left alone.
 get_opencv_source() {

@@ -76,6 +76,10 @@ if(OCLNET_BUILD_APPS AND UNIX)
     endif()
 endif()
 
+# For scripts/gpu-compilers.
+add_executable(write_programs EXCLUDE_FROM_ALL compilers/write_programs.cpp)
+target_link_libraries(write_programs PRIVATE oclnet_internal)
+
 include(phone/phone.cmake)
 add_subdirectory(docs)
 add_subdirectory(install)

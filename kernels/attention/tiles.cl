@@ -25,6 +25,32 @@ INLINE float4 loadPadded(global const element* head, int pitch, int row, int row
     return LANE_NUMBERS < count ? value : (float4)0.f;
 }
 
+#if FEW_REGISTERS
+
+/// Only where a block is: it goes to local memory without a stay in the registers.
+typedef struct
+{
+    global const element* head;
+    int pitch, first, rows, depth;
+} Share[1];
+
+INLINE void fetch(Share share, global const element* head, int pitch, int first, int rows, int depth)
+{
+    share->head = head, share->pitch = pitch, share->first = first, share->rows = rows, share->depth = depth;
+}
+
+INLINE void deposit(Share share, local float4 (*block)[VECTORS + 1])
+{
+    ROLLED_FOR (int row = get_local_id(0) / ACROSS; row < KEYS; row += DOWN)
+        FOR_MY_VECTORS (i)
+        {
+            const int vector = i * ACROSS + get_local_id(0) % ACROSS;
+            block[row][vector] = loadPadded(share->head, share->pitch, share->first + row, share->rows, vector, share->depth);
+        }
+}
+
+#else
+
 /// A work-item's share of a block of keys or values.
 typedef float4 Share[LOADS][MY_VECTORS];
 
@@ -43,7 +69,9 @@ INLINE void deposit(Share share, local float4 (*block)[VECTORS + 1])
             block[load * DOWN + get_local_id(0) / ACROSS][i * ACROSS + get_local_id(0) % ACROSS] = share[load][i];
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void attend(ATTENTION_ARGUMENTS)
+#endif
+
+kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void attend(ATTENTION_ARGUMENTS)
 {
     // A vector more in each row keeps neighbouring rows in different banks. `block` is the keys, and then the values.
     local float4 queries[ROWS][VECTORS + 1], block[KEYS][VECTORS + 1], weights[ROWS][KEYS / 4 + 1];
@@ -63,16 +91,15 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void attend(ATTENTION_
                            i * ACROSS + across, sizes.depth);
 
     // Vectors of scores, maxima and sums have an element for each of the work-item's queries.
-    float4 weighted[4][MY_VECTORS] = {}, largest = -INFINITY, sum = 0.f;
+    float4 weighted[4][MY_VECTORS] = {0}, largest = -INFINITY, sum = 0.f;
     for (int firstKey = 0; firstKey < sizes.keys; firstKey += KEYS)
     {
         deposit(share, block);
         barrier(CLK_LOCAL_MEM_FENCE);
         fetch(share, allValues, values.advance, firstKey, sizes.keys, sizes.valueDepth);
 
-        float products[4][4] = {};
-#pragma unroll 8
-        for (int i = 0; i < VECTORS; ++i)
+        float products[4][4] = {0};
+        UNROLLED_BY (8, 1, int i = 0; i < VECTORS; ++i)
             FOR_FOUR (key)
             {
                 const float4 k = block[key * ACROSS + across][i];
@@ -113,8 +140,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void attend(ATTENTION_
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
-#pragma unroll 4
-        for (int other = 0; other < ACROSS; ++other)
+        UNROLLED_BY (4, 1, int other = 0; other < ACROSS; ++other)
             FOR_MY_VECTORS (i)
             {
                 float4 v[4];

@@ -8,7 +8,7 @@
 #include "include/part.cl"
 
 /// `runs` counts each PART_ROWS outputs of a row as one pixel.
-kernel void convolve(TENSOR(const element, src), global const floatv* weights, Planes input, Sliding window,
+kernel WITH_MOST_REGISTERS void convolve(SOURCE(element), global const floatv* weights, Planes input, Sliding window,
                      Pixels runs, int width, Divisor vectors, int tapPitch, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
@@ -21,9 +21,14 @@ kernel void convolve(TENSOR(const element, src), global const floatv* weights, P
         const int left = run.x * PART_ROWS * window.strideX - window.padLeft;
         global const element* src = START(src) + (run.n * input.batchStride + channel);
 
-        Part sums = {};
+        Part sums = {0};
 #if WINDOW
-        UNROLLED_FOR (int y = 0; y < WINDOW; ++y)
+        // AMD's compiler would hold all the weights of a run's window at once.
+#if PART_ROWS > 1 && __AMDGCN__
+        ROLLED_FOR (int y = 0; y < WINDOW; ++y)
+#else
+        UNROLLED_BY (, 1, int y = 0; y < WINDOW; ++y)
+#endif
         {
             UNROLLED_FOR (int x = 0; x < WINDOW + (PART_ROWS - 1) * STRIDE; ++x)
             {

@@ -23,8 +23,8 @@ typedef floatv Stored;
 #endif
 
 /// A work-group's place is (block of channels, tile); `tiles` counts each tile as one pixel.
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-convolve(TENSOR(const element, src), global const floatv* weights, Planes input, Sliding window, Pixels tiles,
+kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
+convolve(SOURCE(element), global const floatv* weights, Planes input, Sliding window, Pixels tiles,
          Divisor blocks, int height, int width, int vectorCount, int tapPitch, EPILOGUE_ARGUMENTS)
 {
     local Stored inputs[HEIGHT * WIDTH][VECTORS];
@@ -38,7 +38,7 @@ convolve(TENSOR(const element, src), global const floatv* weights, Planes input,
               left = tile.x * 2 * PART_ROWS * STRIDE - window.padLeft;
     global const element* src = START(src) + (tile.n * input.batchStride + vector * VEC);
 
-    UNROLLED_FOR (int first = 0; first < HEIGHT * WIDTH; first += places)
+    UNROLLED_BY (, 4, int first = 0; first < HEIGHT * WIDTH; first += places)
     {
         const int cell = first + place, y = top + cell / WIDTH, x = left + cell % WIDTH;
         const bool inside = isInside(input, y, x);

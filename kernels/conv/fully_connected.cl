@@ -16,7 +16,7 @@
 #define FIXED_GROUP
 #endif
 
-kernel FIXED_GROUP void convolve(TENSOR(const element, src), TENSOR(const element, weights), int rowStride, int depth,
+kernel FIXED_GROUP void convolve(SOURCE(element), TENSOR(const element, weights), int rowStride, int depth,
                                  int depthPerSplit, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;

@@ -91,7 +91,7 @@ INLINE void deposit(const Share* share, local Step* step)
 
 INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* step, int down, int across)
 {
-    UNROLLED_FOR (int depth = 0; depth < TILE_DEPTH; ++depth)
+    UNROLLED_BY (, 4, int depth = 0; depth < TILE_DEPTH; ++depth)
     {
         UNROLLED_FOR (int row = 0; row < PART_ROWS; row += 4)
         {
@@ -109,7 +109,7 @@ INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* ste
     }
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TENSOR(const element, src),
+kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(SOURCE(element),
                                                                              TENSOR(const element, weights),
                                                                              global const void* front, Product product,
                                                                              EPILOGUE_ARGUMENTS)
@@ -127,7 +127,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
     UNROLLED_FOR (int load = 0; load < INPUT_LOADS; ++load)
         origins[load] = originOf(&product, front, min(tile.row + inputRow(item, load), product.pixels.count - 1));
 
-    float4 sums[PART_ROWS][PART_VECTORS] = {};
+    float4 sums[PART_ROWS][PART_VECTORS] = {0};
     Share share;
     fetch(&share, &product, &tile, tile.firstStep + slice, origins, START(src), front, weights);
     for (int step = tile.firstStep, side = 0; step < tile.endStep; step += SLICES, side ^= 1)

@@ -4,7 +4,7 @@
 #define PART_VECTORS 1
 #include "include/part.cl"
 
-kernel void joinSplits(TENSOR(const float, src), int pitch, int rowCount, int splits, Divisor vectors,
+kernel void joinSplits(SOURCE(float), int pitch, int rowCount, int splits, Divisor vectors,
                        EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
@@ -16,7 +16,7 @@ kernel void joinSplits(TENSOR(const float, src), int pitch, int rowCount, int sp
         UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
             rows[row] = pixel * PART_ROWS + row;
 
-        Part sums = {};
+        Part sums = {0};
         addBiasAndResidual(sums, &out, rows, &channel, rowCount);
 #pragma unroll 4
         for (int split = 0; split < splits; ++split)

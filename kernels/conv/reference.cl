@@ -25,7 +25,7 @@ INLINE float sumWindow(const Product* product, Origin origin, global const eleme
 
 /// With `onlyNaN` it leaves a vector as it finds it, unless that holds a NaN. Groups that were joined, with zeros
 /// between their weights, are so mended where a NaN or an infinity has crossed those zeros.
-kernel void convolve(TENSOR(const element, src), global const float* weights, global const void* front, Product product,
+kernel void convolve(SOURCE(element), global const float* weights, global const void* front, Product product,
                      Divisor pixels, int onlyNaN, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
@@ -46,7 +46,7 @@ kernel void convolve(TENSOR(const element, src), global const float* weights, gl
         for (int row = 0; row < PART_ROWS; ++row)
         {
             rows[row] = pixel * PART_ROWS + row;
-            float values[VEC] = {};
+            float values[VEC] = {0};
             for (int c = channel; c < min(channel + VEC, epilogue.channels); ++c)
                 values[c - channel] =
                     sumWindow(&product, originOf(&product, front, rows[row]),

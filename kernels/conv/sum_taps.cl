@@ -6,13 +6,13 @@
 #define PART_VECTORS 1
 #include "include/part.cl"
 
-kernel void sumTaps(TENSOR(const float, src), Planes input, Sliding window, Pixels pixels, EPILOGUE_ARGUMENTS)
+kernel void sumTaps(SOURCE(float), Planes input, Sliding window, Pixels pixels, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     FOR_EACH_ITEM (row, pixels.count)
     {
         const Pixel pixel = pixelAt(pixels, row);
-        Part sums = {};
+        Part sums = {0};
         for (int tapY = 0; tapY < window.height; ++tapY)
         {
             for (int tapX = 0; tapX < window.width; ++tapX)

@@ -32,7 +32,7 @@ kernel __attribute__((reqd_work_group_size(128, 1, 1))) void probe(global const 
             store(multiplyAdd(loadInputs(inputs, 1, 0, item), loadWeights(weights + i / 2 * 16, 0, item), i % 2, 0.f),
                   product, 0, i * 8);
 #if WARPGROUPS
-    float sums[LANE_SUMS] = {};
+    float sums[LANE_SUMS] = {0};
     pinSums(sums);
     beginMultiplying();
     startMultiplying(sums, inputs, 17, weights, 0);

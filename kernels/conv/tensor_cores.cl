@@ -39,7 +39,7 @@ INLINE void multiply(Part sums, local Row* inputRows, local Row* weightRows, int
     }
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TENSOR(const half, src),
+kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(SOURCE(half),
                                                                              TENSOR(const half, weights),
                                                                              global const void* front, Product product,
                                                                              EPILOGUE_ARGUMENTS)
@@ -64,7 +64,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(TEN
         rows[row] = outputRow(&product, &tile, warpRow + row * 8 + lane / 4);
     UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
         channels[vector] = channelOf(&product, &out, tile.group, tile.column + warpColumn + vector * 32 + lane % 4 * 8);
-    Part sums = {};
+    Part sums = {0};
     if (slice == 0)
         addBiasAndResidual(sums, &out, rows, channels, tile.endRow);
 

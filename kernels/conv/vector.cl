@@ -55,7 +55,7 @@ INLINE void addWindows(Part sums, const Product* product, global const void* fro
 }
 
 /// If row r of the product is pixel r of the input and nothing else, `pointwisePitch` is the input's pitch; else 0.
-kernel void convolve(TENSOR(const element, src), TENSOR(const element, weights), global const void* front,
+kernel void convolve(SOURCE(element), TENSOR(const element, weights), global const void* front,
                      Product product, int pointwisePitch, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
@@ -77,7 +77,7 @@ kernel void convolve(TENSOR(const element, src), TENSOR(const element, weights),
         UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
             rows[row] = first + row;
 
-        Part sums = {};
+        Part sums = {0};
         if (!PLANAR && pointwisePitch)
         {
             global const element* inputs[PART_ROWS];

@@ -27,7 +27,7 @@ INLINE void placePart(int* rows, int* channels, const Product* product, const Ti
         channels[vector] = channelOf(product, out, tile->group, tile->column + vector * 32 + item % 4 * 8);
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(const half, src),
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(SOURCE(half),
                                                                         TENSOR(const half, weights),
                                                                         global const void* front, Product product,
                                                                         EPILOGUE_ARGUMENTS)
@@ -50,7 +50,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(TENSOR(c
     // The sums start from the bias and the residual, whose loads so overlap the first copies.
     int rows[PART_ROWS], channels[PART_VECTORS];
     placePart(rows, channels, &product, &tile, &out);
-    Part part = {};
+    Part part = {0};
     addBiasAndResidual(part, &out, rows, channels, tile.endRow);
     float sums[BLOCKS][LANE_SUMS];
     FOR_PART (row, vector)

@@ -2,13 +2,22 @@
 #include "include/element.cl"
 #include "include/winograd.cl"
 
+// A patch of vectors is 144 registers, so a work-item that has fewer takes one channel.
+#if FEW_REGISTERS
+#define WIDTH 1
+typedef float Values;
+#else
+#define WIDTH VEC
+typedef floatv Values;
+#endif
+
 /// Transforms six values that lie `step` apart, in place.
-INLINE void transform(floatv* d, int step)
+INLINE void transform(Values* d, int step)
 {
     const float inner2 = INNER * INNER, outer2 = OUTER * OUTER;
-    const floatv d0 = d[0], d1 = d[step], d2 = d[2 * step], d3 = d[3 * step], d4 = d[4 * step], d5 = d[5 * step];
-    const floatv innerEven = d4 - outer2 * d2, innerOdd = d3 - outer2 * d1;
-    const floatv outerEven = d4 - inner2 * d2, outerOdd = d3 - inner2 * d1;
+    const Values d0 = d[0], d1 = d[step], d2 = d[2 * step], d3 = d[3 * step], d4 = d[4 * step], d5 = d[5 * step];
+    const Values innerEven = d4 - outer2 * d2, innerOdd = d3 - outer2 * d1;
+    const Values outerEven = d4 - inner2 * d2, outerOdd = d3 - inner2 * d1;
     d[0] = inner2 * outer2 * d0 - (inner2 + outer2) * d2 + d4;
     d[step] = innerEven + INNER * innerOdd;
     d[2 * step] = innerEven - INNER * innerOdd;
@@ -26,18 +35,18 @@ kernel void winogradInput(TENSOR(const float, src), Planes input, Sliding window
         const int vector = takeDigit(&index, vectors);
         const Pixel patch = pixelAt(patches, first + index);
 
-        floatv values[36];
+        Values values[36];
         UNROLLED_FOR (int i = 0; i < 36; ++i)
         {
             const int y = patch.y * 4 - window.padTop + i / 6, x = patch.x * 4 - window.padLeft + i % 6;
             values[i] =
-                isInside(input, y, x) ? loadVector(START(src) + (offsetAt(input, patch.n, y, x) + vector * VEC)) : 0.f;
+                isInside(input, y, x) ? *(global const Values*)(START(src) + (offsetAt(input, patch.n, y, x) + vector * WIDTH)) : 0.f;
         }
         UNROLLED_FOR (int row = 0; row < 6; ++row)
             transform(values + row * 6, 1);
         UNROLLED_FOR (int column = 0; column < 6; ++column)
             transform(values + column, 6);
         UNROLLED_FOR (int i = 0; i < 36; ++i)
-            storeVector(values[i], START(dst) + ((index * 36 + i) * vectors.value + vector) * VEC);
+            *(global Values*)(START(dst) + ((index * 36 + i) * vectors.value + vector) * WIDTH) = values[i];
     }
 }

@@ -1,5 +1,11 @@
 // The last step of Winograd's convolution.
-#define PART_ROWS 16
+// A work-item finishes LINES rows of a patch's output at a time.
+#if FEW_REGISTERS
+#define LINES 2
+#else
+#define LINES 4
+#endif
+#define PART_ROWS (4 * LINES)
 #define PART_VECTORS 1
 #include "include/part.cl"
 #include "include/winograd.cl"
@@ -15,8 +21,40 @@ INLINE void transform(floatv* m, int step)
     m[3 * step] = INNER * INNER * INNER * innerDifference + OUTER * OUTER * OUTER * outerDifference + m[5 * step];
 }
 
+/// The rows of a patch's output from `firstLine` on, each at a multiple of 6 in `values`.
+INLINE void transformPatch(floatv* values, global const float* patch, int pitch, int firstLine)
+{
+#if LINES == 4
+    UNROLLED_FOR (int i = 0; i < 36; ++i)
+        values[i] = loadVector(patch + i * pitch);
+    UNROLLED_FOR (int row = 0; row < 6; ++row)
+        transform(values + row * 6, 1);
+    UNROLLED_FOR (int column = 0; column < 4; ++column)
+        transform(values + column, 6);
+#else
+    // A row at a time, whose share in line k is its point to the power of k. The first row is for line 0 alone, and the
+    // last for line 3.
+    UNROLLED_FOR (int column = 0; column < 4; ++column)
+        values[column] = values[6 + column] = 0.f;
+    ROLLED_FOR (int row = firstLine / 2; row < 5 + firstLine / 2; ++row)
+    {
+        floatv line[6];
+        UNROLLED_FOR (int column = 0; column < 6; ++column)
+            line[column] = loadVector(patch + (row * 6 + column) * pitch);
+        transform(line, 1);
+        const float point = row == 0 ? 0.f : (row < 3 ? INNER : OUTER) * (row % 2 ? 1 : -1);
+        const float power = firstLine == 0 ? 1.f : point * point;
+        UNROLLED_FOR (int column = 0; column < 4; ++column)
+        {
+            values[column] += (row == 5 ? 0.f : power) * line[column];
+            values[6 + column] += (row == 5 ? 1.f : power * point) * line[column];
+        }
+    }
+#endif
+}
+
 /// `pixels` is the output, as pooled if POOLED. `pitch` is the channels of each of the 36 products.
-kernel void winogradOutput(TENSOR(const float, src), int pitch, Pixels patches, int first, int count, Divisor vectors,
+kernel WITH_MOST_REGISTERS void winogradOutput(SOURCE(float), int pitch, Pixels patches, int first, int count, Divisor vectors,
                            Pixels pixels, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
@@ -26,27 +64,25 @@ kernel void winogradOutput(TENSOR(const float, src), int pitch, Pixels patches, 
         const int channel = takeDigit(&index, vectors) * VEC;
         const Pixel patch = pixelAt(patches, first + index);
 
-        floatv values[36];
-        UNROLLED_FOR (int i = 0; i < 36; ++i)
-            values[i] = loadVector(START(src) + ((index * 36 + i) * pitch + channel));
-        UNROLLED_FOR (int row = 0; row < 6; ++row)
-            transform(values + row * 6, 1);
-        UNROLLED_FOR (int column = 0; column < 4; ++column)
-            transform(values + column, 6);
-
-        // The part goes through the patch by 2x2 blocks, as pooling needs it.
-        Part sums;
-        int rows[PART_ROWS];
-        UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
+        for (int firstLine = 0; firstLine < 4; firstLine += LINES)
         {
-            const int patchY = row / 8 * 2 + row / 2 % 2, patchX = row / 4 % 2 * 2 + row % 2;
-            const int y = (patch.y * 4 + patchY) >> POOLED, x = (patch.x * 4 + patchX) >> POOLED;
-            const int pixel = (patch.n * pixels.height.value + y) * pixels.width.value + x;
-            const bool inside = (y < pixels.height.value) & (x < pixels.width.value);
-            rows[row] = !inside ? pixels.count : POOLED ? pixel * 4 + row % 4 : pixel;
-            sums[row][0] = values[patchY * 6 + patchX];
+            floatv values[36];
+            transformPatch(values, START(src) + (index * 36 * pitch + channel), pitch, firstLine);
+
+            // The part goes through the patch by 2x2 blocks, as pooling needs it.
+            Part sums;
+            int rows[PART_ROWS];
+            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
+            {
+                const int line = row / 8 * 2 + row / 2 % 2, column = row / 4 % 2 * 2 + row % 2;
+                const int y = (patch.y * 4 + firstLine + line) >> POOLED, x = (patch.x * 4 + column) >> POOLED;
+                const int pixel = (patch.n * pixels.height.value + y) * pixels.width.value + x;
+                const bool inside = (y < pixels.height.value) & (x < pixels.width.value);
+                rows[row] = !inside ? pixels.count : POOLED ? pixel * 4 + row % 4 : pixel;
+                sums[row][0] = values[line * 6 + column];
+            }
+            addBiasAndResidual(sums, &out, rows, &channel, pixels.count);
+            finishPart(sums, &out, rows, &channel, pixels.count, 0);
         }
-        addBiasAndResidual(sums, &out, rows, &channel, pixels.count);
-        finishPart(sums, &out, rows, &channel, pixels.count, 0);
     }
 }

@@ -2,11 +2,26 @@
 //   VEC    floats a vector, 4 or 8
 //   GRAIN  items that a work-item takes in turn: 1 on a GPU, many on a CPU device, whose work-groups have one work-item
 //   PTX    if defined, the device has passed the probe for NVIDIA's instructions
+//   FEW_REGISTERS  if defined, a work-item has at most 128, and that only with so many lanes
 #include "include/arguments.cl"
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR(header) _Pragma("unroll") for (header)
 #define ROLLED_FOR(header) _Pragma("unroll 1") for (header)
+#define PRAGMA(words) _Pragma(#words)
+/// Compilers move all the loads of an unrolled loop to its start, where each needs a register. An empty
+/// `usually` unrolls it whole.
+#if FEW_REGISTERS
+#define UNROLLED_BY(usually, withFewRegisters, header) PRAGMA(unroll withFewRegisters) for (header)
+#else
+#define UNROLLED_BY(usually, withFewRegisters, header) PRAGMA(unroll usually) for (header)
+#endif
+/// For a kernel that needs many. Intel's compiler would rather run twice the lanes, with half the registers, and spill.
+#if FEW_REGISTERS && defined(cl_intel_required_subgroup_size)
+#define WITH_MOST_REGISTERS __attribute__((intel_reqd_sub_group_size(FEW_REGISTERS)))
+#else
+#define WITH_MOST_REGISTERS
+#endif
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
@@ -26,6 +41,9 @@ typedef PASTE(int, VEC) intv;
 
 /// Each buffer among its arguments makes a launch slower, so the host passes null for one that is also that of `src`.
 #define BUFFER_OF(name) (name##Buffer ? (global char*)name##Buffer : (global char*)srcBuffer)
+/// So a kernel may write through `src`, which must then not be const: AMD's runtime lets launches overlap that it takes
+/// to only read a buffer.
+#define SOURCE(type) TENSOR(type, src)
 
 #if GRAIN == 1
 #define FOR_EACH_ITEM(item, count) for (int item = get_global_id(0), once = get_global_id(0) < (count); once; once = 0)

@@ -12,7 +12,7 @@ INLINE floatv depthwiseAt(const Product* product, global const element* src, glo
     const int pitch = (product->input.channels + 7) & ~7;
     weights += chunk.offset;
     floatv sum = *(global const floatv*)(weights + DEPTHWISE * DEPTHWISE * pitch);
-    UNROLLED_FOR (int y = 0; y < DEPTHWISE; ++y)
+    UNROLLED_BY (, 1, int y = 0; y < DEPTHWISE; ++y)
     {
         UNROLLED_FOR (int x = 0; x < DEPTHWISE; ++x)
         {

@@ -15,19 +15,28 @@ INLINE bool gatherSlices(Part sums, local float4* scratch)
 {
 #if SLICES > 1
 #define QUARTERS (PART_ROWS * PART_VECTORS * VEC / 4)
+#define QUARTER(slice, i) scratch[((slice)*QUARTERS + (row * PART_VECTORS + vector) * (VEC / 4) + (i)) * ITEMS]
     const int slice = get_local_id(1);
-    float4* quarters = (float4*)sums;
     scratch += get_local_id(0);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (slice > 0)
-        UNROLLED_FOR (int i = 0; i < QUARTERS; ++i)
-            scratch[((slice - 1) * QUARTERS + i) * ITEMS] = quarters[i];
+        FOR_PART (row, vector)
+        {
+            QUARTER(slice - 1, 0) = sums[row][vector].s0123;
+#if VEC == 8
+            QUARTER(slice - 1, 1) = sums[row][vector].hi;
+#endif
+        }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (slice > 0)
         return false;
     for (int other = 0; other < SLICES - 1; ++other)
-        UNROLLED_FOR (int i = 0; i < QUARTERS; ++i)
-            quarters[i] += scratch[(other * QUARTERS + i) * ITEMS];
+        FOR_PART (row, vector)
+#if VEC == 8
+            sums[row][vector] += (float8)(QUARTER(other, 0), QUARTER(other, 1));
+#else
+            sums[row][vector] += QUARTER(other, 0);
+#endif
 #endif
     return true;
 }

@@ -1,7 +1,7 @@
 // Copies between any two layouts and types. A work-item moves one vector of a line of `length` elements.
 #include "include/any_layout.cl"
 
-kernel void copy(Nest nest, int length, int vectorLoop, TENSOR(const char, src), Layout src, TENSOR(char, dst),
+kernel void copy(Nest nest, int length, int vectorLoop, SOURCE(char), Layout src, TENSOR(char, dst),
                  Layout dst)
 {
     FOR_EACH_ITEM (item, nest.count)

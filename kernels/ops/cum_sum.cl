@@ -25,9 +25,9 @@ kernel void cumSum(Nest nest, int length, TENSOR(char, dst), Layout dst, TENSOR(
         const int stretch = (length - 1) / LANES + 1, first = min(LANE * stretch, length);
         const int last = first + min(stretch, length - first);
 
-        Sum sum = {};
+        Sum sum = {0};
 #if LANES > 1
-        Sum own = {};
+        Sum own = {0};
         for (int i = first; i < last; ++i)
             addTo(&own, loadAny(srcBuffer, src.type, from + (reverse ? length - 1 - i : i) * src.step));
         totals[LANE] = own.total;

@@ -1,7 +1,7 @@
 // An epilogue on its own. Work is shared out as in copy.cl.
 #include "include/any_epilogue.cl"
 
-kernel void elementwise(Nest nest, int length, int vectorLoop, TENSOR(const char, src), Layout src, EPILOGUE_ARGUMENTS)
+kernel void elementwise(Nest nest, int length, int vectorLoop, SOURCE(char), Layout src, EPILOGUE_ARGUMENTS)
 {
     FOR_EACH_ITEM (item, nest.count)
     {

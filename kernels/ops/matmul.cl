@@ -3,7 +3,7 @@
 // `right` advance along the depth.
 #include "include/any_epilogue.cl"
 
-kernel void matmul(Nest nest, int length, int depth, TENSOR(const char, src), Layout src, TENSOR(const char, right),
+kernel void matmul(Nest nest, int length, int depth, SOURCE(char), Layout src, TENSOR(const char, right),
                    Layout right, EPILOGUE_ARGUMENTS)
 {
     FOR_EACH_ITEM (item, nest.count)

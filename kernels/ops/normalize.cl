@@ -5,7 +5,7 @@
 
 #define VALUES_OF(turn) ((turn) == firstTurn ? first : LOAD_TURN(turn))
 
-kernel void normalizeLines(Nest nest, Lines lines, int centred, float epsilon, TENSOR(const char, src), Layout src,
+kernel void normalizeLines(Nest nest, Lines lines, int centred, float epsilon, SOURCE(char), Layout src,
                            EPILOGUE_ARGUMENTS)
 {
     local Total shared[GROUP];

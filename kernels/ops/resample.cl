@@ -37,7 +37,7 @@ INLINE floatv weigh(Taps taps, global const char* buffer, int type, int start, i
 }
 
 /// `table` holds the taps of the rows, then those of the columns. The Layout of `src` has no strides for either.
-kernel void resample(Nest nest, int channels, TENSOR(const char, src), Layout src, global const int2* table,
+kernel void resample(Nest nest, int channels, SOURCE(char), Layout src, global const int2* table,
                      int rowTaps, int columnTaps, float fill, EPILOGUE_ARGUMENTS)
 {
     FOR_EACH_ITEM (item, nest.count)

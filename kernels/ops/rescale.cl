@@ -3,7 +3,7 @@
 #include "include/any_epilogue.cl"
 
 kernel void rescale(Nest nest, int length, int vectorLoop, int kind, int centred, float epsilon,
-                    TENSOR(const char, src), Layout src, TENSOR(const char, centre), Layout centre,
+                    SOURCE(char), Layout src, TENSOR(const char, centre), Layout centre,
                     TENSOR(const char, total), Layout total, EPILOGUE_ARGUMENTS)
 {
     FOR_EACH_ITEM (item, nest.count)

@@ -1,7 +1,7 @@
 // Softmax, or its logarithm, along lines.
 #include "include/lines.cl"
 
-kernel void softmax(Nest nest, Lines lines, int logarithm, TENSOR(const char, src), Layout src, EPILOGUE_ARGUMENTS)
+kernel void softmax(Nest nest, Lines lines, int logarithm, SOURCE(char), Layout src, EPILOGUE_ARGUMENTS)
 {
     local Total shared[GROUP];
     FOR_MY_LINE (line, nest)

@@ -33,7 +33,7 @@ INLINE void sumLanes(floatv value, local floatv* shared)
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-squeeze(TENSOR(const element, src), Rows input, Excitation sizes, global const element* weights, TENSOR(float, shares))
+squeeze(SOURCE(element), Rows input, Excitation sizes, global const element* weights, TENSOR(float, shares))
 {
     local floatv shared[ITEMS];
     const int channel = FIRST_CHANNEL + get_local_id(0) % VECTORS * VEC;
@@ -57,7 +57,7 @@ squeeze(TENSOR(const element, src), Rows input, Excitation sizes, global const e
 
 /// The hidden layer has at most ITEMS vectors.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-excite(TENSOR(const element, src), Rows input, Excitation sizes, global const element* weights,
+excite(SOURCE(element), Rows input, Excitation sizes, global const element* weights,
        global const float* layerBiases, TENSOR(const float, shares), Stages first, Stages second, EPILOGUE_ARGUMENTS)
 {
     local floatv shared[ITEMS], hidden[ITEMS];

@@ -96,7 +96,7 @@ protected:
         return tensor;
     }
 
-    /// The decoding that a user of cv::dnn writes: NMSBoxes on each class in turn, and the best first.
+    /// The decoding that a user of cv::dnn writes: NMSBoxes on each class in turn.
     std::vector<Detection> theirDetections(float threshold, float overlap)
     {
         std::vector<Mat> heads;
@@ -123,7 +123,6 @@ protected:
                 detection.box = boxes[row] & Rect2d(0, 0, photo.cols, photo.rows);
             }
         }
-        std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.score > b.score; });
         return found;
     }
 
@@ -201,7 +200,10 @@ TEST_F(FromDnn, TheDetectorIsNmsBoxesOnEachClass)
     const std::string weights = bytesOf(".weights");
     const Ptr<Net> plain =
         readNet(std::vector<uchar>(cfg.begin(), cfg.end()), std::vector<uchar>(weights.begin(), weights.end()));
-    const std::vector<Detection> actual = Detector::create(plain)->detect(photo);
+    std::vector<Detection> actual = Detector::create(plain)->detect(photo);
+    EXPECT_TRUE(std::is_sorted(actual.begin(), actual.end(), [](auto& a, auto& b) { return a.score > b.score; }));
+    // Two classes have nearly the same score, which cv::dnn's other epsilon for batch norm may put in either order.
+    std::stable_sort(actual.begin(), actual.end(), [](auto& a, auto& b) { return a.classId < b.classId; });
     ASSERT_GT(expected.size(), 2U);
     ASSERT_EQ(actual.size(), expected.size());
     for (size_t index = 0; index < actual.size(); ++index)

@@ -57,7 +57,7 @@ void runCopies(int faulty, const Overrun& overrun)
     const auto device = runtime::Device::current();
     opencl::ConstantStore constants;
     const auto plan =
-        realize(blueprint, opencl::targetFor(*device, {}), device, constants, std::make_shared<opencl::Arena>());
+        realize(blueprint, opencl::targetFor(device, {}), device, constants, std::make_shared<opencl::Arena>());
     plan->guard();
     const graph::Tensor values = graph::Tensor::ofFloats({length}, std::vector<float>(length, 3));
     GuardedArray input({{length}}, values), output({{length}});

@@ -50,6 +50,7 @@ struct Launch
     runtime::WorkSize size;
     std::vector<Argument> arguments;
     graph::StepProfile profile;
+    std::string programName; ///< as in Candidate::programs, if the planner may do without the program
 
     HostFunction onHost;         ///< instead of a kernel
     std::vector<View> hostViews; ///< its inputs, then its output

@@ -265,6 +265,13 @@ void Builder::creditFlops(double flops)
         launches.back().profile.flops = flops;
 }
 
+void Builder::nameProgram(const std::string& kernel, const std::string& programName)
+{
+    for (size_t index = layerStart_; index < blueprint_.launches.size(); ++index)
+        if (Launch& launch = blueprint_.launches[index]; launch.profile.kernel == kernel)
+            launch.programName = programName;
+}
+
 Blueprint Builder::finish()
 {
     std::map<std::string, std::shared_ptr<const std::string>> sources;

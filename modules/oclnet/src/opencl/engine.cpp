@@ -17,11 +17,29 @@ struct Engine::Impl
     std::shared_ptr<Arena> arena = std::make_shared<Arena>();
     HalfRanges halfRanges;
 
+    std::set<std::string> spilling; ///< names of programs
+
     Blueprint blueprintFor(const Planner& planner, const PlanOptions& options) const
     {
-        return planner.draw(options.choose ? options.choose
-                                           : selectCandidates(planner.fusions(), planner.candidates(),
-                                                              planner.network().target, loadTuning(device->facts())));
+        return planner.draw(options.choose
+                                ? options.choose
+                                : selectCandidates(planner.fusions(), planner.candidates(), planner.network().target,
+                                                   loadTuning(device->facts()), spilling));
+    }
+
+    /// Builds the programs, and returns whether one that the planner chose is new among those that spill.
+    bool findsSpills(const Blueprint& blueprint)
+    {
+        constexpr size_t harmlessBytes = 512; // they cost less than a smaller tile
+        device->programs().prepare(programsOf(blueprint));
+        const size_t known = spilling.size();
+        std::set<std::string> asked;
+        for (const Launch& launch : blueprint.launches)
+            if (!launch.programName.empty() && asked.insert(launch.program.key()).second &&
+                runtime::Kernel(device->programs().get(launch.program), launch.kernel).spilledBytes(*device) >
+                    harmlessBytes)
+                spilling.insert(launch.programName);
+        return spilling.size() > known;
     }
 };
 
@@ -41,12 +59,16 @@ runtime::Device& Engine::device() const
 
 std::unique_ptr<Plan> Engine::compile(const graph::Schedule& schedule, const PlanOptions& options)
 {
-    for (Target target = targetFor(device(), options);;)
+    for (Target target = targetFor(impl_->device, options);;)
     {
         try
         {
             const Planner planner(schedule, target, impl_->halfRanges);
-            return realize(impl_->blueprintFor(planner, options), planner);
+            Blueprint blueprint = impl_->blueprintFor(planner, options);
+            // The estimates were fitted with whatever spills on the reference.
+            while (&architectureOf(device().facts()) != &referenceArchitecture() && impl_->findsSpills(blueprint))
+                blueprint = impl_->blueprintFor(planner, options);
+            return realize(std::move(blueprint), planner);
         }
         catch (const GroupTooLarge& group)
         {
@@ -61,7 +83,7 @@ std::unique_ptr<Plan> Engine::compile(const graph::Schedule& schedule, const Pla
 
 Planner Engine::plannerFor(const graph::Schedule& schedule, const PlanOptions& options)
 {
-    return {schedule, targetFor(device(), options), impl_->halfRanges};
+    return {schedule, targetFor(impl_->device, options), impl_->halfRanges};
 }
 
 std::unique_ptr<Plan> Engine::realize(Blueprint blueprint, const Planner& planner)

@@ -3,6 +3,7 @@
 
 #include "graph/profile.hpp"
 #include "graph/schedule.hpp"
+#include "opencl/architecture.hpp"
 #include "runtime/device.hpp"
 
 #include <functional>
@@ -32,6 +33,8 @@ struct PlanOptions
     bool half = false; ///< store tensors and weights as half, except where a layer must stay single
     KernelStyle style = KernelStyle::Native;
     Chooser choose; ///< for tests; none for the tuned or else the built-in choice
+    /// To plan for in place of the device's own. The style Gpu then uses its matrix unit, untried, or emulates it.
+    const Architecture* architecture = nullptr;
 };
 
 struct PlanSummary

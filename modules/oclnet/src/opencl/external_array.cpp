@@ -54,7 +54,7 @@ void ExternalArray::copy(runtime::Device& device, const UMat& array, AccessFlag 
     const bool in = access == ACCESS_READ;
     cl_mem own = runtime::bufferOf(device, array, access), staging = staging_.handle();
     const View &to = in ? dense : strided, &from = in ? strided : dense;
-    const Target target = targetFor(device, {});
+    const Target target = plainTarget(device.facts(), {});
     const Walk walk = walkElements({to, from}, target, false);
     runtime::Kernel::shared(device, walk.program("ops/copy.cl", target).define("UNALIGNED", 1), "copy")
         .set(walk.nest, walk.length, walk.vectorLoop, in ? own : staging, from.offset, walk.layouts[1],

@@ -25,7 +25,7 @@ struct Candidate
     double microseconds = 0; ///< as estimated; it only has to rank the candidates
     /// Adds the launches for any fusion of the same problem.
     std::function<void(Builder&, const Fusion&)> launch;
-    /// A name for each program that it needs, equal for the candidates that share one.
+    /// A name for each program that it needs, equal for the candidates that share one. The main kernel's is first.
     std::vector<std::string> programs;
     /// Slow and simple: the tuner holds the others against it, and a plan takes it only if there is no other.
     bool plain = false;

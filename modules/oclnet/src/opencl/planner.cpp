@@ -94,8 +94,12 @@ Blueprint Planner::draw(const Chooser& choose) const
     for (const Fusion& fusion : fusions_)
     {
         builder.setLayer(fusion.steps[0]->name);
-        withPlace(placeOf(*fusion.steps[0]),
-                  [&] { choose(fusion, candidates_.at(fusion.problem)).launch(builder, fusion); });
+        withPlace(placeOf(*fusion.steps[0]), [&] {
+            const Candidate chosen = choose(fusion, candidates_.at(fusion.problem));
+            chosen.launch(builder, fusion);
+            if (!chosen.programs.empty())
+                builder.nameProgram(chosen.name, chosen.programs[0]);
+        });
         double flops = 0;
         for (const Step* step : fusion.steps)
             flops += graph::flopCount(schedule, *step);

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace cv::oclnet::opencl {
 namespace {
 
 /// The share of a network's time that one more program must save.
 constexpr double programPrice = 0.0125;
+/// How many times slower a kernel is taken to be if it keeps its sums in memory.
+constexpr double spillPenalty = 8;
 
 struct Option
 {
@@ -44,7 +45,7 @@ double costOf(const Candidate& candidate, const Target& target)
 }
 
 LayersByKey listOptions(const std::vector<Fusion>& fusions, const CandidateTable& table, const Target& target,
-                        const TuningTable& tuned)
+                        const TuningTable& tuned, const std::set<std::string>& spilling)
 {
     LayersByKey all;
     std::map<std::string, int> programIds;
@@ -59,6 +60,8 @@ LayersByKey listOptions(const std::vector<Fusion>& fusions, const CandidateTable
         {
             const Candidate& candidate = candidates[index];
             Option option{index, candidate.microseconds > 0 ? costOf(candidate, target) : 0};
+            if (!candidate.programs.empty() && spilling.count(candidate.programs[0]) > 0)
+                option.cost *= spillPenalty;
             for (const std::string& name : candidate.programs)
                 option.programs.push_back(programIds.emplace(name, programIds.size()).first->second);
             if (stored != tuned.end() && stored->second == candidate.name)
@@ -69,6 +72,8 @@ LayersByKey listOptions(const std::vector<Fusion>& fusions, const CandidateTable
             if (!candidate.plain || index == 0)
                 layers.options.push_back(option);
         }
+        std::stable_sort(layers.options.begin(), layers.options.end(),
+                         [](const Option& a, const Option& b) { return a.cost < b.cost; });
     }
     return all;
 }
@@ -122,9 +127,9 @@ std::set<int> programsToAvoid(const LayersByKey& all)
 } // namespace
 
 Chooser selectCandidates(const std::vector<Fusion>& fusions, const CandidateTable& candidates, const Target& target,
-                         const TuningTable& tuned)
+                         const TuningTable& tuned, const std::set<std::string>& spilling)
 {
-    const LayersByKey all = listOptions(fusions, candidates, target, tuned);
+    const LayersByKey all = listOptions(fusions, candidates, target, tuned, spilling);
     const std::set<int> banned = programsToAvoid(all);
     std::map<std::string, size_t> chosen;
     for (const auto& [problem, layers] : all)

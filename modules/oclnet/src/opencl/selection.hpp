@@ -3,6 +3,8 @@
 
 #include "opencl/family.hpp"
 
+#include <set>
+
 namespace cv::oclnet::opencl {
 
 /// By problem.
@@ -13,7 +15,8 @@ using TuningTable = std::map<std::string, std::string>;
 
 /// Chooses for each problem of a network the tuned candidate, if there is one and it is still offered. For the rest,
 /// the most promising that need few programs between them, since building those is most of a first start.
+/// Those that need one of the `spilling` programs come last.
 Chooser selectCandidates(const std::vector<Fusion>& fusions, const CandidateTable& candidates, const Target& target,
-                         const TuningTable& tuned);
+                         const TuningTable& tuned, const std::set<std::string>& spilling = {});
 
 } // namespace cv::oclnet::opencl

@@ -1,6 +1,7 @@
 #include "opencl/target.hpp"
 
 #include "base/arithmetic.hpp"
+#include "opencl/tuning/matrix_unit_trial.hpp"
 
 namespace cv::oclnet::opencl {
 namespace {
@@ -14,6 +15,8 @@ runtime::ProgramSpec Target::program(const std::string& file, int width) const
 {
     runtime::ProgramSpec spec(file);
     spec.define("VEC", width).define("GRAIN", cpu ? cpuGrain : 1);
+    if (hasFewRegisters())
+        spec.define("FEW_REGISTERS", architecture->lanes);
     return runsPtx() ? spec.define("PTX", 1) : spec;
 }
 
@@ -40,27 +43,41 @@ int Target::lanes(int wanted) const
     return count;
 }
 
-Target targetFor(runtime::Device& device, const PlanOptions& options)
+Target plainTarget(const runtime::DeviceFacts& device, const PlanOptions& options)
 {
-    const runtime::DeviceFacts& facts = device.facts();
-    const bool native = options.style == KernelStyle::Native;
     Target target;
-    target.cpu = native ? facts.isCpu && !facts.isGpu : options.style == KernelStyle::Cpu;
+    target.cpu =
+        options.style == KernelStyle::Native ? device.isCpu && !device.isGpu : options.style == KernelStyle::Cpu;
     target.half = options.half;
-    target.buildsSlowly = facts.isCpu;
-    target.computeUnits = facts.computeUnits;
-    target.maxGroupSize = facts.maxWorkGroupSize;
-    target.localBytes = facts.localMemoryBytes;
+    target.buildsSlowly = device.isCpu;
+    target.architecture = options.architecture ? options.architecture : &architectureOf(device);
+    target.computeUnits = blocksOf(device.computeUnits, architectureOf(device).unitsACore);
+    target.maxGroupSize = device.maxWorkGroupSize;
+    target.localBytes = device.localMemoryBytes;
     // Kernels index with 32 bits, and the smallest element is 2 bytes.
-    target.maxBufferBytes = static_cast<size_t>(std::min<uint64_t>(facts.maxBufferBytes, uint64_t{2} * INT32_MAX));
+    target.maxBufferBytes = static_cast<size_t>(std::min<uint64_t>(device.maxBufferBytes, uint64_t{2} * INT32_MAX));
     target.maxBufferBytes -= target.maxBufferBytes % arenaAlignment;
+    return target;
+}
 
-    if (options.half && !target.cpu && options.style != KernelStyle::Gpu)
+Target targetFor(const std::shared_ptr<runtime::Device>& device, const PlanOptions& options)
+{
+    Target target = plainTarget(device->facts(), options);
+    if (!options.half || target.cpu)
+        return target;
+    if (options.style == KernelStyle::Gpu)
     {
-        target.tensorCores = probeTensorCores(device);
-        target.emulatedTensorCores = !native && target.tensorCores.localBytes == 0;
-        if (target.emulatedTensorCores)
-            target.tensorCores = {target.localBytes, true};
+        target.matrixUnit = options.architecture ? options.architecture->matrixUnit : MatrixUnit::None;
+        target.emulatedMatrixUnit = target.architecture != &architectureOf(device->facts());
+        return target;
+    }
+    target.tensorCores = probeTensorCores(*device);
+    if (options.style == KernelStyle::Native)
+        target.matrixUnit = provenMatrixUnit(device);
+    else if (target.tensorCores.localBytes == 0)
+    {
+        target.tensorCores = {target.localBytes, true};
+        target.emulatedTensorCores = true;
     }
     return target;
 }

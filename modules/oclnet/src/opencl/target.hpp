@@ -1,5 +1,6 @@
 #pragma once
 
+#include "opencl/architecture.hpp"
 #include "opencl/engine.hpp"
 #include "opencl/tensor_core_probe.hpp"
 #include "runtime/kernel.hpp"
@@ -15,14 +16,18 @@ struct Target
     bool cpu = false;          ///< vector code without barriers, in work-groups of one
     bool half = false;         ///< whether any tensor may be half
     bool buildsSlowly = false; ///< seconds for each program, as on CPU devices
-    int computeUnits = 1;
+    const Architecture* architecture = &referenceArchitecture();
+    int computeUnits = 1; ///< the architecture's cores
     int maxGroupSize = 1;
     size_t localBytes = 0;
     size_t maxBufferBytes = 0;
     TensorCores tensorCores;
     bool emulatedTensorCores = false;
+    MatrixUnit matrixUnit = MatrixUnit::None; ///< only one that has passed its trial
+    bool emulatedMatrixUnit = false;
 
     bool runsPtx() const { return tensorCores.localBytes > 0 && !emulatedTensorCores; }
+    bool hasFewRegisters() const { return !cpu && architecture->registersAnItem <= 128; }
 
     /// Floats a vector, for a kernel on tensors of that precision: 32 bytes of registers on a CPU, 16 of memory on a
     /// GPU.
@@ -43,14 +48,17 @@ struct Target
     /// Microseconds for a launch that only moves so many bytes.
     double passMicroseconds(double bytes) const
     {
-        return cpu ? 10 + bytes / 12e3 : 4.2 + bytes / (30e3 * computeUnits);
+        return cpu ? 10 + bytes / 12e3 : 4.2 + bytes / (1e3 * architecture->bytes * computeUnits);
     }
 
     /// The largest power of two up to `wanted` that a work-group can be; 1 on a CPU.
     int lanes(int wanted) const;
 };
 
-/// Probes for tensor cores, the first time that half precision is asked of a device.
-Target targetFor(runtime::Device& device, const PlanOptions& options);
+/// From what a device says of itself, and so without tensor cores or a matrix unit.
+Target plainTarget(const runtime::DeviceFacts& device, const PlanOptions& options);
+
+/// Tries the device's tensor cores or matrix unit, the first time that half precision is asked of it.
+Target targetFor(const std::shared_ptr<runtime::Device>& device, const PlanOptions& options);
 
 } // namespace cv::oclnet::opencl

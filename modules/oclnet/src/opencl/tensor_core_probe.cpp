@@ -1,6 +1,7 @@
 #include "opencl/tensor_core_probe.hpp"
 
 #include "base/error.hpp"
+#include "opencl/hopper.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/kernel.hpp"
@@ -63,7 +64,9 @@ bool tensorCoresWork(runtime::Device& device, const TensorCores& features, bool 
     const runtime::Buffer output(device, product.total() * product.elemSize(), product.data);
     auto program = runtime::ProgramSpec(probeFile).define("VEC", 8).define("GRAIN", 1);
     program.define("EMULATED", emulated).define("LOCAL_BYTES", static_cast<int>(features.localBytes));
-    program.define("WARPGROUPS", features.warpgroups).withHopperInstructions(features.warpgroups && !emulated);
+    program.define("WARPGROUPS", features.warpgroups);
+    if (features.warpgroups && !emulated)
+        forHopper(program);
     try
     {
         runtime::Kernel kernel(device.programs().get(program), "probe");

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 
 #include <algorithm>
+#include <opencv2/core.hpp>
 
 namespace cv::oclnet::runtime {
 namespace {
@@ -19,6 +20,30 @@ T deviceValue(cl_device_id device, cl_device_info what)
 std::string deviceString(cl_device_id device, cl_device_info what)
 {
     return queryString([&](auto... rest) { return clGetDeviceInfo(device, what, rest...); }, "clGetDeviceInfo");
+}
+
+std::vector<size_t> deviceSizes(cl_device_id device, cl_device_info what)
+{
+    size_t bytes = 0;
+    check(clGetDeviceInfo(device, what, 0, nullptr, &bytes), "clGetDeviceInfo");
+    std::vector<size_t> sizes(bytes / sizeof(size_t));
+    check(clGetDeviceInfo(device, what, bytes, sizes.data(), nullptr), "clGetDeviceInfo");
+    return sizes;
+}
+
+/// Work-groups are rows or rectangles: no kernel has more than one work-item along the third axis.
+int largestWorkGroup(cl_device_id device)
+{
+    const std::vector<size_t> axes = deviceSizes(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    const auto total = deviceValue<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    return static_cast<int>(std::min<size_t>({total, axes.at(0), axes.at(1), INT32_MAX}));
+}
+
+/// 12 for "OpenCL C 1.2 and whatever the vendor adds".
+int versionIn(const std::string& answer)
+{
+    const size_t dot = answer.find('.');
+    return dot == std::string::npos || dot == 0 ? 0 : (answer[dot - 1] - '0') * 10 + (answer[dot + 1] - '0');
 }
 
 /// The handles that `list(capacity, data, count)` gives. OpenCL reports "there are none" as an error.
@@ -38,6 +63,18 @@ std::vector<Handle> listHandles(const List& list)
 bool DeviceFacts::hasExtension(const std::string& extension) const
 {
     return (" " + extensions + " ").find(" " + extension + " ") != std::string::npos;
+}
+
+std::string DeviceFacts::lack() const
+{
+    if (languageVersion < 12)
+        return "OpenCL C 1.2";
+    if (embeddedProfile && !hasExtension("cles_khr_int64"))
+        return "64-bit integers, which its embedded profile leaves out";
+    // What the full profile promises.
+    if (maxArgumentBytes < 1024)
+        return text("room for 1,024 bytes of a kernel's arguments; it has ", maxArgumentBytes);
+    return {};
 }
 
 std::string DeviceFacts::identity() const
@@ -62,14 +99,33 @@ DeviceFacts queryDevice(cl_device_id device)
     const auto type = deviceValue<cl_device_type>(device, CL_DEVICE_TYPE);
     facts.isCpu = (type & CL_DEVICE_TYPE_CPU) != 0;
     facts.isGpu = (type & CL_DEVICE_TYPE_GPU) != 0;
+    facts.vendorId = deviceValue<cl_uint>(device, CL_DEVICE_VENDOR_ID);
+    facts.sharesHostMemory = deviceValue<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    facts.embeddedProfile = deviceString(device, CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE";
+    // OpenCL 1.0 does not know the second question.
+    facts.languageVersion =
+        versionIn(facts.version) <= 10 ? 10 : versionIn(deviceString(device, CL_DEVICE_OPENCL_C_VERSION));
     facts.computeUnits = static_cast<int>(deviceValue<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
     facts.floatVectorWidth = static_cast<int>(deviceValue<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
-    facts.maxWorkGroupSize =
-        static_cast<int>(std::min<size_t>(deviceValue<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), INT32_MAX));
+    if (facts.hasExtension("cl_intel_required_subgroup_size"))
+    {
+        constexpr cl_device_info subgroupSizes = 0x4108; // CL_DEVICE_SUB_GROUP_SIZES_INTEL
+        if (const std::vector<size_t> sizes = deviceSizes(device, subgroupSizes); !sizes.empty())
+            facts.smallestSubgroup = static_cast<int>(*std::min_element(sizes.begin(), sizes.end()));
+    }
+    facts.maxWorkGroupSize = largestWorkGroup(device);
+    facts.maxArgumentBytes = deviceValue<size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
     facts.localMemoryBytes = deviceValue<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
     facts.globalMemoryBytes = deviceValue<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     facts.maxBufferBytes = deviceValue<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     return facts;
+}
+
+void requireUsable(const DeviceFacts& device)
+{
+    if (const std::string lack = device.lack(); !lack.empty())
+        raise(Error::OpenCLInitError, text("the OpenCL device \"", device.name, "\" lacks ", lack,
+                                           "; choose another with selectDevice, or the CPU path"));
 }
 
 std::vector<DeviceFacts> listDevices()

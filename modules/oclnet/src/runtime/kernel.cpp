@@ -26,6 +26,15 @@ void limitLead(cl_command_queue queue)
         clWaitForEvents(1, &event);
 }
 
+template <class T>
+T kernelValue(cl_kernel kernel, const Device& device, cl_kernel_work_group_info what)
+{
+    T value = 0;
+    check(clGetKernelWorkGroupInfo(kernel, device.facts().id, what, sizeof(value), &value, nullptr),
+          "clGetKernelWorkGroupInfo");
+    return value;
+}
+
 } // namespace
 
 WorkSize::WorkSize(std::initializer_list<int64_t> items, std::initializer_list<int> group)
@@ -87,11 +96,18 @@ void Kernel::enqueueInAnyGroups(const Device& device, WorkSize size) const
 
 int Kernel::maxWorkGroupSize(const Device& device) const
 {
-    size_t size = 0;
-    check(clGetKernelWorkGroupInfo(kernel_.get(), device.facts().id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size), &size,
-                                   nullptr),
-          "clGetKernelWorkGroupInfo");
-    return static_cast<int>(size);
+    if (maxWorkGroupSize_ == 0)
+        maxWorkGroupSize_ = static_cast<int>(std::min<size_t>(
+            kernelValue<size_t>(kernel_.get(), device, CL_KERNEL_WORK_GROUP_SIZE), device.facts().maxWorkGroupSize));
+    return maxWorkGroupSize_;
+}
+
+size_t Kernel::spilledBytes(const Device& device) const
+{
+    constexpr cl_kernel_work_group_info spillSize = 0x4109; // CL_KERNEL_SPILL_MEM_SIZE_INTEL
+    const bool tellsSpills = device.facts().hasExtension("cl_intel_required_subgroup_size");
+    // Elsewhere, a GPU's private memory is what is not in registers.
+    return kernelValue<cl_ulong>(kernel_.get(), device, tellsSpills ? spillSize : CL_KERNEL_PRIVATE_MEM_SIZE);
 }
 
 void checkHealth(Device& device)

@@ -49,10 +49,13 @@ public:
 
     /// May be below the device's limit, for a kernel that needs many registers.
     int maxWorkGroupSize(const Device& device) const;
+    /// What a work-item keeps in memory for lack of registers, as far as the driver tells.
+    size_t spilledBytes(const Device& device) const;
 
 private:
     Owned<cl_kernel> kernel_;
     std::string name_;
+    mutable int maxWorkGroupSize_ = 0; ///< once it was asked for
 };
 
 /// Builds, launches and waits for a kernel that any device runs, and throws if that fails. After another kernel has

@@ -5,6 +5,7 @@
 #include "runtime/disk_cache.hpp"
 #include "runtime/kernel_source.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <future>
@@ -27,24 +28,43 @@ Owned<cl_program> programFromBinary(cl_context context, cl_device_id device, con
     return program;
 }
 
-/// Empty if the driver gives none, or if the context has several devices.
-std::string binaryOf(cl_program program)
+template <class T>
+std::vector<T> programValues(cl_program program, cl_program_info what, size_t count)
 {
-    size_t size = 0;
-    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr) != CL_SUCCESS)
+    std::vector<T> values(count);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles
+    if (clGetProgramInfo(program, what, count * sizeof(T), values.data(), nullptr) != CL_SUCCESS)
+        values.clear();
+    return values;
+}
+
+/// Empty if the driver gives none. A program has an entry for each device of its context, built for or not.
+std::string binaryOf(cl_program program, cl_device_id device)
+{
+    const auto count = programValues<cl_uint>(program, CL_PROGRAM_NUM_DEVICES, 1);
+    if (count.empty())
         return {};
-    std::string binary(size, '\0');
-    char* data = binary.data();
-    if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(data), &data, nullptr) != CL_SUCCESS)
+    const auto devices = programValues<cl_device_id>(program, CL_PROGRAM_DEVICES, count[0]);
+    const auto sizes = programValues<size_t>(program, CL_PROGRAM_BINARY_SIZES, count[0]);
+    const size_t index = std::find(devices.begin(), devices.end(), device) - devices.begin();
+    if (index >= std::min(devices.size(), sizes.size()))
         return {};
-    return binary;
+
+    // A null pointer should skip an entry, but not every driver checks for one.
+    std::vector<std::string> binaries(sizes.size());
+    std::vector<char*> places(sizes.size());
+    for (size_t each = 0; each < sizes.size(); ++each)
+        places[each] = binaries[each].assign(sizes[each], '\0').data();
+    const cl_int status =
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
+    return status == CL_SUCCESS ? std::move(binaries[index]) : std::string();
 }
 
 /// Writes a program to the disk cache if it has a key, and clears the key.
-void store(cl_program program, std::string& key)
+void store(cl_program program, cl_device_id device, std::string& key)
 {
     if (!key.empty() && !cacheDirectory().empty())
-        storeCachedProgram(key, binaryOf(program));
+        storeCachedProgram(key, binaryOf(program, device));
     key = std::string();
 }
 
@@ -55,22 +75,6 @@ void watchForExit()
 {
     static std::once_flag once;
     std::call_once(once, [] { std::atexit([] { exiting = true; }); });
-}
-
-std::string uncommentedForHopper(std::string ptx)
-{
-    const std::string marker = "//hopper ", target = ".target sm_90";
-    for (size_t at = 0; (at = ptx.find(marker, at)) != std::string::npos;)
-        ptx.replace(at, marker.size(), marker.size(), ' ');
-    // This directive makes the assembler fit the registers to so many work-groups. It belongs before the kernel's body.
-    if (const size_t hint = ptx.find(".minnctapersm"), size = ptx.find(".reqntid");
-        hint != std::string::npos && size < hint)
-    {
-        const std::string directive = ptx.substr(hint, ptx.find('\n', hint) + 1 - hint);
-        ptx.erase(hint, directive.size()).insert(size, directive);
-    }
-    const size_t at = ptx.find(target);
-    return at == std::string::npos ? "" : ptx.insert(at + target.size(), "a");
 }
 
 } // namespace
@@ -90,6 +94,29 @@ ProgramSpec& ProgramSpec::withGenerated(std::shared_ptr<const std::string> sourc
 {
     generated_ = std::move(source);
     return *this;
+}
+
+ProgramSpec& ProgramSpec::withOption(const std::string& option)
+{
+    options_.append(" ").append(option);
+    return *this;
+}
+
+ProgramSpec& ProgramSpec::withEditedBinary(BinaryEdit edit)
+{
+    binaryEdit_ = edit;
+    return *this;
+}
+
+std::string ProgramSpec::source() const
+{
+    return kernelSource(file_, generated());
+}
+
+std::string ProgramSpec::buildOptions() const
+{
+    // Some drivers print their warnings on the host program's standard error.
+    return "-cl-std=CL1.2 -w" + options_;
 }
 
 Owned<cl_program> buildProgram(cl_context context, cl_device_id device, const std::string& name,
@@ -118,9 +145,8 @@ ProgramCache::Entry& ProgramCache::entry(const ProgramSpec& spec)
 
 void ProgramCache::loadOrBuild(const ProgramSpec& spec, Entry& into) const
 {
-    const std::string source = kernelSource(spec.file(), spec.generated());
-    // Some drivers print their warnings on the host program's standard error.
-    const std::string options = "-cl-std=CL1.2 -w" + spec.options();
+    requireUsable(device_);
+    const std::string source = spec.source(), options = spec.buildOptions();
     const std::string key = text(device_.identity(), '\n', options, '\n', source);
     if (const auto binary = loadCachedProgram(key))
         into.program = programFromBinary(context_, device_.id, *binary, options);
@@ -131,13 +157,13 @@ void ProgramCache::loadOrBuild(const ProgramSpec& spec, Entry& into) const
     }
 
     auto program = buildProgram(context_, device_.id, spec.file(), source, options);
-    if (spec.hasHopperInstructions())
+    if (const ProgramSpec::BinaryEdit edit = spec.binaryEdit())
     {
-        const std::string binary = uncommentedForHopper(binaryOf(program.get()));
+        const std::string binary = edit(binaryOf(program.get(), device_.id));
         program = programFromBinary(context_, device_.id, binary, options);
         if (!program)
             raise(Error::OpenCLApiCallError,
-                  text("building ", spec.file(), ": the driver takes no Hopper instructions"));
+                  text("building ", spec.file(), ": the driver does not take the edited binary"));
         storeCachedProgram(key, binary);
     }
     else if (!cacheDirectory().empty())
@@ -160,7 +186,7 @@ cl_program ProgramCache::get(const ProgramSpec& spec, bool storeLater)
         if (storeLater)
             watchForExit();
         else
-            store(found.program.get(), found.unstoredKey);
+            store(found.program.get(), device_.id, found.unstoredKey);
     }
     return found.program.get();
 }
@@ -172,7 +198,7 @@ void ProgramCache::storePrepared() noexcept
         const std::lock_guard lock(mutex_);
         for (auto& [name, found] : entries_)
             if (const std::unique_lock idle(found.building, std::try_to_lock); idle && !exiting)
-                store(found.program.get(), found.unstoredKey);
+                store(found.program.get(), device_.id, found.unstoredKey);
     }
     catch (...)
     {

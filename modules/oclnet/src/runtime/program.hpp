@@ -23,20 +23,28 @@ public:
     /// Text that the host has generated, for the kernel to include as "generated".
     ProgramSpec& withGenerated(std::shared_ptr<const std::string> source);
 
-    /// NVIDIA's compiler refuses instructions that only Hopper has, but a built program's binary is PTX text. So a
-    /// kernel writes them as comments that start with "//hopper ", and this has the binary edited and built once more.
-    ProgramSpec& withHopperInstructions(bool enabled) { return enabled ? define("HOPPER", 1) : *this; }
-    bool hasHopperInstructions() const { return options_.find(" -DHOPPER=1") != std::string::npos; }
+    /// One for the compiler, which starts with a hyphen.
+    ProgramSpec& withOption(const std::string& option);
+
+    /// The built program's binary goes through `edit`, and is then loaded again. The cache goes by the source and the
+    /// options, so those must settle what `edit` does.
+    using BinaryEdit = std::string (*)(std::string binary);
+    ProgramSpec& withEditedBinary(BinaryEdit edit);
 
     const std::string& file() const { return file_; }
     const std::string& options() const { return options_; }
+    BinaryEdit binaryEdit() const { return binaryEdit_; }
     std::string generated() const { return generated_ ? *generated_ : std::string(); }
+    /// What the compiler gets: the text with all that it includes, and every option.
+    std::string source() const;
+    std::string buildOptions() const;
     /// Equal for equal programs.
     std::string key() const { return file_ + options_ + '\n' + generated(); }
 
 private:
     std::string file_, options_;
     std::shared_ptr<const std::string> generated_;
+    BinaryEdit binaryEdit_ = nullptr;
 };
 
 /// Builds from source, with no cache. A failure carries the build log; `name` says in it what was being built.

@@ -17,32 +17,6 @@ std::string lowerCase(std::string word)
     return word;
 }
 
-const DeviceFacts* findDevice(const std::vector<DeviceFacts>& devices, const std::string& which)
-{
-    const auto first = [&](const auto& matches) {
-        const auto found = std::find_if(devices.begin(), devices.end(), matches);
-        return found == devices.end() ? nullptr : &*found;
-    };
-    if (which == "auto")
-    {
-        const DeviceFacts* gpu = findDevice(devices, "gpu");
-        return gpu || devices.empty() ? gpu : &devices.front();
-    }
-    if (which == "gpu")
-        return first([](const DeviceFacts& device) { return device.isGpu; });
-    if (which == "cpu")
-        return first([](const DeviceFacts& device) { return device.isCpu; });
-    // Longer numbers are parts of names: "4090".
-    if (which.size() <= 2 && which.find_first_not_of("0123456789") == std::string::npos)
-        return std::stoul(which) < devices.size() ? &devices[std::stoul(which)] : nullptr;
-    // One driver's name for a processor may be part of another's.
-    if (const DeviceFacts* named = first([&](const DeviceFacts& device) { return lowerCase(device.name) == which; }))
-        return named;
-    return first([&](const DeviceFacts& device) {
-        return lowerCase(device.platformName + " " + device.name).find(which) != std::string::npos;
-    });
-}
-
 /// One for each device, for good: coming back to a device finds its UMats valid and its queue in order.
 ocl::OpenCLExecutionContext executionOn(const DeviceFacts& device)
 {
@@ -58,6 +32,59 @@ ocl::OpenCLExecutionContext executionOn(const DeviceFacts& device)
         execution = ocl::OpenCLExecutionContext::create(context, context.device(0));
     }
     return execution;
+}
+
+/// Some drivers list a device for which their compiler lacks a library. The program comes from the disk cache after the
+/// first time.
+bool buildsPrograms(const DeviceFacts& device)
+{
+    try
+    {
+        const auto context = static_cast<cl_context>(executionOn(device).getContext().ptr());
+        runtime::ProgramCache(context, device).get(runtime::ProgramSpec("ops/trial.cl").define("VEC", 4).define("GRAIN", 1));
+        return true;
+    }
+    catch (const Exception&)
+    {
+        return false;
+    }
+}
+
+/// A discrete GPU before an integrated one, and that before anything else.
+const DeviceFacts* bestWorking(const std::vector<DeviceFacts>& devices, bool onlyGpus)
+{
+    const auto rank = [](const DeviceFacts& device) { return !device.isGpu ? 0 : device.sharesHostMemory ? 1 : 2; };
+    for (int wanted = 2; wanted >= (onlyGpus ? 1 : 0); --wanted)
+        for (const DeviceFacts& device : devices)
+            if (rank(device) == wanted && device.lack().empty() && buildsPrograms(device))
+                return &device;
+    return nullptr;
+}
+
+const DeviceFacts* findDevice(const std::vector<DeviceFacts>& devices, const std::string& which)
+{
+    const auto first = [&](const auto& matches) {
+        const auto found = std::find_if(devices.begin(), devices.end(), matches);
+        return found == devices.end() ? nullptr : &*found;
+    };
+    if (which == "auto")
+        return bestWorking(devices, false);
+    if (which == "gpu") // one that does not work is better named than missed
+    {
+        const DeviceFacts* working = bestWorking(devices, true);
+        return working ? working : first([](const DeviceFacts& device) { return device.isGpu; });
+    }
+    if (which == "cpu")
+        return first([](const DeviceFacts& device) { return device.isCpu; });
+    // Longer numbers are parts of names: "4090".
+    if (which.size() <= 2 && which.find_first_not_of("0123456789") == std::string::npos)
+        return std::stoul(which) < devices.size() ? &devices[std::stoul(which)] : nullptr;
+    // One driver's name for a processor may be part of another's.
+    if (const DeviceFacts* named = first([&](const DeviceFacts& device) { return lowerCase(device.name) == which; }))
+        return named;
+    return first([&](const DeviceFacts& device) {
+        return lowerCase(device.platformName + " " + device.name).find(which) != std::string::npos;
+    });
 }
 
 } // namespace
@@ -77,6 +104,7 @@ void selectDevice(const String& which)
         fail("no OpenCL device matches \"", which, "\"; ",
              devices.empty() ? "there is none; " + runtime::howToGetADevice() : known);
     }
+    runtime::requireUsable(*chosen);
 
     // Asking for the current context would make OpenCV open its default device, so only look at what is bound.
     const ocl::OpenCLExecutionContext& bound = ocl::OpenCLExecutionContext::getCurrentRef();

@@ -52,7 +52,7 @@ public:
         std::vector<Candidate> all;
         for (const int run : {2, 4, 8})
         {
-            if (tileBytes(*problem, run) > target.localBytes)
+            if (tileBytes(*problem, run) > target.localBytes || (run == 8 && target.hasFewRegisters()))
                 continue;
             const double groups =
                 1. * tilesOf(*problem, run).count * blocksOf(problem->outChannels, tileVectors * vectorWidth);

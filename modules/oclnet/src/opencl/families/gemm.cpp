@@ -31,9 +31,14 @@ public:
         if (target.cpu || (inner.half && target.tensorCores.localBytes > 0))
             return fitting;
         for (const Tile& tile : all)
-            if (fits(inner, tile, footprintOf(tile), chunk(), target) &&
-                footprintOf(tile).localBytes <= target.localBytes)
+        {
+            const Footprint footprint = footprintOf(tile);
+            // Each vector of the next step's inputs waits in registers, with the place of its pixel.
+            const bool bringsMany = tile.rows * tile.depth / chunk() > 2 * footprint.sliceItems;
+            if (fits(inner, tile, footprint, chunk(), target) && footprint.localBytes <= target.localBytes &&
+                !(bringsMany && target.hasFewRegisters()))
                 fitting.push_back(tile);
+        }
         return fitting;
     }
 

@@ -1,4 +1,5 @@
 // Products on Hopper's tensor cores: kernels/conv/warpgroups.cl.
+#include "opencl/hopper.hpp"
 #include "opencl/product/ring.hpp"
 
 namespace cv::oclnet::opencl {
@@ -36,10 +37,12 @@ public:
 
     std::pair<Launch&, View> launch(const ProductJob& job) const override
     {
-        const bool real = !job.builder.target().emulatedTensorCores;
-        auto program = job.program("conv/warpgroups.cl", 8).withHopperInstructions(real);
-        return launchRing(job,
-                          program.define("RESIDENT", residentGroups(footprintOf(job.choice.tile), job.choice.tile)));
+        const Target& target = job.builder.target();
+        const Tile& tile = job.choice.tile;
+        auto program = job.program("conv/warpgroups.cl", 8);
+        if (!target.emulatedTensorCores)
+            forHopper(program);
+        return launchRing(job, program.define("RESIDENT", residentGroups(footprintOf(tile), tile, *target.architecture)));
     }
 };
 

@@ -17,15 +17,18 @@ double bytesMoved(const ConvProblem& inner, const ConvChoice& choice)
            inner.outChannels * (output * inner.rows() + element * inner.taps() * inner.groupIn);
 }
 
+double registersAnItem(const Footprint& footprint, const Tile& tile)
+{
+    return footprint.otherRegisters + footprint.registersASum * tile.rows * tile.columns / footprint.sliceItems;
+}
+
 } // namespace
 
-int residentGroups(const Footprint& footprint, const Tile& tile)
+int residentGroups(const Footprint& footprint, const Tile& tile, const Architecture& architecture)
 {
-    constexpr double localBytes = 224 << 10, registers = 64 << 10;
-    const double sumsAnItem = 1. * tile.rows * tile.columns / footprint.sliceItems;
-    const double registersAnItem = std::min(255.0, 56 + footprint.registersASum * sumsAnItem);
-    const double groups = std::min(localBytes / static_cast<double>(footprint.localBytes),
-                                   registers / (registersAnItem * footprint.sliceItems * tile.slices));
+    const double registers = std::min<double>(architecture.registersAnItem, registersAnItem(footprint, tile));
+    const double groups = std::min(1024. * architecture.localKiB / std::max(static_cast<double>(footprint.localBytes), 1.),
+                                   256. * architecture.registersKiB / (registers * footprint.sliceItems * tile.slices));
     return std::clamp(static_cast<int>(groups), 1, 32);
 }
 
@@ -33,12 +36,15 @@ bool fits(const ConvProblem& inner, const Tile& tile, const Footprint& footprint
 {
     // Behind a depthwise layer, each input that a work-item brings is a window, unrolled.
     const int inputsAnItem = tile.rows * tile.depth / chunk / footprint.sliceItems;
-    return footprint.sliceItems * tile.slices <= target.maxGroupSize && (!inner.afterDepthwise || inputsAnItem <= 4);
+    return footprint.sliceItems * tile.slices <= target.maxGroupSize &&
+           registersAnItem(footprint, tile) <= target.architecture->registersAnItem &&
+           (!inner.afterDepthwise || inputsAnItem <= 4);
 }
 
 double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, const Rates& rates,
                          const Footprint& footprint, const Target& target)
 {
+    const Architecture &own = *target.architecture, &fitted = referenceArchitecture();
     const Tile& tile = choice.tile;
     const double groups = static_cast<double>(tileCountOf(inner, tile)) * inner.filters() * choice.splits;
     const double groupsAUnit = std::ceil(groups / target.computeUnits);
@@ -51,13 +57,13 @@ double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, con
 
     const double waitsAStep =
         rates.step + rates.load * copied / (items * tile.slices) + rates.trip / std::max(tile.stages - 1, 1);
-    const double waits = std::ceil(groupsAUnit / residentGroups(footprint, tile)) *
+    const double waits = std::ceil(groupsAUnit / residentGroups(footprint, tile, own)) *
                          (rates.group + rates.sum * outputs / items + steps * waitsAStep);
     const double aMultiplication = rates.multiplication + rates.reread * (1.0 / tile.partRows + 1.0 / tile.partColumns);
     const double work =
-        groupsAUnit *
+        groupsAUnit * (fitted.multiplications / own.multiplications) *
         (rates.output * outputs + steps * (aMultiplication * outputs * depth * tile.shifts + rates.copied * copied));
-    const double memory = rates.byte * bytesMoved(inner, choice) * std::max(inner.matrices, 1) / target.computeUnits;
+    const double memory = rates.byte * (fitted.bytes / own.bytes) * bytesMoved(inner, choice) * std::max(inner.matrices, 1) / target.computeUnits;
     // The largest of the three, and somewhat more where they are close.
     return 2.5 + std::cbrt(waits * waits * waits + work * work * work + memory * memory * memory);
 }

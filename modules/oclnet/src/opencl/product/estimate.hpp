@@ -1,8 +1,8 @@
 // Models of how long a matrix kernel takes. They only have to rank the candidates for one layer.
 //
 // A GPU is bound by the chain of waits in a work-group, by the throughput of a compute unit, or by memory. Each
-// family's rates were fitted, by least squares on the logarithm, to what `oclnet tune --all` measures on Hopper. On
-// other GPUs the same trade-offs hold roughly, and the tuner finds the rest.
+// family's rates were fitted, by least squares on the logarithm, to what `oclnet tune --all` measures on Hopper. For
+// other GPUs they are scaled by opencl/architecture.cpp, and the tuner finds the rest.
 #pragma once
 
 #include "opencl/product/family.hpp"
@@ -25,13 +25,13 @@ struct Footprint
 {
     int sliceItems = 1;
     size_t localBytes = 0;
-    double registersASum = 1;
+    double registersASum = 1, otherRegisters = 56; ///< of a work-item
 };
 
 /// The work-groups that a compute unit holds at once, by its local memory and its registers.
-int residentGroups(const Footprint& footprint, const Tile& tile);
+int residentGroups(const Footprint& footprint, const Tile& tile, const Architecture& architecture);
 
-/// Whether the device allows a work-group of that size, and the tile can take over a depthwise layer if it must.
+/// Whether the device allows a work-group of that size and has the registers for its sums, and the tile can take over a depthwise layer if it must.
 bool fits(const ConvProblem& inner, const Tile& tile, const Footprint& footprint, int chunk, const Target& target);
 
 double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, const Rates& rates,

@@ -121,7 +121,8 @@ void planWinograd(const Conv& conv)
     kernel::Pixels pixels = pixelsOf(conv.output.dst.shape);
     pixels.count = conv.problem.rows();
     const int width = target.vectorWidth();
-    const int inVectors = conv.problem.inChannels / width, outVectors = blocksOf(conv.problem.outChannels, width);
+    const int inVectors = conv.problem.inChannels / (target.hasFewRegisters() ? 1 : width); // as in the kernel
+    const int outVectors = blocksOf(conv.problem.outChannels, width);
 
     ConvProblem band = conv.inner;
     for (int first = 0; first < patches.count; first += band.input.x)

@@ -1,0 +1,109 @@
+// Plans models for GPUs that are only described, and writes out the programs that the plans use.
+//
+//   write_programs FOLDER MODEL...
+//
+// Each program is FOLDER/DEVICE/KERNEL-HASH.cl, whose first line is a comment with its options.
+#include "base/error.hpp"
+#include "net/net_impl.hpp"
+#include "opencl/device_plan.hpp"
+#include "opencl/planner.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+namespace cv::oclnet::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// `name` is the one that the vendor's compiler has for it.
+runtime::DeviceFacts gpu(const char* name, unsigned vendorId, int computeUnits, int groupSize)
+{
+    runtime::DeviceFacts device;
+    device.name = name;
+    device.vendorId = vendorId;
+    device.isGpu = true;
+    device.computeUnits = computeUnits;
+    device.maxWorkGroupSize = groupSize;
+    device.localMemoryBytes = 64 << 10;
+    device.maxBufferBytes = size_t{1} << 30;
+    return device;
+}
+
+runtime::DeviceFacts arc(const char* name, int computeUnits, int smallestSubgroup)
+{
+    runtime::DeviceFacts device = gpu(name, 0x8086, computeUnits, 1024);
+    device.extensions = "cl_intel_subgroup_matrix_multiply_accumulate";
+    device.smallestSubgroup = smallestSubgroup;
+    return device;
+}
+
+/// Iris Xe, Arc A770 and B580; Radeon RX 6900 XT, 7900 XTX and 9070 XT.
+std::vector<runtime::DeviceFacts> describedDevices()
+{
+    return {gpu("tgllp", 0x8086, 96, 512),   arc("dg2", 512, 8),
+            arc("bmg", 160, 16),             gpu("gfx1030", 0x1002, 40, 256),
+            gpu("gfx1100", 0x1002, 48, 256), gpu("gfx1201", 0x1002, 32, 256)};
+}
+
+graph::LoweringRequest requestFor(const net::NetImpl& net)
+{
+    const FrameFormat frame = net.frameFormat();
+    const auto orElse = [](int size, int whereFree) { return size > 0 ? size : whereFree; };
+    return net.requestForFrames({1, orElse(frame.channels, 3), orElse(frame.height, 320), orElse(frame.width, 320)});
+}
+
+void writePrograms(const graph::Schedule& schedule, const opencl::Target& target, const fs::path& folder)
+{
+    opencl::HalfRanges ranges;
+    const opencl::Planner planner(schedule, target, ranges);
+    const opencl::Chooser builtIn = selectCandidates(planner.fusions(), planner.candidates(), target, {});
+    fs::create_directories(folder);
+    for (const runtime::ProgramSpec& program : programsOf(planner.draw(builtIn)))
+    {
+        const std::string content = text("// ", program.buildOptions(), '\n', program.source());
+        const std::string name = text(fs::path(program.file()).stem().string(), '-', std::hash<std::string>()(content));
+        if (!(std::ofstream(folder / (name + ".cl")) << content << std::flush))
+            fail("cannot write to ", folder.string());
+    }
+}
+
+void writePrograms(const std::string& model, const fs::path& folder)
+{
+    net::NetImpl net(importers::importFile(model, "", {true}));
+    // Matting models have no default for it.
+    const std::vector<String> inputs = net.getInputNames();
+    if (std::count(inputs.begin(), inputs.end(), "downsample_ratio") > 0)
+        net.setInputValue("downsample_ratio", {0.5});
+    graph::LoweringRequest request = requestFor(net);
+    for (const bool half : {false, true})
+    {
+        request.half = half;
+        const graph::Schedule schedule = net.lowerNet(request).schedule;
+        for (const runtime::DeviceFacts& device : describedDevices())
+        {
+            // A matrix unit may pass its trial or not.
+            opencl::Target target = opencl::plainTarget(device, {half});
+            writePrograms(schedule, target, folder / device.name);
+            target.matrixUnit = target.architecture->matrixUnit;
+            writePrograms(schedule, target, folder / device.name);
+        }
+    }
+}
+
+} // namespace
+} // namespace cv::oclnet::test
+
+int main(int argc, char** argv)
+try
+{
+    for (int model = 2; model < argc; ++model)
+        cv::oclnet::test::writePrograms(argv[model], argv[1]);
+    return 0;
+}
+catch (const std::exception& error)
+{
+    std::cerr << error.what() << "\n";
+    return 1;
+}
