@@ -52,7 +52,7 @@ double medianMilliseconds(Net& net, const Mat& input, const runtime::Device& dev
     UMat blob, output;
     input.copyTo(blob);
     std::vector<double> times;
-    for (double spent = 0; times.size() < 5 || spent < 200; spent += times.size() > 1 ? times.back() : 0)
+    for (double spent = 0; times.size() < 5 || spent<200; spent += times.size()> 1 ? times.back() : 0)
     {
         const Stopwatch watch;
         net.forward(blob, output);

@@ -443,8 +443,8 @@ int parseAndRun(int argc, char** argv)
     app.require_subcommand(0, 1);
 
     Options options;
-    for (const auto add :
-         {addDevices, addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify, addSegment, addDepth, addUpscale})
+    for (const auto add : {addDevices, addInspect, addRun, addBench, addVerify, addTune, addDetect, addClassify,
+                           addSegment, addDepth, addUpscale})
         add(app, options);
     try
     {

@@ -125,9 +125,9 @@ class Verifier
 {
 public:
     Verifier(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half, std::ostream& log)
-        : log_(log), schedule_(std::move(fused)), unfused_(std::move(unfused)), inputs_(std::move(inputs)), options_{half},
-          bounds_(half ? halfBounds : singleBounds), references_(schedule_.values.size()),
-          overflows_(references_.size())
+        : log_(log), schedule_(std::move(fused)), unfused_(std::move(unfused)),
+          inputs_(std::move(inputs)), options_{half}, bounds_(half ? halfBounds : singleBounds),
+          references_(schedule_.values.size()), overflows_(references_.size())
     {
     }
 
@@ -182,7 +182,7 @@ private:
             range = std::max(range, scales[index].range());
         }
         log_ << std::setw(8) << brief(error) << std::setw(10) << brief(range) << "  "
-                  << printable(text(step.name, ": ", graph::describe(step))) << std::endl;
+             << printable(text(step.name, ": ", graph::describe(step))) << std::endl;
 
         const Overflow inherited = overflowBefore(step);
         if (options_.half && range > largestHalf)

@@ -57,7 +57,7 @@ add_library(oclnet_spy SHARED spy/spy.cpp)
 target_link_libraries(oclnet_spy PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(oclnet_spy SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR})
 oclnet_add_test(trust NEEDS_OPENCL LIBRARIES oclnet_spy)
-add_test(NAME trust.two_devices COMMAND test_trust --needs-opencl --gtest_brief=1 --gtest_filter=TwoDevices.*)
+add_test(NAME trust.two_devices COMMAND test_trust --needs-opencl --gtest_brief=1 --gtest_filter=TwoDevices*)
 set_tests_properties(trust.two_devices PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread basic" SKIP_RETURN_CODE 77)
 
 if(OCLNET_BUILD_MEDIA)

@@ -45,7 +45,8 @@ INLINE void deposit(Share share, local float4 (*block)[VECTORS + 1])
         FOR_MY_VECTORS (i)
         {
             const int vector = i * ACROSS + get_local_id(0) % ACROSS;
-            block[row][vector] = loadPadded(share->head, share->pitch, share->first + row, share->rows, vector, share->depth);
+            block[row][vector] =
+                loadPadded(share->head, share->pitch, share->first + row, share->rows, vector, share->depth);
         }
 }
 
@@ -124,7 +125,7 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
         deposit(share, block);
         fetch(share, allKeys, keys.advance, firstKey + KEYS, sizes.keys, sizes.depth);
         const float4 before = largest;
-        UNROLLED_FOR (int other = 0; other < ACROSS; ++other)
+        UNROLLED_BY (, 1, int other = 0; other < ACROSS; ++other)
             largest = fmax(largest, exchange[down][other]);
         const float4 base = largest == -INFINITY ? (float4)0.f : largest, shrink = exponential(before - base);
         FOR_FOUR (key)
@@ -158,7 +159,7 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
     exchange[down][across] = sum;
     barrier(CLK_LOCAL_MEM_FENCE);
     sum = 0.f;
-    UNROLLED_FOR (int other = 0; other < ACROSS; ++other)
+    UNROLLED_BY (, 1, int other = 0; other < ACROSS; ++other)
         sum += exchange[down][other];
     FOR_FOUR (row)
         FOR_MY_VECTORS (i)

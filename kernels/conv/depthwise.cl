@@ -7,9 +7,32 @@
 #define PART_VECTORS 1
 #include "include/part.cl"
 
+#define RUN_WIDTH (WINDOW + (PART_ROWS - 1) * STRIDE)
+
+INLINE void addWindows(Part sums, global const element* src, Planes input, int top, int left,
+                       global const floatv* weights, int tapPitch, bool checked)
+{
+#if PART_ROWS > 1 && __AMDGCN__ // its compiler would hold all the weights at once
+    ROLLED_FOR (int y = 0; y < WINDOW; ++y)
+#else
+    UNROLLED_BY (, 1, int y = 0; y < WINDOW; ++y)
+#endif
+    {
+        UNROLLED_FOR (int x = 0; x < RUN_WIDTH; ++x)
+        {
+            const floatv value =
+                checked ? loadOr(0.f, src, input, top + y, left + x)
+                        : loadVector(src + offsetAt(input, 0, top + y, left) + (long)x * input.columnStride);
+            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
+                if (x >= row * STRIDE && x < row * STRIDE + WINDOW)
+                    sums[row][0] += value * weights[(y * WINDOW + x - row * STRIDE) * tapPitch];
+        }
+    }
+}
+
 /// `runs` counts each PART_ROWS outputs of a row as one pixel.
 kernel WITH_MOST_REGISTERS void convolve(SOURCE(element), global const floatv* weights, Planes input, Sliding window,
-                     Pixels runs, int width, Divisor vectors, int tapPitch, EPILOGUE_ARGUMENTS)
+                                         Pixels runs, int width, Divisor vectors, int tapPitch, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     FOR_EACH_ITEM (item, runs.count * vectors.value)
@@ -23,21 +46,11 @@ kernel WITH_MOST_REGISTERS void convolve(SOURCE(element), global const floatv* w
 
         Part sums = {0};
 #if WINDOW
-        // AMD's compiler would hold all the weights of a run's window at once.
-#if PART_ROWS > 1 && __AMDGCN__
-        ROLLED_FOR (int y = 0; y < WINDOW; ++y)
-#else
-        UNROLLED_BY (, 1, int y = 0; y < WINDOW; ++y)
-#endif
-        {
-            UNROLLED_FOR (int x = 0; x < WINDOW + (PART_ROWS - 1) * STRIDE; ++x)
-            {
-                const floatv value = loadOr(0.f, src, input, top + y, left + x);
-                UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
-                    if (x >= row * STRIDE && x < row * STRIDE + WINDOW)
-                        sums[row][0] += value * weights[(y * WINDOW + x - row * STRIDE) * tapPitch + vector];
-            }
-        }
+        // A processor gains from leaving the checks out where it can.
+        if (GRAIN > 1 && isInside(input, top, left) && isInside(input, top + WINDOW - 1, left + RUN_WIDTH - 1))
+            addWindows(sums, src, input, top, left, weights + vector, tapPitch, false);
+        else
+            addWindows(sums, src, input, top, left, weights + vector, tapPitch, true);
 #else
         for (int y = 0; y < window.height; ++y)
             for (int x = 0; x < window.width; ++x)

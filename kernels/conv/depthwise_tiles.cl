@@ -24,8 +24,8 @@ typedef floatv Stored;
 
 /// A work-group's place is (block of channels, tile); `tiles` counts each tile as one pixel.
 kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-convolve(SOURCE(element), global const floatv* weights, Planes input, Sliding window, Pixels tiles,
-         Divisor blocks, int height, int width, int vectorCount, int tapPitch, EPILOGUE_ARGUMENTS)
+convolve(SOURCE(element), global const floatv* weights, Planes input, Sliding window, Pixels tiles, Divisor blocks,
+         int height, int width, int vectorCount, int tapPitch, EPILOGUE_ARGUMENTS)
 {
     local Stored inputs[HEIGHT * WIDTH][VECTORS];
     local floatv taps[WINDOW * WINDOW][VECTORS];

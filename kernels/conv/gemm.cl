@@ -109,10 +109,8 @@ INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* ste
     }
 }
 
-kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(SOURCE(element),
-                                                                             TENSOR(const element, weights),
-                                                                             global const void* front, Product product,
-                                                                             EPILOGUE_ARGUMENTS)
+kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void
+convolve(SOURCE(element), TENSOR(const element, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
     local Step steps[SLICES][2];
     const Output out = OUTPUT;

@@ -4,8 +4,7 @@
 #define PART_VECTORS 1
 #include "include/part.cl"
 
-kernel void joinSplits(SOURCE(float), int pitch, int rowCount, int splits, Divisor vectors,
-                       EPILOGUE_ARGUMENTS)
+kernel void joinSplits(SOURCE(float), int pitch, int rowCount, int splits, Divisor vectors, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     FOR_EACH_ITEM (item, rowCount / PART_ROWS * vectors.value)

@@ -19,16 +19,15 @@ INLINE uint4 loadChunk(const Product* product, global const half* src, Origin or
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) ON_SUBGROUPS void
-convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product,
-         EPILOGUE_ARGUMENTS)
+convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
     PREPARE_UNIT;
     const Output out = OUTPUT;
     const Tile tile = myTile(&product, TILE_ROWS, TILE_COLUMNS);
     const int lane = get_local_id(0) % LANES, subgroup = get_local_id(0) / LANES;
     const int firstRow = tile.row + (subgroup * UNIT_PIXELS + lane % UNIT_PIXELS) * PART_ROWS;
-    global const half* weights =
-        (global half*)BUFFER_OF(weights) + weightsOffset + (tile.filter * product.packedOut + tile.column) * product.steps * 16;
+    global const half* weights = (global half*)BUFFER_OF(weights) + weightsOffset +
+                                 (tile.filter * product.packedOut + tile.column) * product.steps * 16;
 
     Origin origins[PART_ROWS];
     UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
@@ -43,8 +42,9 @@ convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Pr
 #if LANE_CHUNKS == 1
             inputs[row] = loadChunk(&product, START(src), origins[row], chunk);
 #else
-            inputs[row] = (uint8)(loadChunk(&product, START(src), origins[row], chunk),
-                                  loadChunk(&product, START(src), origins[row], chunkAt(&product, tile.group, 2 * step + 1)));
+            inputs[row] =
+                (uint8)(loadChunk(&product, START(src), origins[row], chunk),
+                        loadChunk(&product, START(src), origins[row], chunkAt(&product, tile.group, 2 * step + 1)));
 #endif
         multiplyStep(sums, inputs, weights + step * 16 * TILE_COLUMNS, lane);
     }

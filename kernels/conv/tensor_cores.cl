@@ -39,10 +39,8 @@ INLINE void multiply(Part sums, local Row* inputRows, local Row* weightRows, int
     }
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void convolve(SOURCE(half),
-                                                                             TENSOR(const half, weights),
-                                                                             global const void* front, Product product,
-                                                                             EPILOGUE_ARGUMENTS)
+kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void
+convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
     local Step ring[SLICES][STAGES] __attribute__((aligned(128)));
     TRACK_COPIES;

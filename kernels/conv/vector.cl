@@ -2,33 +2,48 @@
 // A work-item takes a run of pixels for a block of output channels, so that the block's weights stay in the cache. It
 // keeps the sums of PART_ROWS pixels in registers, and adds each input value times the block's weights to them.
 //   TILE_ROWS                 the run
-//   PART_ROWS, PART_VECTORS   the sums in registers
+//   PART_ROWS, TILE_COLUMNS   the sums in registers
+//   WIDE                      whether a register has 16 floats; PART_VECTORS is then 2, and else all the columns
 //   PLANAR                    whether the input's channels may be apart, as in a network's NCHW input
 // Weights are [group][block][tap][input channel][output channel], followed by `groupIn` zeros.
 #include "include/product.cl"
 
 #include "include/part.cl"
 
-#define BLOCK (PART_VECTORS * VEC)
+#define BLOCK TILE_COLUMNS
+
+#if WIDE
+typedef float16 Register;
+#if HALF
+#define loadRegister(from) vload_half16(0, from)
+#else
+#define loadRegister(from) (*(global const float16*)(from))
+#endif
+#else
+typedef floatv Register;
+#define loadRegister(from) loadVector(from)
+#endif
+#define REGISTERS (BLOCK / vec_step(Register))
+typedef Register Sums[PART_ROWS][REGISTERS];
 
 /// Adds the products of one tap. `steps` is how far each input moves from channel to channel.
-INLINE void addTap(Part sums, global const element** inputs, const int* steps, global const element* weights, int count)
+INLINE void addTap(Sums sums, global const element** inputs, const int* steps, global const element* weights, int count)
 {
     for (long channel = 0; channel < count; ++channel, weights += BLOCK)
     {
-        floatv weight[PART_VECTORS];
-        UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
-            weight[vector] = loadVector(weights + vector * VEC);
+        Register weight[REGISTERS];
+        UNROLLED_FOR (int vector = 0; vector < REGISTERS; ++vector)
+            weight[vector] = loadRegister(weights + vector * vec_step(Register));
         UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
         {
             const float input = loadElement(inputs[row] + (PLANAR ? channel * steps[row] : channel));
-            UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
+            UNROLLED_FOR (int vector = 0; vector < REGISTERS; ++vector)
                 sums[row][vector] += input * weight[vector];
         }
     }
 }
 
-INLINE void addWindows(Part sums, const Product* product, global const void* front, const int* rows,
+INLINE void addWindows(Sums sums, const Product* product, global const void* front, const int* rows,
                        global const element* src, global const element* weights, global const element* zeros, int count)
 {
     Origin origins[PART_ROWS];
@@ -54,9 +69,30 @@ INLINE void addWindows(Part sums, const Product* product, global const void* fro
     }
 }
 
+INLINE void finish(Sums sums, const Output* out, const int* rows, const int* channels, int endRow)
+{
+#if WIDE
+    // The epilogue of all the sums at once would take long to build. Indexing a copy keeps them in registers.
+    Sums copy;
+    UNROLLED_FOR (int i = 0; i < PART_ROWS * REGISTERS; ++i)
+        copy[i / REGISTERS][i % REGISTERS] = sums[i / REGISTERS][i % REGISTERS];
+    ROLLED_FOR (int column = 0; column < REGISTERS; ++column)
+    {
+        Part part;
+        FOR_PART (row, vector)
+            part[row][vector] = vector ? copy[row][column].hi : copy[row][column].lo;
+        addBiasAndResidual(part, out, rows, channels + 2 * column, endRow);
+        finishPart(part, out, rows, channels + 2 * column, endRow, 0);
+    }
+#else
+    addBiasAndResidual(sums, out, rows, channels, endRow);
+    finishPart(sums, out, rows, channels, endRow, 0);
+#endif
+}
+
 /// If row r of the product is pixel r of the input and nothing else, `pointwisePitch` is the input's pitch; else 0.
-kernel void convolve(SOURCE(element), TENSOR(const element, weights), global const void* front,
-                     Product product, int pointwisePitch, EPILOGUE_ARGUMENTS)
+kernel void convolve(SOURCE(element), TENSOR(const element, weights), global const void* front, Product product,
+                     int pointwisePitch, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     global const element* weights = (global element*)BUFFER_OF(weights) + weightsOffset;
@@ -67,8 +103,8 @@ kernel void convolve(SOURCE(element), TENSOR(const element, weights), global con
     global const element* src = START(src) + tile.group * product.groupIn * product.input.channelStride;
     weights += (tile.filter * product.packedOut + tile.column) * depth;
 
-    int channels[PART_VECTORS];
-    UNROLLED_FOR (int vector = 0; vector < PART_VECTORS; ++vector)
+    int channels[BLOCK / VEC];
+    UNROLLED_FOR (int vector = 0; vector < BLOCK / VEC; ++vector)
         channels[vector] = channelOf(&product, &out, tile.group, tile.column + vector * VEC);
 
     for (int first = tile.row; first < min(tile.row + TILE_ROWS, tile.endRow); first += PART_ROWS)
@@ -77,7 +113,7 @@ kernel void convolve(SOURCE(element), TENSOR(const element, weights), global con
         UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
             rows[row] = first + row;
 
-        Part sums = {0};
+        Sums sums = {0};
         if (!PLANAR && pointwisePitch)
         {
             global const element* inputs[PART_ROWS];
@@ -88,7 +124,6 @@ kernel void convolve(SOURCE(element), TENSOR(const element, weights), global con
         else
             addWindows(sums, &product, front, rows, src, weights, zeros, count);
 
-        addBiasAndResidual(sums, &out, rows, channels, tile.endRow);
-        finishPart(sums, &out, rows, channels, tile.endRow, 0);
+        finish(sums, &out, rows, channels, tile.endRow);
     }
 }

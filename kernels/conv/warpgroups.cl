@@ -27,10 +27,8 @@ INLINE void placePart(int* rows, int* channels, const Product* product, const Ti
         channels[vector] = channelOf(product, out, tile->group, tile->column + vector * 32 + item % 4 * 8);
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve(SOURCE(half),
-                                                                        TENSOR(const half, weights),
-                                                                        global const void* front, Product product,
-                                                                        EPILOGUE_ARGUMENTS)
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
+convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
     local Step ring[STAGES] __attribute__((aligned(1024)));
     TRACK_COPIES_AND_PRODUCTS;

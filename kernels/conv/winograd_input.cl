@@ -39,8 +39,9 @@ kernel void winogradInput(TENSOR(const float, src), Planes input, Sliding window
         UNROLLED_FOR (int i = 0; i < 36; ++i)
         {
             const int y = patch.y * 4 - window.padTop + i / 6, x = patch.x * 4 - window.padLeft + i % 6;
-            values[i] =
-                isInside(input, y, x) ? *(global const Values*)(START(src) + (offsetAt(input, patch.n, y, x) + vector * WIDTH)) : 0.f;
+            values[i] = isInside(input, y, x)
+                            ? *(global const Values*)(START(src) + (offsetAt(input, patch.n, y, x) + vector * WIDTH))
+                            : 0.f;
         }
         UNROLLED_FOR (int row = 0; row < 6; ++row)
             transform(values + row * 6, 1);

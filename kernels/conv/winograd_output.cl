@@ -54,8 +54,8 @@ INLINE void transformPatch(floatv* values, global const float* patch, int pitch,
 }
 
 /// `pixels` is the output, as pooled if POOLED. `pitch` is the channels of each of the 36 products.
-kernel WITH_MOST_REGISTERS void winogradOutput(SOURCE(float), int pitch, Pixels patches, int first, int count, Divisor vectors,
-                           Pixels pixels, EPILOGUE_ARGUMENTS)
+kernel WITH_MOST_REGISTERS void winogradOutput(SOURCE(float), int pitch, Pixels patches, int first, int count,
+                                               Divisor vectors, Pixels pixels, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
     FOR_EACH_ITEM (item, count * vectors.value)

@@ -99,6 +99,18 @@ INLINE Position positionAt(const Nest* nest, int index)
     return position;
 }
 
+#if GRAIN == 1
+#define FOR_EACH_POSITION(position, nest)                                                                              \
+    FOR_EACH_ITEM (item, (nest).count)                                                                                 \
+        for (Position position = positionAt(&(nest), item); once; once = 0)
+#else
+/// Divides only at the end of the innermost loop.
+#define FOR_EACH_POSITION(position, nest)                                                                              \
+    for (int item = get_global_id(0) * GRAIN, end = item + min(GRAIN, (nest).count - item); item < end;)               \
+        for (Position position = positionAt(&(nest), item); item < end && position.along[0] < (nest).sizes[0].value;   \
+             ++item, ++position.along[0])
+#endif
+
 INLINE int offsetOf(const Layout* layout, const Position* position)
 {
     int offset = 0;

@@ -9,7 +9,7 @@
 
 /// `src` is the queries.
 #define ATTENTION_ARGUMENTS                                                                                            \
-    Nest heads, Attention sizes, SOURCE(char), Layout src, TENSOR(const char, keys), Layout keys,           \
+    Nest heads, Attention sizes, SOURCE(char), Layout src, TENSOR(const char, keys), Layout keys,                      \
         TENSOR(const char, values), Layout values, TENSOR(const char, bias), Layout bias, TENSOR(char, dst),           \
         Layout dst
 

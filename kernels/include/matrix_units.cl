@@ -77,7 +77,8 @@ typedef uint8 Inputs;
 #define ON_SUBGROUPS
 #endif
 
-// A kernel starts with `PREPARE_UNIT;`. multiplyStep() takes PART_ROWS matrices B, and PART_VECTORS matrices A in memory.
+// A kernel starts with `PREPARE_UNIT;`. multiplyStep() takes PART_ROWS matrices B, and PART_VECTORS matrices A in
+// memory.
 
 #if DOT2
 
@@ -156,7 +157,8 @@ __attribute__((noinline)) float8 emulate(local const Weights* a, local const Inp
     {
         const int i = at / 16, k = at % 16;
         const int2 inA = placeInA(rowOfSum(i, lane), k, lane), inB = placeInB(k, lane % UNIT_PIXELS, lane);
-        sums[i] += vload_half(inA.y, (local const half*)(a + inA.x)) * vload_half(inB.y, (local const half*)(b + inB.x));
+        sums[i] +=
+            vload_half(inA.y, (local const half*)(a + inA.x)) * vload_half(inB.y, (local const half*)(b + inB.x));
     }
     return vload8(0, sums);
 }

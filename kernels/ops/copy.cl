@@ -1,12 +1,10 @@
 // Copies between any two layouts and types. A work-item moves one vector of a line of `length` elements.
 #include "include/any_layout.cl"
 
-kernel void copy(Nest nest, int length, int vectorLoop, SOURCE(char), Layout src, TENSOR(char, dst),
-                 Layout dst)
+kernel void copy(Nest nest, int length, int vectorLoop, SOURCE(char), Layout src, TENSOR(char, dst), Layout dst)
 {
-    FOR_EACH_ITEM (item, nest.count)
+    FOR_EACH_POSITION (position, nest)
     {
-        const Position position = positionAt(&nest, item);
         const int count = elementsLeft(&position, length, vectorLoop);
         // Integers travel as the bits of floats.
         floatv value = loadSome(srcBuffer, src.type, LINE_START(src, position), src.step, count);

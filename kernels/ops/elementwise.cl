@@ -3,9 +3,8 @@
 
 kernel void elementwise(Nest nest, int length, int vectorLoop, SOURCE(char), Layout src, EPILOGUE_ARGUMENTS)
 {
-    FOR_EACH_ITEM (item, nest.count)
+    FOR_EACH_POSITION (position, nest)
     {
-        const Position position = positionAt(&nest, item);
         const int count = elementsLeft(&position, length, vectorLoop);
         const floatv value = LOAD(src, position, 0, count);
         LOAD_AND_FINISH(value, position, 0, count);

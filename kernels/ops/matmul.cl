@@ -3,8 +3,8 @@
 // `right` advance along the depth.
 #include "include/any_epilogue.cl"
 
-kernel void matmul(Nest nest, int length, int depth, SOURCE(char), Layout src, TENSOR(const char, right),
-                   Layout right, EPILOGUE_ARGUMENTS)
+kernel void matmul(Nest nest, int length, int depth, SOURCE(char), Layout src, TENSOR(const char, right), Layout right,
+                   EPILOGUE_ARGUMENTS)
 {
     FOR_EACH_ITEM (item, nest.count)
     {

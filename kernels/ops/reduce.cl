@@ -3,8 +3,8 @@
 #include "include/lines.cl"
 
 /// `kind` is REDUCE_SUM, _MAX or _MIN, or REDUCE_L2 for the root of a sum. `take` is a TAKE_ value.
-kernel void reduce(Nest nest, Lines lines, int kind, int take, float divisor, int centred, SOURCE(char),
-                   Layout src, TENSOR(const char, centre), Layout centre, EPILOGUE_ARGUMENTS)
+kernel void reduce(Nest nest, Lines lines, int kind, int take, float divisor, int centred, SOURCE(char), Layout src,
+                   TENSOR(const char, centre), Layout centre, EPILOGUE_ARGUMENTS)
 {
     local Total shared[GROUP];
     FOR_MY_LINE (line, nest)

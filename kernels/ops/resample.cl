@@ -37,12 +37,11 @@ INLINE floatv weigh(Taps taps, global const char* buffer, int type, int start, i
 }
 
 /// `table` holds the taps of the rows, then those of the columns. The Layout of `src` has no strides for either.
-kernel void resample(Nest nest, int channels, SOURCE(char), Layout src, global const int2* table,
-                     int rowTaps, int columnTaps, float fill, EPILOGUE_ARGUMENTS)
+kernel void resample(Nest nest, int channels, SOURCE(char), Layout src, global const int2* table, int rowTaps,
+                     int columnTaps, float fill, EPILOGUE_ARGUMENTS)
 {
-    FOR_EACH_ITEM (item, nest.count)
+    FOR_EACH_POSITION (position, nest)
     {
-        const Position position = positionAt(&nest, item);
         const int count = elementsLeft(&position, channels, 0), start = LINE_START(src, position);
         const Operands operands = LOAD_OPERANDS(position, 0, count);
         const Taps taps = {table + position.along[2] * rowTaps,

@@ -2,9 +2,9 @@
 // `centre`, and its `total`, which is the variance or the sum of exponentials. Work is shared out as in copy.cl.
 #include "include/any_epilogue.cl"
 
-kernel void rescale(Nest nest, int length, int vectorLoop, int kind, int centred, float epsilon,
-                    SOURCE(char), Layout src, TENSOR(const char, centre), Layout centre,
-                    TENSOR(const char, total), Layout total, EPILOGUE_ARGUMENTS)
+kernel void rescale(Nest nest, int length, int vectorLoop, int kind, int centred, float epsilon, SOURCE(char),
+                    Layout src, TENSOR(const char, centre), Layout centre, TENSOR(const char, total), Layout total,
+                    EPILOGUE_ARGUMENTS)
 {
     FOR_EACH_ITEM (item, nest.count)
     {

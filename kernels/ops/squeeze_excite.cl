@@ -57,8 +57,8 @@ squeeze(SOURCE(element), Rows input, Excitation sizes, global const element* wei
 
 /// The hidden layer has at most ITEMS vectors.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-excite(SOURCE(element), Rows input, Excitation sizes, global const element* weights,
-       global const float* layerBiases, TENSOR(const float, shares), Stages first, Stages second, EPILOGUE_ARGUMENTS)
+excite(SOURCE(element), Rows input, Excitation sizes, global const element* weights, global const float* layerBiases,
+       TENSOR(const float, shares), Stages first, Stages second, EPILOGUE_ARGUMENTS)
 {
     local floatv shared[ITEMS], hidden[ITEMS];
     const Output out = OUTPUT;

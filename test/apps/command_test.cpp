@@ -21,6 +21,14 @@ TEST_F(Command, DevicesListsTheOneThatTheTestsUse)
     EXPECT_TRUE(call("oclnet devices").ended(0, {"0: ", getDeviceName()}));
 }
 
+TEST_F(Command, DevicesChecksBuiltInNetsInBothPrecisions)
+{
+    SKIP_WITHOUT_OPENCL();
+    const Outcome report = oclnet("devices --check");
+    EXPECT_TRUE(report.ended(0, {getDeviceName(), "fp16 runs on", "residual", "mobile", "transformer", "agrees"}));
+    EXPECT_TRUE(call("oclnet devices --check --device nothing").ended(1, {"no OpenCL device matches"}));
+}
+
 TEST_F(Command, RunWritesTheNamedOutputsInOrder)
 {
     saveNet(10);
@@ -62,7 +70,7 @@ TEST_F(Command, WithoutOpenClANetRunsOnTheCpuUnlessOpenClIsAskedFor)
     const std::string noDriver = "OCL_ICD_VENDORS=. OCL_ICD_FILENAMES=";
     EXPECT_TRUE(call("oclnet bench net.yml --runs 1 --json", noDriver).ended(0, {"\"backend\":\"cpu\""}));
     EXPECT_TRUE(call("oclnet bench net.yml --backend opencl", noDriver)
-                    .ended(1, {"no OpenCL device", openCvHasOpenCl() ? "driver" : "built without OpenCL"}));
+                    .ended(1, {"no OpenCL device", runtime::openCvHasOpenCl() ? "driver" : "built without OpenCL"}));
 }
 
 TEST_F(Command, BenchPrintsOneObjectAndMakesUpMissingWeights)

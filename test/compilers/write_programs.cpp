@@ -42,9 +42,12 @@ runtime::DeviceFacts arc(const char* name, int computeUnits, int smallestSubgrou
 /// Iris Xe, Arc A770 and B580; Radeon RX 6900 XT, 7900 XTX and 9070 XT.
 std::vector<runtime::DeviceFacts> describedDevices()
 {
-    return {gpu("tgllp", 0x8086, 96, 512),   arc("dg2", 512, 8),
-            arc("bmg", 160, 16),             gpu("gfx1030", 0x1002, 40, 256),
-            gpu("gfx1100", 0x1002, 48, 256), gpu("gfx1201", 0x1002, 32, 256)};
+    return {gpu("tgllp", 0x8086, 96, 512),
+            arc("dg2", 512, 8),
+            arc("bmg", 160, 16),
+            gpu("gfx1030", 0x1002, 40, 256),
+            gpu("gfx1100", 0x1002, 48, 256),
+            gpu("gfx1201", 0x1002, 32, 256)};
 }
 
 graph::LoweringRequest requestFor(const net::NetImpl& net)

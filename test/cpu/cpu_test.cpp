@@ -174,6 +174,30 @@ TEST(CpuPlacement, ReusesTheMemoryOfDeadValues)
     EXPECT_EQ(cpu::placeValues(schedule, std::vector<size_t>(schedule.steps.size())).arenaSize, 2u * 4 * 16 * 16);
 }
 
+TEST(CpuPlacement, PutsRunsInsideTheirWhole)
+{
+    Random random(1);
+    const Tensor input = random.floats({1, 4, 3, 5});
+    Case net;
+    const ValueId x = net.input(input), a = net.node(Unary{UnaryKind::Abs}, {x}),
+                  b = net.node(Unary{UnaryKind::Relu}, {x});
+    const ValueId inner = net.node(Concat{1}, {a, b, a}),
+                  middle = net.node(Slice{}, {inner, net.list({3}), net.list({9}), net.list({1})});
+    const auto innerAt = [values = Array(input)](int channel, const Index& i) {
+        const double value = values[{0, channel % 4, i[2], i[3]}];
+        return channel / 4 == 1 ? std::max(value, 0.) : std::abs(value);
+    };
+    net.expect(middle, Array({1, 6, 3, 5}, [&](const Index& i) { return innerAt(i[1] + 3, i); }));
+    net.expect(net.node(Concat{1}, {inner, middle}),
+               Array({1, 18, 3, 5}, [&](const Index& i) { return innerAt(i[1] < 12 ? i[1] : i[1] - 9, i); }));
+    check(net, cpuTargets());
+
+    net.graph.outputs.erase(net.graph.outputs.begin());
+    const Schedule schedule = lower(net.graph, net.inputs, false);
+    EXPECT_EQ(cpu::placeValues(schedule, std::vector<size_t>(schedule.steps.size())).arenaSize, 0U)
+        << "all is computed in the caller's array";
+}
+
 TEST(CpuWeightCache, PacksOnceForAsLongAsAPlanHoldsTheWeights)
 {
     const Tensor weights = Random(1).floats({4, 2, 1, 1});

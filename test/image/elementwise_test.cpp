@@ -75,7 +75,7 @@ Call convertWith(double alpha, double beta)
 
 bool hasDoubles()
 {
-    return !openCvHasOpenCl() || image::traitsOf(runtime::Device::current()->facts()).hasDoubles;
+    return !testsOpenCl() || image::traitsOf(runtime::Device::current()->facts()).hasDoubles;
 }
 
 /// The parameter is a depth.

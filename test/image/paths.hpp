@@ -53,7 +53,7 @@ inline testing::AssertionResult givesEverywhere(const Call& call, const Argument
     const Mat onCpu = resultOnCpu(call, arguments);
     if (auto result = holds(onCpu, arguments.dst, expected, tolerance); !result)
         return result << " on the Mat path";
-    if (!openCvHasOpenCl())
+    if (!testsOpenCl())
         return testing::AssertionSuccess();
     for (const int limit : {1, groupLimit})
     {

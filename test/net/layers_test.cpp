@@ -20,7 +20,7 @@ void expectOnBothPaths(const Mat& src, const Array& expected, const Function& fu
     EXPECT_EQ(costOf([&] { function(src, host); }).launches, 0);
     EXPECT_TRUE(near(host, expected)) << "on the CPU";
     UMat device;
-    EXPECT_EQ(costOf([&] { function(onDevice(src), device); }).launches > 0, openCvHasOpenCl());
+    EXPECT_EQ(costOf([&] { function(onDevice(src), device); }).launches > 0, testsOpenCl());
     EXPECT_TRUE(near(device, expected)) << "on OpenCL";
 }
 

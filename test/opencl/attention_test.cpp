@@ -120,6 +120,15 @@ TEST_P(KernelAttention, BiasesAndMasksAreHonoured)
     checkSpec(spec);
 }
 
+TEST(KernelAttentionWithFewRegisters, IsRight)
+{
+    Random random(5);
+    const opencl::PlanOptions options{false, opencl::KernelStyle::Gpu, {}, opencl::knownArchitectures().back()};
+    const AttentionSpec spec = onSimulator() ? AttentionSpec{1, 3, 67, 5, 3} : AttentionSpec{2, 70, 333, 27, 21};
+    ASSERT_LE(options.architecture->registersAnItem, 128);
+    check(attentionCase(spec, random), {openclTarget(options)});
+}
+
 INSTANTIATE_TEST_SUITE_P(, KernelAttention, testing::ValuesIn(kernelStyles()), nameOfStyle);
 
 } // namespace

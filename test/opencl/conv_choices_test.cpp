@@ -32,27 +32,6 @@ Window square(int side, int stride = 1)
     return {{side, side}, {stride, stride}, {}, {side / 2, side / 2, side / 2, side / 2}};
 }
 
-/// Leaves the case without an output, so that more layers can follow.
-std::pair<ValueId, Array> takeOutput(Case& conv)
-{
-    std::pair<ValueId, Array> output(conv.graph.outputs[0].value, conv.expected[0]);
-    conv.graph.outputs.clear();
-    conv.expected.clear();
-    return output;
-}
-
-Case pooledCase(const ConvSpec& conv, Random& random)
-{
-    Case pooled = convCase(conv, random);
-    const auto [result, map] = takeOutput(pooled);
-    pooled.expect(pooled.node(Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {result}),
-                  Array({map.shape[0], map.shape[1], map.shape[2] / 2, map.shape[3] / 2}, [&map = map](const Index& i) {
-                      const auto at = [&](int y, int x) { return map.at(i[0], i[1], 2 * i[2] + y, 2 * i[3] + x); };
-                      return std::max({at(0, 0), at(0, 1), at(1, 0), at(1, 1)});
-                  }));
-    return pooled;
-}
-
 class KernelChoices : public testing::TestWithParam<PlanOptions>
 {
 protected:

@@ -33,6 +33,7 @@ struct State
     Fault fault;
     std::string firstHit;
     Limits limits;
+    std::map<const void*, std::map<unsigned, std::string>> poses;
 };
 
 /// Never destroyed: OpenCV releases objects as the process ends.
@@ -152,6 +153,15 @@ void cap(void* answer, size_t limit)
 
 cl_int CL_API_CALL getDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void* answer, size_t* needed)
 {
+    const auto posed = locked([&] { return state.poses[device]; });
+    if (const auto found = posed.find(what); found != posed.end())
+    {
+        if (answer)
+            std::memcpy(answer, found->second.data(), std::min(size, found->second.size()));
+        if (needed)
+            *needed = found->second.size();
+        return CL_SUCCESS;
+    }
     const cl_int status = watched<&Table::clGetDeviceInfo, cl_int>(device, what, size, answer, needed);
     if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         cap<cl_ulong>(answer, limits().bufferBytes);
@@ -174,6 +184,13 @@ cl_int CL_API_CALL getGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     const cl_int status = watched<&Table::clGetKernelWorkGroupInfo, cl_int>(kernel, device, what, size, answer, needed);
     if (what == CL_KERNEL_WORK_GROUP_SIZE)
         cap<size_t>(answer, limits().kernelGroupSize);
+    if (const size_t from = limits().spillingGroupSize; from && what == CL_KERNEL_PRIVATE_MEM_SIZE)
+    {
+        size_t group[3] = {};
+        state.driver.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof(group), group,
+                                              nullptr);
+        *static_cast<cl_ulong*>(answer) = group[0] * group[1] >= from ? 4096 : 0;
+    }
     return status;
 }
 
@@ -287,6 +304,11 @@ std::string repair()
 void impose(const Limits& limits)
 {
     locked([&] { state.limits = limits; });
+}
+
+void pose(const void* device, const std::map<unsigned, std::string>& answers)
+{
+    locked([&] { state.poses[device] = answers; });
 }
 
 } // namespace cv::oclnet::test::spy

@@ -32,8 +32,12 @@ std::string repair();
 struct Limits
 {
     size_t bufferBytes = 0;
-    size_t kernelGroupSize = 0; ///< of each kernel, not of the device
+    size_t kernelGroupSize = 0;   ///< of each kernel, not of the device
+    size_t spillingGroupSize = 0; ///< a kernel that is built for work-groups of this size or more says that it spills
 };
 void impose(const Limits& limits);
+
+/// What a device answers to clGetDeviceInfo from now on, as bytes by question. None ends that.
+void pose(const void* device, const std::map<unsigned, std::string>& answers);
 
 } // namespace cv::oclnet::test::spy

@@ -45,6 +45,26 @@ Case convCase(const ConvSpec& spec, Random& random)
     return result;
 }
 
+std::pair<ValueId, Array> takeOutput(Case& conv)
+{
+    std::pair<ValueId, Array> output(conv.graph.outputs[0].value, conv.expected[0]);
+    conv.graph.outputs.clear();
+    conv.expected.clear();
+    return output;
+}
+
+Case pooledCase(const ConvSpec& conv, Random& random)
+{
+    Case pooled = convCase(conv, random);
+    const auto [result, map] = takeOutput(pooled);
+    pooled.expect(pooled.node(Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {result}),
+                  Array({map.shape[0], map.shape[1], map.shape[2] / 2, map.shape[3] / 2}, [&map = map](const Index& i) {
+                      const auto at = [&](int y, int x) { return map.at(i[0], i[1], 2 * i[2] + y, 2 * i[3] + x); };
+                      return std::max({at(0, 0), at(0, 1), at(1, 0), at(1, 1)});
+                  }));
+    return pooled;
+}
+
 Window randomWindow(Random& random, int height, int width, int maxKernel)
 {
     const auto fitAxis = [&](int size, int& kernel, int& stride, int& dilation, int& before, int& after) {

@@ -26,6 +26,12 @@ struct ConvSpec
 /// With random values, of which the results are about 1 in size.
 Case convCase(const ConvSpec& spec, Random& random);
 
+/// The same, followed by a 2x2 max pooling.
+Case pooledCase(const ConvSpec& conv, Random& random);
+
+/// Leaves the case without an output, so that more layers can follow.
+std::pair<graph::ValueId, Array> takeOutput(Case& conv);
+
 /// Any kernel up to `maxKernel`, with strides, dilations and four pads, that fits a map of this size.
 graph::Window randomWindow(Random& random, int height, int width, int maxKernel);
 

@@ -9,17 +9,17 @@
 
 namespace cv::oclnet::test {
 
-/// The tests have a device unless OpenCV itself lacks OpenCL.
-using runtime::openCvHasOpenCl;
+/// The tests have a device unless OpenCV itself lacks OpenCL, or OCLNET_TEST_DEVICE is "none".
+bool testsOpenCl();
 
 #define SKIP_WITHOUT_OPENCL()                                                                                          \
-    if (!runtime::openCvHasOpenCl())                                                                                   \
-    GTEST_SKIP() << "OpenCV was built without OpenCL"
+    if (!testsOpenCl())                                                                                   \
+    GTEST_SKIP() << "only the CPU path is tested"
 
 /// Those that a net can have.
 inline std::vector<int> backends()
 {
-    return openCvHasOpenCl() ? std::vector<int>{BACKEND_OPENCL, BACKEND_CPU} : std::vector<int>{BACKEND_CPU};
+    return testsOpenCl() ? std::vector<int>{BACKEND_OPENCL, BACKEND_CPU} : std::vector<int>{BACKEND_CPU};
 }
 
 /// Whether the device is Oclgrind with the limits of phone/phone.cmake.

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "cpu/engine.hpp"
+#include "cpu/simd.hpp"
 #include "graph/lowering.hpp"
 #include "runtime/counters.hpp"
 #include "support/device.hpp"
@@ -61,10 +62,15 @@ void expectKernelsRan(const Schedule& schedule, const opencl::PlanSummary& plan,
 class OptimizedScope
 {
 public:
-    explicit OptimizedScope(bool optimized) { setUseOptimized(optimized); }
+    explicit OptimizedScope(const Target& target)
+    {
+        setUseOptimized(target.optimized);
+        cpu::limitLanes(target.lanes);
+    }
     ~OptimizedScope()
     {
         setUseOptimized(true);
+        cpu::limitLanes(cpu::maxLanes);
         ocl::setUseOpenCL(usedOpenCL_);
     }
 
@@ -88,7 +94,10 @@ const char* nameOf(KernelStyle style)
 
 std::vector<Target> cpuTargets()
 {
-    return {{"CPU"}, {"CPU baseline", std::nullopt, false}};
+    std::vector<Target> targets = {{"CPU"}, {"CPU baseline", std::nullopt, false}};
+    if (cpu::widestLanes() > 8)
+        targets.push_back({"CPU AVX2", std::nullopt, true, 8});
+    return targets;
 }
 
 Target openclTarget(const opencl::PlanOptions& options)
@@ -98,7 +107,7 @@ Target openclTarget(const opencl::PlanOptions& options)
 
 std::vector<Target> allTargets()
 {
-    if (!openCvHasOpenCl())
+    if (!testsOpenCl())
         return cpuTargets();
     if (onSimulatedPhone()) // what such a device gets by itself
         return {openclTarget({false, KernelStyle::Native}), openclTarget({true, KernelStyle::Native})};
@@ -115,7 +124,7 @@ std::vector<Tensor> run(const Schedule& schedule, const std::vector<Tensor>& inp
 {
     if (!target.opencl)
     {
-        const OptimizedScope scope(target.optimized);
+        const OptimizedScope scope(target);
         return runPlan(*cpu::Engine().compile(schedule), schedule, inputs,
                        [](GuardedArray& array) { return array.onHost(); });
     }

@@ -11,11 +11,12 @@ struct Target
     std::string name;
     std::optional<opencl::PlanOptions> opencl; ///< none for the CPU path
     bool optimized = true;                     ///< for cv::setUseOptimized()
+    int lanes = 16;                            ///< the most that the CPU path may use
 
     bool half() const { return opencl && opencl->half; }
 };
 
-/// The CPU path with the widest vectors that the host has, and with the baseline ones.
+/// The CPU path with each width of vectors that the host has, the widest first.
 std::vector<Target> cpuTargets();
 Target openclTarget(const opencl::PlanOptions& options);
 /// The CPU path, and OpenCL with each style of kernel in single and half precision. Under the simulator, only OpenCL.

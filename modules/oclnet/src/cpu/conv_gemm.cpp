@@ -35,8 +35,8 @@ struct PanelWindows
 struct TapCells
 {
     int offsets[panelColumns] = {};
-    float inside[panelColumns] = {}; ///< 1 or 0
-    int64_t origin;                  ///< the offset that column 0 has or would have
+    int inside[panelColumns] = {}; ///< -1 or 0
+    int64_t origin;                ///< the offset that column 0 has or would have
     bool evenlySpaced; ///< each cell that is inside lies at origin + column * stride, with a stride of 1 or 2
 
     /// (y, x) is the tap's cell in the first window.
@@ -56,7 +56,7 @@ struct TapCells
             if (y < 0 || y >= height || x < 0 || x >= width)
                 continue;
             offsets[i] = static_cast<int>(y * width + x);
-            inside[i] = 1;
+            inside[i] = -1;
             evenlySpaced = evenlySpaced && offsets[i] == origin + i * stride.x;
         }
     }
@@ -92,10 +92,7 @@ OCLNET_INLINE void packAnyTap(Planes planes, const TapCells& tap, int step, floa
         {
             OCLNET_UNROLL
             for (int i = 0; i < panelColumns; i += lanes<V>)
-            {
-                const V cells = loadCells<V>(planes.first + start, step, i);
-                store(packed + i, load<V>(tap.inside + i) != 0.f ? cells : V{});
-            }
+                store(packed + i, masked(loadCells<V>(planes.first + start, step, i), tap.inside + i));
             continue;
         }
         const float* cells = planes.first + plane * planes.size;

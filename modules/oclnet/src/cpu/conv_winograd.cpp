@@ -6,8 +6,8 @@
 #include "base/arithmetic.hpp"
 #include "cpu/conv.hpp"
 #include "cpu/gemm.hpp"
+#include "cpu/quads.hpp"
 #include "cpu/rows.hpp"
-#include "cpu/simd.hpp"
 #include "cpu/weight_cache.hpp"
 
 #include <algorithm>
@@ -64,32 +64,33 @@ struct OutputLine
     }
 };
 
-/// Applies Line's transform down and across the patches of a panel. read(cell, lane) and write(cell, lane, V) move
-/// vectors of tiles; cells are counted row by row.
+/// Applies Line's transform across and down a vector of patches. read(y, row) and write(y, row) move a row of cells.
 template <class V, class Line, class Read, class Write>
 OCLNET_INLINE void transformPatches(const Read& read, const Write& write)
 {
-    for (int lane = 0; lane < panelColumns; lane += lanes<V>)
+    V across[patchSide][Line::results], down[Line::results][Line::results];
+    OCLNET_UNROLL
+    for (int y = 0; y < patchSide; ++y)
     {
-        V halfway[Line::results][patchSide], line[patchSide], results[Line::results];
-        for (int x = 0; x < patchSide; ++x)
-        {
-            OCLNET_UNROLL
-            for (int y = 0; y < patchSide; ++y)
-                line[y] = read(y * patchSide + x, lane);
-            Line::transform(line, results);
-            OCLNET_UNROLL
-            for (int y = 0; y < Line::results; ++y)
-                halfway[y][x] = results[y];
-        }
-        for (int y = 0; y < Line::results; ++y)
-        {
-            Line::transform(halfway[y], results);
-            OCLNET_UNROLL
-            for (int x = 0; x < Line::results; ++x)
-                write(y * Line::results + x, lane, results[x]);
-        }
+        V row[patchSide];
+        read(y, row);
+        Line::transform(row, across[y]);
     }
+    OCLNET_UNROLL
+    for (int x = 0; x < Line::results; ++x)
+    {
+        V column[patchSide], results[Line::results];
+        OCLNET_UNROLL
+        for (int y = 0; y < patchSide; ++y)
+            column[y] = across[y][x];
+        Line::transform(column, results);
+        OCLNET_UNROLL
+        for (int y = 0; y < Line::results; ++y)
+            down[y][x] = results[y];
+    }
+    OCLNET_UNROLL
+    for (int y = 0; y < Line::results; ++y)
+        write(y, down[y]);
 }
 
 int tileCount(const MapShape& out)
@@ -100,8 +101,9 @@ int tileCount(const MapShape& out)
 /// Where the tiles of one panel lie, in channel 0. Tiles are counted through the whole batch.
 struct TilePanel
 {
-    int inputOffsets[patchCells][panelColumns] = {};
-    float inside[patchCells][panelColumns] = {}; ///< 1, or 0 for padding
+    int rowStarts[patchSide][panelColumns] = {}; ///< of the patches; a row of padding has the nearest one's
+    int lowest = 0, highest = 0;                 ///< of those
+    int inside[patchCells][panelColumns] = {};   ///< -1, or 0 for padding
     struct
     {
         int offset, height, width;
@@ -117,14 +119,18 @@ struct TilePanel
                       left = tile % across * tileSide;
             outputs[i] = {image * out.channels * out.planeSize() + top * out.width + left,
                           std::min(tileSide, out.height - top), std::min(tileSide, out.width - left)};
-            for (int cell = 0; cell < patchCells; ++cell)
+            for (int row = 0; row < patchSide; ++row)
             {
-                const int y = top - layer.window.pads.top + cell / patchSide,
-                          x = left - layer.window.pads.left + cell % patchSide;
-                if (y < 0 || y >= in.height || x < 0 || x >= in.width)
-                    continue;
-                inputOffsets[cell][i] = image * in.channels * in.planeSize() + y * in.width + x;
-                inside[cell][i] = 1;
+                const int y = top - layer.window.pads.top + row, x = left - layer.window.pads.left;
+                const int start = image * in.channels * in.planeSize() + std::clamp(y, 0, in.height - 1) * in.width + x;
+                rowStarts[row][i] = start;
+                lowest = std::min(lowest, start);
+                highest = std::max(highest, start);
+                for (int column = 0; column < patchSide; ++column)
+                {
+                    const bool there = y >= 0 && y < in.height && x + column >= 0 && x + column < in.width;
+                    inside[row * patchSide + column][i] = there ? -1 : 0;
+                }
             }
         }
     }
@@ -141,23 +147,56 @@ struct TransformInputs
     template <class V>
     OCLNET_INLINE static void run(const MapShape& in, const TilePanel& panel, const float* input, float* transformed)
     {
-        const ptrdiff_t pitch = cellPitch(in.channels);
-        for (int channel = 0; channel < in.channels; ++channel, input += in.planeSize(), transformed += panelColumns)
+        const int64_t size = int64_t{in.planes()} * in.planeSize();
+        for (int channel = 0; channel < in.channels; ++channel, transformed += panelColumns)
         {
-            float patches[patchCells][panelColumns];
-            for (int cell = 0; cell < patchCells; ++cell)
+            // Padding is read from whatever lies there, and masked. Only at the tensor's two ends is there nothing.
+            const int64_t plane = int64_t{channel} * in.planeSize();
+            const float* source = input + plane;
+            const auto* starts = panel.rowStarts;
+            float copy[patchSide][panelColumns][patchSide];
+            int copyStarts[patchSide][panelColumns];
+            if (plane + panel.lowest < 0 || plane + panel.highest + patchSide > size)
             {
-                OCLNET_UNROLL
-                for (int i = 0; i < panelColumns; ++i)
-                    std::memcpy(&patches[cell][i], input + panel.inputOffsets[cell][i], sizeof(float));
+                copyPatches(panel, source, copy, copyStarts);
+                source = &copy[0][0][0];
+                starts = copyStarts;
             }
-            const auto read = [&](int cell, int lane) OCLNET_INLINE_LAMBDA -> V {
-                return load<V>(panel.inside[cell] + lane) != 0.f ? load<V>(patches[cell] + lane) : V{};
-            };
-            const auto write = [&](int cell, int lane, const V& value)
-                                   OCLNET_INLINE_LAMBDA { store(transformed + cell * pitch + lane, value); };
-            transformPatches<V, InputLine>(read, write);
+            for (int lane = 0; lane < panelColumns; lane += lanes<V>)
+                transform<V>(panel, source, starts, lane, transformed + lane, cellPitch(in.channels));
         }
+    }
+
+    static void copyPatches(const TilePanel& panel, const float* plane, float (*copy)[panelColumns][patchSide],
+                            int (*starts)[panelColumns])
+    {
+        for (int y = 0; y < patchSide; ++y)
+            for (int i = 0; i < panelColumns; ++i)
+            {
+                starts[y][i] = (y * panelColumns + i) * patchSide;
+                for (int x = 0; x < patchSide; ++x)
+                    copy[y][i][x] = panel.inside[y * patchSide + x][i] != 0 ? plane[panel.rowStarts[y][i] + x] : 0;
+            }
+    }
+
+    template <class V>
+    OCLNET_INLINE static void transform(const TilePanel& panel, const float* source, const int (*starts)[panelColumns],
+                                        int lane, float* transformed, ptrdiff_t pitch)
+    {
+        const auto read = [&](int y, V(&row)[patchSide]) OCLNET_INLINE_LAMBDA {
+            V left[4], right[4];
+            loadQuads(source, starts[y] + lane, left);
+            loadQuads(source + 2, starts[y] + lane, right);
+            OCLNET_UNROLL
+            for (int x = 0; x < patchSide; ++x)
+                row[x] = masked(x < 4 ? left[x] : right[x - 2], panel.inside[y * patchSide + x] + lane);
+        };
+        const auto write = [&](int y, const V(&row)[patchSide]) OCLNET_INLINE_LAMBDA {
+            OCLNET_UNROLL
+            for (int x = 0; x < patchSide; ++x)
+                store(transformed + (y * patchSide + x) * pitch, row[x]);
+        };
+        transformPatches<V, InputLine>(read, write);
     }
 };
 
@@ -167,23 +206,36 @@ struct TransformOutputs
     template <class V>
     OCLNET_INLINE static void run(const TilePanel& panel, const float* products, float bias, float* output, int width)
     {
-        float tiles[tileSide * tileSide][panelColumns];
-        const auto read = [&](int cell, int lane) OCLNET_INLINE_LAMBDA -> V {
-            return load<V>(products + cell * cellPitch(groupRows) + lane);
-        };
-        const auto write = [&](int cell, int lane, const V& value)
-                               OCLNET_INLINE_LAMBDA { store<V>(tiles[cell] + lane, value + bias); };
-        transformPatches<V, OutputLine>(read, write);
-
-        for (int i = 0; i < panelColumns; ++i)
+        for (int lane = 0; lane < panelColumns; lane += lanes<V>)
         {
-            const auto tile = panel.outputs[i];
-            for (int y = 0; y < tile.height; ++y)
-            {
+            float rows[tileSide][tileSide * lanes<V>];
+            const auto read = [&](int y, V(&row)[patchSide]) OCLNET_INLINE_LAMBDA {
                 OCLNET_UNROLL
-                for (int x = 0; x < tileSide; ++x)
-                    if (x < tile.width)
-                        output[tile.offset + y * width + x] = tiles[y * tileSide + x][i];
+                for (int x = 0; x < patchSide; ++x)
+                    row[x] = load<V>(products + (y * patchSide + x) * cellPitch(groupRows) + lane);
+            };
+            const auto write = [&](int y, V(&row)[tileSide]) OCLNET_INLINE_LAMBDA {
+                OCLNET_UNROLL
+                for (V& cell : row)
+                    cell += bias;
+                storeQuads(row, rows[y]);
+            };
+            transformPatches<V, OutputLine>(read, write);
+
+            for (int i = 0; i < lanes<V>; ++i)
+            {
+                const auto tile = panel.outputs[lane + i];
+                const int from = quadOfLane<V>(i);
+                if (tile.height == tileSide && tile.width == tileSide)
+                {
+                    OCLNET_UNROLL
+                    for (int y = 0; y < tileSide; ++y)
+                        std::memcpy(output + tile.offset + y * width, rows[y] + from, sizeof(float) * tileSide);
+                    continue;
+                }
+                for (int y = 0; y < tile.height; ++y)
+                    for (int x = 0; x < tile.width; ++x)
+                        output[tile.offset + y * width + x] = rows[y][from + x];
             }
         }
     }

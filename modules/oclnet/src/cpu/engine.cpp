@@ -85,6 +85,9 @@ public:
             workspaceSizes.push_back(routines_.back().workspaceSize);
         }
         placement_ = placeValues(schedule, workspaceSizes);
+        for (size_t step = 0; step < routines_.size(); ++step)
+            if (placement_.isView[step])
+                routines_[step] = {"view"};
     }
 
     void run(const std::vector<Mat>& inputs, const std::vector<Mat>& outputs,
@@ -119,16 +122,17 @@ private:
     float* destinationOf(ValueId value, const Arrays& arrays) const
     {
         const Place& place = placement_.values[value];
-        return place.kind == Place::Kind::Output ? reinterpret_cast<float*>(arrays.outputs[place.index].data)
-                                                 : arena_->data() + place.index;
+        return place.offset + (place.kind == Place::Kind::Output
+                                   ? reinterpret_cast<float*>(arrays.outputs[place.index].data)
+                                   : arena_->data() + place.index);
     }
 
     const float* sourceOf(ValueId value, const Arrays& arrays) const
     {
         const Place& place = placement_.values[value];
         if (place.kind == Place::Kind::Constant)
-            return schedule_.values[place.index].constant.floats().data();
-        return place.kind == Place::Kind::Input ? arrays.inputs[place.index].ptr<float>()
+            return schedule_.values[place.index].constant.floats().data() + place.offset;
+        return place.kind == Place::Kind::Input ? arrays.inputs[place.index].ptr<float>() + place.offset
                                                 : destinationOf(value, arrays);
     }
 

@@ -8,7 +8,7 @@
 
 namespace cv::oclnet::cpu {
 
-/// With AVX2, a tile takes 12 of the 16 registers.
+/// A tile is one panel of each, in 12 of AVX2's 16 registers or 24 of NEON's 32. AVX-512's has four panels of B.
 constexpr int panelRows = 6, panelColumns = 16;
 
 size_t packedRowsSize(int rows, int depth);
@@ -35,6 +35,7 @@ struct Product
     std::function<void(Span depth, Span columns, float* packed)> packB;
     /// If there: called on each piece of a row of C once it is complete, while it is still in the cache.
     std::function<void(int row, Span columns)> finish;
+    const float* packedB = nullptr; ///< in place of packB: panels that each have the whole depth
 };
 
 /// `count` products of one size, cut into blocks that fit the caches and keep all threads busy.

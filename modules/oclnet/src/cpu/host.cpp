@@ -3,13 +3,28 @@
 #include "base/arithmetic.hpp"
 #include "cpu/simd.hpp"
 
+#include <atomic>
 #include <opencv2/core/utility.hpp>
 
 namespace cv::oclnet::cpu {
+namespace {
 
-bool useAvx2()
+std::atomic<int> laneLimit{maxLanes};
+
+} // namespace
+
+int widestLanes()
 {
-    return checkHardwareSupport(CV_CPU_AVX2) && checkHardwareSupport(CV_CPU_FMA3);
+    // Neither is there after cv::setUseOptimized(false).
+    const int widest = checkHardwareSupport(CV_CPU_AVX512_SKX)                                  ? 16
+                       : checkHardwareSupport(CV_CPU_AVX2) && checkHardwareSupport(CV_CPU_FMA3) ? 8
+                                                                                                : lanes<BaselineVector>;
+    return std::min(widest, laneLimit.load(std::memory_order_relaxed));
+}
+
+void limitLanes(int most)
+{
+    laneLimit = most;
 }
 
 float* AlignedFloats::reserve(size_t count)

@@ -5,8 +5,6 @@
 #include "cpu/rows.hpp"
 #include "cpu/weight_cache.hpp"
 
-#include <algorithm>
-
 namespace cv::oclnet::cpu {
 namespace {
 
@@ -29,11 +27,7 @@ void multiply(const ConvLayer& layer, const ProductPlan& plan, const float* weig
                  operands.workspace + packedRowsSize(rows.first, plan.depth));
     });
     Product product{operands.workspace, nullptr, operands.outputs[0]};
-    product.packB = [&](Span depth, Span columns, float* packed) {
-        for (size_t column = columns.first; column < size_t(columns.end()); column += panelColumns)
-            packed = std::copy_n(weights + column * plan.depth + size_t(depth.first) * panelColumns,
-                                 depth.count * panelColumns, packed);
-    };
+    product.packedB = weights;
     product.finish = [&](int row, Span columns) {
         const Span span{row * plan.columns + columns.first, columns.count};
         addScaledRow(layer.bias.floats().data() + columns.first, 1, operands.outputs[0] + span.first, span.count);

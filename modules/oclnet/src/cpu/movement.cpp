@@ -54,8 +54,9 @@ Routine prepare(const graph::prim::Concat& concat, const StepContext& step)
             {
                 const int first = std::max(span.first, starts[part]), last = std::min(span.end(), starts[part + 1]);
                 const float* input = operands.inputs[part] + row * (starts[part + 1] - starts[part]);
-                std::copy_n(input + (first - starts[part]), last - first,
-                            operands.outputs[0] + row * starts.back() + first);
+                // A part that was computed in its place is not copied.
+                mapRow({}, input + (first - starts[part]), operands.outputs[0] + row * starts.back() + first,
+                       last - first);
             }
         });
     };

@@ -11,25 +11,83 @@ namespace {
 using graph::Schedule;
 using graph::ValueId;
 
-/// For each value, the one whose memory it uses.
-std::vector<ValueId> ownersOf(const Schedule& schedule)
+/// A value lies in the memory of another, its owner, which may be itself.
+struct Share
 {
-    std::vector<ValueId> owners(schedule.values.size());
-    std::iota(owners.begin(), owners.end(), 0);
+    ValueId owner;
+    size_t offset = 0;
+};
+
+/// Where a step's result starts in its input, if it is a run of that one's elements in their order.
+std::optional<size_t> startOfView(const Schedule& schedule, const graph::Step& step)
+{
+    if (step.is<graph::prim::Reshape>())
+        return 0;
+    const auto* strided = std::get_if<graph::prim::Strided>(&step.op);
+    if (!strided || !step.epilogue.terms.empty())
+        return std::nullopt;
+    const graph::Shape& shape = schedule.shape(step.outputs[0]);
+    const std::vector<int> from = graph::denseStrides(schedule.shape(step.inputs[0])), to = graph::denseStrides(shape);
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+        if (shape[axis] > 1 && int64_t{strided->axes[axis].step} * from[strided->axes[axis].source] != to[axis])
+            return std::nullopt;
+    return std::inner_product(from.begin(), from.end(), strided->start.begin(), size_t{0});
+}
+
+/// A view lies in its source. A part of a concatenation lies in the whole, if it is a run of that and is free to move.
+std::vector<Share> sharesOf(const Schedule& schedule)
+{
+    const auto sizeOf = [&](ValueId value) { return static_cast<size_t>(graph::elementCount(schedule.shape(value))); };
+    std::vector<Share> shares(schedule.values.size());
+    std::vector<bool> canMove(shares.size());
+    for (size_t value = 0; value < shares.size(); ++value)
+        shares[value] = {static_cast<ValueId>(value)};
     for (const graph::Step& step : schedule.steps)
-        if (std::holds_alternative<graph::prim::Reshape>(step.op))
-            owners[step.outputs[0]] = owners[step.inputs[0]];
-    return owners;
+    {
+        const std::optional<size_t> start = startOfView(schedule, step);
+        if (start)
+            shares[step.outputs[0]] = {shares[step.inputs[0]].owner, shares[step.inputs[0]].offset + *start};
+        for (const ValueId output : step.outputs)
+            canMove[output] = !start;
+    }
+    for (const ValueId output : schedule.outputs)
+        canMove[shares[output].owner] = false;
+
+    // Backwards, so that a whole has its place before its parts get theirs.
+    std::vector<std::optional<Share>> moved(shares.size());
+    for (auto step = schedule.steps.rbegin(); step != schedule.steps.rend(); ++step)
+    {
+        const auto* concat = std::get_if<graph::prim::Concat>(&step->op);
+        if (!concat || !step->epilogue.terms.empty() ||
+            graph::elementCount(schedule.shape(step->outputs[0]), 0, concat->axis) > 1)
+            continue;
+        Share next = moved[step->outputs[0]].value_or(Share{step->outputs[0]});
+        for (const ValueId part : step->inputs)
+        {
+            if (const ValueId owner = shares[part].owner;
+                canMove[owner] && !moved[owner] && sizeOf(owner) == sizeOf(part))
+                moved[owner] = next;
+            next.offset += sizeOf(part);
+        }
+    }
+    for (Share& share : shares)
+        if (const std::optional<Share>& place = moved[share.owner])
+            share = {place->owner, place->offset + share.offset};
+    return shares;
 }
 
 /// The places outside the arena, entered for the owners.
-std::vector<Place> outsidePlaces(const Schedule& schedule, const std::vector<ValueId>& owners)
+std::vector<Place> outsidePlaces(const Schedule& schedule, const std::vector<Share>& shares)
 {
     std::vector<Place> places(schedule.values.size());
     const auto isInPlace = [&](ValueId value) { return schedule.values[value].type != graph::DataType::Int; };
     for (size_t i = 0; i < schedule.outputs.size(); ++i)
-        if (isInPlace(schedule.outputs[i]))
-            places[owners[schedule.outputs[i]]] = {Place::Kind::Output, i};
+    {
+        const ValueId output = schedule.outputs[i], owner = shares[output].owner;
+        if (isInPlace(output) &&
+            graph::elementCount(schedule.shape(output)) == graph::elementCount(schedule.shape(owner)))
+            places[owner] = {Place::Kind::Output, i};
+    }
     for (size_t i = 0; i < schedule.inputs.size(); ++i)
         places[schedule.inputs[i]] = isInPlace(schedule.inputs[i]) ? Place{Place::Kind::Input, i} : Place{};
     for (size_t value = 0; value < places.size(); ++value)
@@ -42,8 +100,8 @@ std::vector<Place> outsidePlaces(const Schedule& schedule, const std::vector<Val
 
 Placement placeValues(const Schedule& schedule, const std::vector<size_t>& workspaceSizes)
 {
-    const std::vector<ValueId> owners = ownersOf(schedule);
-    Placement placement{outsidePlaces(schedule, owners), std::vector<size_t>(schedule.steps.size())};
+    const std::vector<Share> shares = sharesOf(schedule);
+    Placement placement{outsidePlaces(schedule, shares), std::vector<size_t>(schedule.steps.size())};
 
     std::vector<ArenaBlock> blocks;
     std::vector<size_t*> offsetOfBlock;
@@ -52,16 +110,17 @@ Placement placeValues(const Schedule& schedule, const std::vector<size_t>& works
         offsetOfBlock.push_back(&offset);
         return static_cast<int>(blocks.size()) - 1;
     };
-    std::vector<int> blockOfOwner(owners.size(), -1);
+    std::vector<int> blockOfOwner(shares.size(), -1);
     const auto use = [&](const std::vector<ValueId>& values, int time) {
         for (const ValueId value : values)
         {
-            Place& place = placement.values[owners[value]];
-            int& block = blockOfOwner[owners[value]];
+            const ValueId owner = shares[value].owner;
+            Place& place = placement.values[owner];
+            int& block = blockOfOwner[owner];
             if (block >= 0)
                 blocks[block].lastUse = time;
             else if (place.kind == Place::Kind::Arena)
-                block = addBlock(graph::elementCount(schedule.shape(value)), time, place.index);
+                block = addBlock(graph::elementCount(schedule.shape(owner)), time, place.index);
         }
     };
 
@@ -82,8 +141,13 @@ Placement placeValues(const Schedule& schedule, const std::vector<size_t>& works
         *offsetOfBlock[block] = offsets[block] / sizeof(float);
         placement.arenaSize = std::max(placement.arenaSize, (offsets[block] + blocks[block].bytes) / sizeof(float));
     }
-    for (size_t value = 0; value < owners.size(); ++value)
-        placement.values[value] = placement.values[owners[value]];
+    for (size_t value = 0; value < shares.size(); ++value)
+    {
+        const Place& owner = placement.values[shares[value].owner];
+        placement.values[value] = {owner.kind, owner.index, shares[value].offset};
+    }
+    for (const graph::Step& step : schedule.steps)
+        placement.isView.push_back(startOfView(schedule, step).has_value());
     return placement;
 }
 

@@ -55,19 +55,19 @@ struct MapRow
         {
         case UnaryKind::Identity: return vectors(OF_X(x));
         case UnaryKind::Relu: return vectors(OF_X(atLeast(x, 0)));
-        case UnaryKind::LeakyRelu: return vectors(OF_X(x < 0.f ? alpha * x : x));
+        case UnaryKind::LeakyRelu: return vectors(OF_X(ifNegative(x, alpha * x, x)));
         case UnaryKind::Ramp: return vectors(OF_X(atLeast(x, 0) + alpha * x));
         case UnaryKind::Clip: return vectors(OF_X(clip(x, alpha, beta)));
         case UnaryKind::Affine: return vectors(OF_X(alpha * x + beta));
-        case UnaryKind::Elu: return vectors(OF_X(beta * (x < 0.f ? alpha * exponentialMinusOne(atMost(x, 0)) : x)));
+        case UnaryKind::Elu: return vectors(OF_X(beta * ifNegative(x, alpha * exponentialMinusOne(atMost(x, 0)), x)));
         case UnaryKind::Sigmoid: return vectors(OF_X(sigmoid(x)));
         case UnaryKind::HardSigmoid: return vectors(OF_X(clip(alpha * x + beta, 0, 1)));
         case UnaryKind::HardSwish: return vectors(OF_X(x * clip(x / 6.f + 0.5f, 0, 1)));
-        case UnaryKind::Swish: return vectors(OF_X(x * sigmoid(x)));
+        case UnaryKind::Swish: return vectors(OF_X(x / onePlusExponential(-x)));
         case UnaryKind::Mish: return vectors(OF_X(mish(x)));
         case UnaryKind::Tanh: return vectors(OF_X(hyperbolicTangent(x)));
         case UnaryKind::GeluTanh: return vectors(OF_X(x * sigmoid(1.59576912f * (x + 0.044715f * x * x * x))));
-        case UnaryKind::Abs: return vectors(OF_X(x <= 0.f ? 0.f - x : x));
+        case UnaryKind::Abs: return vectors(OF_X(ifLess(V{}, x, x, 0.f - x)));
         case UnaryKind::Exp: return vectors(OF_X(exponential(x)));
         case UnaryKind::Log: return vectors(OF_X(logarithm(x)));
         case UnaryKind::Reciprocal: return vectors(OF_X(1.f / x));
@@ -95,10 +95,10 @@ struct CombineRows
         case BinaryKind::Div: return vectors(OF_A_B(a / b));
         case BinaryKind::Min: return vectors(OF_A_B(smaller(a, b)));
         case BinaryKind::Max: return vectors(OF_A_B(larger(a, b)));
-        case BinaryKind::PRelu: return vectors(OF_A_B(a < 0.f ? a * b : a));
-        case BinaryKind::Equal: return vectors(OF_A_B(a == b ? broadcast<V>(1) : V{}));
-        case BinaryKind::KeepIf: return vectors(OF_A_B(b != 0.f ? a : V{}));
-        case BinaryKind::KeepUnless: return vectors(OF_A_B(b == 0.f ? a : V{}));
+        case BinaryKind::PRelu: return vectors(OF_A_B(ifNegative(a, a * b, a)));
+        case BinaryKind::Equal: return vectors(OF_A_B(ifEqual(a, b, broadcast<V>(1), V{})));
+        case BinaryKind::KeepIf: return vectors(OF_A_B(ifEqual(b, V{}, V{}, a)));
+        case BinaryKind::KeepUnless: return vectors(OF_A_B(ifEqual(b, V{}, a, V{})));
         default: break;
         }
         const auto compute = graph::functionOf(kind).compute;

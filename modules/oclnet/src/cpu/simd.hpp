@@ -1,7 +1,8 @@
 // Vector code that is written once and compiled for each instruction set.
 //
-// A loop is a template over V, which is `float` or one of the compiler's vectors of floats. Arithmetic, comparisons
-// and `?:` mean the same on both, so a compiler without vectors gets the same loops on plain floats.
+// A loop is a template over V, which is `float` or one of the compiler's vectors of floats. Arithmetic means the same
+// on both, so a compiler without vectors gets the same loops on plain floats. Compare only through ifLess() and
+// ifEqual().
 #pragma once
 
 #include <cstddef>
@@ -12,7 +13,7 @@
 /// For whatever handles a V: only by being inlined does it take on the instruction set of vectorized().
 #define OCLNET_INLINE inline __attribute__((always_inline))
 #define OCLNET_INLINE_LAMBDA __attribute__((always_inline))
-#define OCLNET_UNROLL _Pragma("GCC unroll 16")
+#define OCLNET_UNROLL _Pragma("GCC unroll 24")
 // The warning is about passing wide vectors in calls, and inlining leaves none.
 #pragma GCC diagnostic ignored "-Wpsabi"
 #else
@@ -23,16 +24,34 @@
 #endif
 
 #if OCLNET_HAS_VECTORS && (defined(__x86_64__) || defined(__i386__))
-#define OCLNET_HAS_AVX2 1
+#define OCLNET_HAS_AVX 1
+#define OCLNET_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,fma")))
 #else
-#define OCLNET_HAS_AVX2 0
+#define OCLNET_HAS_AVX 0
+#endif
+
+#if OCLNET_HAS_VECTORS && (defined(__clang__) || __GNUC__ >= 12)
+#define OCLNET_HAS_SHUFFLES 1
+#else
+#define OCLNET_HAS_SHUFFLES 0
 #endif
 
 namespace cv::oclnet::cpu {
 
 #if OCLNET_HAS_VECTORS
-using BaselineVector = float __attribute__((vector_size(16)));
+template <int Lanes>
+struct VectorOf
+{
+    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias that depends on a parameter
+    typedef float Type __attribute__((vector_size(Lanes * sizeof(float))));
+};
+template <int Lanes>
+using Vector = typename VectorOf<Lanes>::Type;
+/// SSE2, or NEON.
+using BaselineVector = Vector<4>;
 #else
+template <int Lanes>
+using Vector = float;
 using BaselineVector = float;
 #endif
 
@@ -40,18 +59,33 @@ template <class V>
 constexpr int lanes = sizeof(V) / sizeof(float);
 
 /// The most lanes that any V has.
-constexpr int maxLanes = 8;
+constexpr int maxLanes = 16;
 
-/// Whether the processor has AVX2 and FMA, and cv::setUseOptimized() allows them.
-bool useAvx2();
+/// How many of V the processor's registers hold.
+template <class V>
+#ifdef __aarch64__
+constexpr int registers = 32;
+#else
+constexpr int registers = lanes<V> == 16 ? 32 : 16;
+#endif
 
-#if OCLNET_HAS_AVX2
-using Avx2Vector = float __attribute__((vector_size(32)));
+/// The lanes of the widest vectors that the processor has and that cv::setUseOptimized() allows: 16 with AVX-512, 8
+/// with AVX2 and FMA, and else those of the baseline.
+int widestLanes();
+/// For tests, which so reach the loops of narrower processors.
+void limitLanes(int most);
 
+#if OCLNET_HAS_AVX
 template <class Loop, class... Arguments>
 __attribute__((target("avx2,fma"))) auto runOnAvx2(const Arguments&... arguments)
 {
-    return Loop::template run<Avx2Vector>(arguments...);
+    return Loop::template run<Vector<8>>(arguments...);
+}
+
+template <class Loop, class... Arguments>
+OCLNET_AVX512 __attribute__((flatten)) auto runOnAvx512(const Arguments&... arguments)
+{
+    return Loop::template run<Vector<16>>(arguments...);
 }
 #endif
 
@@ -59,11 +93,59 @@ __attribute__((target("avx2,fma"))) auto runOnAvx2(const Arguments&... arguments
 template <class Loop, class... Arguments>
 auto vectorized(const Arguments&... arguments)
 {
-#if OCLNET_HAS_AVX2
-    if (useAvx2())
+#if OCLNET_HAS_AVX
+    const int widest = widestLanes();
+    if (widest == 16)
+        return runOnAvx512<Loop>(arguments...);
+    if (widest == 8)
         return runOnAvx2<Loop>(arguments...);
 #endif
     return Loop::template run<BaselineVector>(arguments...);
+}
+
+template <class V>
+OCLNET_INLINE void replaceWhereLess(const V& a, const V& b, const V& with, V& values)
+{
+    values = a < b ? with : values;
+}
+
+template <class V>
+OCLNET_INLINE void replaceWhereEqual(const V& a, const V& b, const V& with, V& values)
+{
+    values = a == b ? with : values;
+}
+
+#if OCLNET_HAS_AVX
+// GCC settles the type of a comparison's result where it reads it, and AVX-512's masks are of another type.
+OCLNET_AVX512 inline void replaceWhereLess(const Vector<16>& a, const Vector<16>& b, const Vector<16>& with,
+                                           Vector<16>& values)
+{
+    values = a < b ? with : values;
+}
+
+OCLNET_AVX512 inline void replaceWhereEqual(const Vector<16>& a, const Vector<16>& b, const Vector<16>& with,
+                                            Vector<16>& values)
+{
+    values = a == b ? with : values;
+}
+#endif
+
+/// a < b ? then : otherwise
+template <class V>
+OCLNET_INLINE V ifLess(const V& a, const V& b, const V& then, const V& otherwise)
+{
+    V result = otherwise;
+    replaceWhereLess(a, b, then, result);
+    return result;
+}
+
+/// a == b ? then : otherwise
+template <class V>
+OCLNET_INLINE V ifEqual(const V& a, const V& b, const V& then, const V& otherwise)
+{
+    V result = otherwise;
+    replaceWhereEqual(a, b, then, result);
+    return result;
 }
 
 template <class V>
@@ -86,13 +168,34 @@ OCLNET_INLINE V broadcast(float value)
     return value - V{};
 }
 
+#if OCLNET_HAS_VECTORS
+/// The vector of 32-bit integers that is as wide as V. A cast between the two keeps the bits.
+template <class V>
+using Bits = decltype(V{} < broadcast<V>(0));
+#endif
+
+/// The value in the lanes whose mask is -1, and zero in those where it is 0.
+template <class V>
+OCLNET_INLINE V masked(const V& value, const int* masks)
+{
+#if OCLNET_HAS_VECTORS
+    Bits<V> bits;
+    std::memcpy(&bits, masks, sizeof bits);
+    return (V)((Bits<V>)value & bits);
+#else
+    return *masks ? value : 0;
+#endif
+}
+
 /// source[0], source[2], ... It reads 2 * lanes values, so one beyond the last that it returns.
 template <class V>
 OCLNET_INLINE V loadEverySecond(const float* source)
 {
-#if OCLNET_HAS_VECTORS && (defined(__clang__) || __GNUC__ >= 12)
+#if OCLNET_HAS_SHUFFLES
     const V low = load<V>(source), high = load<V>(source + lanes<V>);
-    if constexpr (lanes<V> == 8)
+    if constexpr (lanes<V> == 16)
+        return __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    else if constexpr (lanes<V> == 8)
     {
         // In two steps, each of which is one cheap instruction.
         const V withinHalves = __builtin_shufflevector(low, high, 0, 2, 8, 10, 4, 6, 12, 14);
@@ -106,6 +209,24 @@ OCLNET_INLINE V loadEverySecond(const float* source)
     for (int lane = 0; lane < lanes<V>; ++lane)
         values[lane] = source[2 * lane];
     return load<V>(values);
+#endif
+}
+
+/// Lane l is lane positions[l] - first of `values`.
+template <class V>
+OCLNET_INLINE V pick(const V& values, const int* positions, int first)
+{
+#if OCLNET_HAS_VECTORS && !defined(__clang__)
+    Bits<V> order;
+    std::memcpy(&order, positions, sizeof order);
+    return __builtin_shuffle(values, order - first);
+#else
+    float all[lanes<V>], picked[lanes<V>];
+    store(all, values);
+    OCLNET_UNROLL
+    for (int lane = 0; lane < lanes<V>; ++lane)
+        picked[lane] = all[positions[lane] - first];
+    return load<V>(picked);
 #endif
 }
 
@@ -149,6 +270,8 @@ OCLNET_INLINE void copyRow(const float* source, int step, float* destination, in
         store(destination + lastVector, loadEverySecond<V>(source + 2 * lastVector));
         destination[last] = source[2 * last];
     }
+    else if constexpr (width > 4)
+        copyRow<Vector<width / 2>>(source, step, destination, count);
     else
     {
         for (int i = 0; i < count; ++i)

@@ -10,14 +10,24 @@ namespace {
 /// Each axis that is kept has two elements or more, and a tensor has fewer than 2^31.
 constexpr int maxAxes = 31;
 
+struct ReadRun
+{
+    template <class V>
+    OCLNET_INLINE static void run(const float* source, int stride, float* destination, int count)
+    {
+        if (stride != 0 || count < lanes<V>)
+            return copyRow<V>(source, stride, destination, count);
+        const V values = broadcast<V>(*source);
+        for (int i = 0; i < count; i += lanes<V>)
+            store(destination + std::min(i, count - lanes<V>), values);
+    }
+};
+
 void readRun(const float* source, int stride, float* destination, int count)
 {
-    using V = BaselineVector;
-    if (stride != 0 || count < lanes<V>)
-        return copyRow<V>(source, stride, destination, count);
-    const V values = broadcast<V>(*source);
-    for (int i = 0; i < count; i += lanes<V>)
-        store(destination + std::min(i, count - lanes<V>), values);
+    if (count < 2 * maxLanes)
+        return ReadRun::run<BaselineVector>(source, stride, destination, count);
+    vectorized<ReadRun>(source, stride, destination, count);
 }
 
 } // namespace
@@ -39,15 +49,17 @@ StridedReader::StridedReader(const graph::Shape& shape, const std::vector<int>& 
 
 const float* StridedReader::read(const float* source, Span span, float* buffer) const
 {
+    const Axis& inner = axes_.front();
+    if (axes_.size() == 1 && inner.stride == 1)
+        return source + span.first;
     size_t axis = 0;
     int64_t offset = 0;
-    int indices[maxAxes] = {};
+    int indices[maxAxes];
     for (int rest = span.first; axis < axes_.size(); rest /= axes_[axis++].size)
     {
         indices[axis] = rest % axes_[axis].size;
         offset += indices[axis] * axes_[axis].stride;
     }
-    const Axis& inner = axes_.front();
     if (inner.stride == 1 && span.count <= inner.size - indices[0])
         return source + offset;
 

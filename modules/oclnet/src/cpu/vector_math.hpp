@@ -14,14 +14,14 @@ template <class V>
 OCLNET_INLINE V atLeast(const V& x, float bound)
 {
     const V bounds = broadcast<V>(bound);
-    return x < bounds ? bounds : x;
+    return ifLess(x, bounds, bounds, x);
 }
 
 template <class V>
 OCLNET_INLINE V atMost(const V& x, float bound)
 {
     const V bounds = broadcast<V>(bound);
-    return x > bounds ? bounds : x;
+    return ifLess(bounds, x, bounds, x);
 }
 
 template <class V>
@@ -33,22 +33,22 @@ OCLNET_INLINE V clip(const V& x, float low, float high)
 template <class V>
 OCLNET_INLINE V larger(const V& a, const V& b)
 {
-    const V ordered = a > b ? a : b;
-    return a == a ? ordered : a; // NOLINT(misc-redundant-expression): false for NaN
+    return ifEqual(a, a, ifLess(b, a, a, b), a);
 }
 
 template <class V>
 OCLNET_INLINE V smaller(const V& a, const V& b)
 {
-    const V ordered = a < b ? a : b;
-    return a == a ? ordered : a; // NOLINT(misc-redundant-expression): false for NaN
+    return ifEqual(a, a, ifLess(a, b, a, b), a);
+}
+
+template <class V>
+OCLNET_INLINE V ifNegative(const V& x, const V& then, const V& otherwise)
+{
+    return ifLess(x, V{}, then, otherwise);
 }
 
 #if OCLNET_HAS_VECTORS
-
-/// The vector of 32-bit integers that is as wide as V. A cast between the two keeps the bits.
-template <class V>
-using Bits = decltype(V{} < broadcast<V>(0));
 
 constexpr int mantissaBits = 23, exponentBias = 127;
 /// ln 2 in two parts, of which the first has so few bits that its product with an exponent is exact.
@@ -88,6 +88,14 @@ OCLNET_INLINE V exponential(const V& x)
     return (1.f + split.rest) * powerOfTwo<V>(half) * powerOfTwo<V>(split.exponent - half);
 }
 
+/// Beside 1, the subnormal numbers do not matter. It overflows a little early, from x = 88.4 on.
+template <class V>
+OCLNET_INLINE V onePlusExponential(const V& x)
+{
+    const SplitExp<V> split(clip(x, -30.f, 89.f));
+    return (1.f + split.rest) * powerOfTwo<V>(split.exponent) + 1.f;
+}
+
 /// e^x - 1, for x up to 88.
 template <class V>
 OCLNET_INLINE V exponentialMinusOne(const V& x)
@@ -101,19 +109,21 @@ template <class V>
 OCLNET_INLINE V logarithm(const V& x)
 {
     constexpr int sqrtHalfBits = 0x3f3504f3, subnormalShift = 24;
-    const Bits<V> subnormal = x < std::numeric_limits<float>::min();
-    const Bits<V> bits = (Bits<V>)(subnormal ? x * float(1 << subnormalShift) : x) & 0x7fffffff;
+    const V leastNormal = broadcast<V>(std::numeric_limits<float>::min());
+    const V shift = ifLess(x, leastNormal, broadcast<V>(subnormalShift), V{});
+    const Bits<V> bits = (Bits<V>)ifLess(x, leastNormal, x * float(1 << subnormalShift), x) & 0x7fffffff;
 
     // x = 2^exponent * m with m within a factor of sqrt(2) of 1, and ln m = 2 atanh((m - 1) / (m + 1)).
     const Bits<V> fromSqrtHalf = bits - sqrtHalfBits;
-    const V exponent = __builtin_convertvector((fromSqrtHalf >> mantissaBits) - (subnormal & subnormalShift), V);
+    const V exponent = __builtin_convertvector(fromSqrtHalf >> mantissaBits, V) - shift;
     const V m = (V)((fromSqrtHalf & ((1 << mantissaBits) - 1)) + sqrtHalfBits);
     const V s = (m - 1.f) / (m + 1.f), s2 = s * s;
     const V series = s * (2.f + s2 * (2.f / 3 + s2 * (2.f / 5 + s2 * (2.f / 7 + s2 * (2.f / 9)))));
     const V finite = exponent * ln2High + (exponent * ln2Low + series);
 
-    const V notPositive = x == 0.f ? broadcast<V>(-infinity) : broadcast<V>(std::numeric_limits<float>::quiet_NaN());
-    return x > 0.f ? (x < infinity ? finite : x) : notPositive;
+    const V notPositive =
+        ifEqual(x, V{}, broadcast<V>(-infinity), broadcast<V>(std::numeric_limits<float>::quiet_NaN()));
+    return ifLess(V{}, x, ifLess(x, broadcast<V>(infinity), finite, x), notPositive);
 }
 
 #else
@@ -121,6 +131,11 @@ OCLNET_INLINE V logarithm(const V& x)
 inline float exponential(float x)
 {
     return std::exp(x);
+}
+
+inline float onePlusExponential(float x)
+{
+    return 1 + std::exp(x);
 }
 
 inline float exponentialMinusOne(float x)
@@ -138,7 +153,7 @@ inline float logarithm(float x)
 template <class V>
 OCLNET_INLINE V sigmoid(const V& x)
 {
-    return 1.f / (1.f + exponential(-x));
+    return 1.f / onePlusExponential(-x);
 }
 
 template <class V>
@@ -161,10 +176,10 @@ OCLNET_INLINE V mish(const V& x)
 template <class V>
 OCLNET_INLINE V gelu(const V& x)
 {
-    const V t = 1.f / (1.f + 0.2316419f * (x < 0.f ? -x : x));
+    const V t = 1.f / (1.f + 0.2316419f * ifNegative(x, -x, x));
     const V series = 0.127414796f + t * (-0.142248368f + t * (0.710706871f + t * (-0.726576014f + t * 0.530702715f)));
     const V beyond = t * series * exponential(-0.5f * x * x);
-    return x * (x < 0.f ? beyond : 1.f - beyond);
+    return x * ifNegative(x, beyond, 1.f - beyond);
 }
 
 } // namespace cv::oclnet::cpu

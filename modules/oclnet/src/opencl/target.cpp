@@ -48,6 +48,7 @@ Target plainTarget(const runtime::DeviceFacts& device, const PlanOptions& option
     Target target;
     target.cpu =
         options.style == KernelStyle::Native ? device.isCpu && !device.isGpu : options.style == KernelStyle::Cpu;
+    target.wideRegisters = target.cpu && device.floatVectorWidth >= 16;
     target.half = options.half;
     target.buildsSlowly = device.isCpu;
     target.architecture = options.architecture ? options.architecture : &architectureOf(device);

@@ -13,9 +13,10 @@ constexpr size_t arenaAlignment = 256;
 /// What decides which kernels a plan gets, and how their work is shared out.
 struct Target
 {
-    bool cpu = false;          ///< vector code without barriers, in work-groups of one
-    bool half = false;         ///< whether any tensor may be half
-    bool buildsSlowly = false; ///< seconds for each program, as on CPU devices
+    bool cpu = false;           ///< vector code without barriers, in work-groups of one
+    bool wideRegisters = false; ///< of 16 floats, on a CPU
+    bool half = false;          ///< whether any tensor may be half
+    bool buildsSlowly = false;  ///< seconds for each program, as on CPU devices
     const Architecture* architecture = &referenceArchitecture();
     int computeUnits = 1; ///< the architecture's cores
     int maxGroupSize = 1;

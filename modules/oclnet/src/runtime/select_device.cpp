@@ -41,7 +41,8 @@ bool buildsPrograms(const DeviceFacts& device)
     try
     {
         const auto context = static_cast<cl_context>(executionOn(device).getContext().ptr());
-        runtime::ProgramCache(context, device).get(runtime::ProgramSpec("ops/trial.cl").define("VEC", 4).define("GRAIN", 1));
+        runtime::ProgramCache(context, device)
+            .get(runtime::ProgramSpec("ops/trial.cl").define("VEC", 4).define("GRAIN", 1));
         return true;
     }
     catch (const Exception&)

@@ -15,8 +15,8 @@ The library works on OpenCV's current device, and nothing else in it changes tha
 and before starting other threads, which then inherit the device. Selecting the current device again changes nothing.
 
 @param which "gpu", "cpu" (an OpenCL device on the processor, such as PoCL), an index as `oclnet devices` prints it,
-or part of a name in any letter case; it is an error if nothing matches. "auto" takes a GPU, else any OpenCL device,
-else none.
+or part of a name in any letter case; it is an error if nothing matches. "auto" takes a discrete GPU, else an
+integrated one, else any OpenCL device, else none. It passes over those that cannot build the library's kernels.
 */
 CV_EXPORTS_W void selectDevice(const String& which = "auto");
 

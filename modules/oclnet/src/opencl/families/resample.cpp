@@ -34,7 +34,9 @@ void launchResample(Builder& builder, const Step& step, const prim::Resample& op
     Walk walk = walkVectors(epilogue.with({stretched}), 1, target, true);
     kernel::Layout& layout = walk.layouts.back();
     layout.strides[1] = layout.strides[2] = 0;
-    const int taps = !target.cpu && op.rows.taps == op.columns.taps && op.rows.taps <= 2 ? op.rows.taps : 0;
+    constexpr int worthAProgram = 1 << 13; // vectors, where programs build slowly
+    const bool unrolled = !target.cpu || walk.nest.count >= worthAProgram;
+    const int taps = unrolled && op.rows.taps == op.columns.taps && op.rows.taps <= 2 ? op.rows.taps : 0;
     Launch& launch = builder.launch(walk.program("ops/resample.cl", target).define("TAPS", taps), "resample",
                                     target.items(walk.nest.count), walk.nest, walk.length, src, layout,
                                     builder.table(table), op.rows.taps, op.columns.taps, op.fill);

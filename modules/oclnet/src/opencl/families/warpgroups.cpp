@@ -42,7 +42,8 @@ public:
         auto program = job.program("conv/warpgroups.cl", 8);
         if (!target.emulatedTensorCores)
             forHopper(program);
-        return launchRing(job, program.define("RESIDENT", residentGroups(footprintOf(tile), tile, *target.architecture)));
+        return launchRing(job,
+                          program.define("RESIDENT", residentGroups(footprintOf(tile), tile, *target.architecture)));
     }
 };
 

@@ -27,8 +27,9 @@ double registersAnItem(const Footprint& footprint, const Tile& tile)
 int residentGroups(const Footprint& footprint, const Tile& tile, const Architecture& architecture)
 {
     const double registers = std::min<double>(architecture.registersAnItem, registersAnItem(footprint, tile));
-    const double groups = std::min(1024. * architecture.localKiB / std::max(static_cast<double>(footprint.localBytes), 1.),
-                                   256. * architecture.registersKiB / (registers * footprint.sliceItems * tile.slices));
+    const double groups =
+        std::min(1024. * architecture.localKiB / std::max(static_cast<double>(footprint.localBytes), 1.),
+                 256. * architecture.registersKiB / (registers * footprint.sliceItems * tile.slices));
     return std::clamp(static_cast<int>(groups), 1, 32);
 }
 
@@ -63,7 +64,8 @@ double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, con
     const double work =
         groupsAUnit * (fitted.multiplications / own.multiplications) *
         (rates.output * outputs + steps * (aMultiplication * outputs * depth * tile.shifts + rates.copied * copied));
-    const double memory = rates.byte * (fitted.bytes / own.bytes) * bytesMoved(inner, choice) * std::max(inner.matrices, 1) / target.computeUnits;
+    const double memory = rates.byte * (fitted.bytes / own.bytes) * bytesMoved(inner, choice) *
+                          std::max(inner.matrices, 1) / target.computeUnits;
     // The largest of the three, and somewhat more where they are close.
     return 2.5 + std::cbrt(waits * waits * waits + work * work * work + memory * memory * memory);
 }

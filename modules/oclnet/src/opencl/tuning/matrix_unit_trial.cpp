@@ -35,8 +35,8 @@ Schedule scheduleOf(const TrialLayer& layer, const Target& target)
 
     const auto net = std::make_shared<Graph>();
     const Conv conv{{{layer.window, layer.window}, {}, {}, {pad, pad, pad, pad}}};
-    ValueId value =
-        net->addNode("conv", "", conv, {net->addInput("x", input), net->addConstant(Tensor::ofFloats(filter, weights))});
+    ValueId value = net->addNode("conv", "", conv,
+                                 {net->addInput("x", input), net->addConstant(Tensor::ofFloats(filter, weights))});
     if (layer.pooled)
         value = net->addNode("pool", "", Pool{PoolKind::Max, {{2, 2}, {2, 2}}}, {value});
     net->addOutput("y", value);
@@ -54,7 +54,8 @@ double speedupOn(const TrialLayer& layer, Engine& engine, const Architecture& ar
     options.architecture = &architecture;
     const Planner planner = engine.plannerFor(schedule, options);
     const Fusion& fusion = planner.fusions()[0];
-    const std::vector<Candidate>&all = planner.candidates().at(fusion.problem), &portable = without.candidates().at(fusion.problem);
+    const std::vector<Candidate>&all = planner.candidates().at(fusion.problem),
+          &portable = without.candidates().at(fusion.problem);
 
     TestBench bench(engine.fork(), planner, fusion, all.back());
     double best = INFINITY;
@@ -82,7 +83,8 @@ MatrixUnitTrial cachedTrial(const std::shared_ptr<runtime::Device>& device, cons
         return trial;
     }
     trial = tryMatrixUnit(device, architecture);
-    // The verdict is stored for good, so a fault counts only if it comes twice, with the device seen to work in between.
+    // The verdict is stored for good, so a fault counts only if it comes twice, with the device seen to work in
+    // between.
     if (!trial.fault.empty())
     {
         runtime::checkHealth(*device);
@@ -125,7 +127,8 @@ std::optional<MatrixUnitTrial> matrixUnitVerdict(const std::shared_ptr<runtime::
     const std::lock_guard lock(mutex);
     const std::string identity = device->facts().identity();
     const auto found = known.find(identity);
-    return found != known.end() ? found->second : known.emplace(identity, cachedTrial(device, architecture)).first->second;
+    return found != known.end() ? found->second
+                                : known.emplace(identity, cachedTrial(device, architecture)).first->second;
 }
 
 MatrixUnit provenMatrixUnit(const std::shared_ptr<runtime::Device>& device)

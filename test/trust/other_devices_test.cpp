@@ -1,0 +1,163 @@
+// The tests' device poses as others: GPUs of other makes, and devices that are too weak.
+#include "opencl/target.hpp"
+#include "opencl/tuning/matrix_unit_trial.hpp"
+#include "spy/spy.hpp"
+#include "support/conv_cases.hpp"
+#include "trust/workloads.hpp"
+
+namespace cv::oclnet::test {
+namespace {
+
+using Answers = std::map<unsigned, std::string>;
+
+template <class T>
+std::string bytesOf(T value)
+{
+    return {reinterpret_cast<const char*>(&value), sizeof(value)};
+}
+
+Answers gpu(cl_uint vendorId, const char* name, bool integrated = false)
+{
+    return {{CL_DEVICE_TYPE, bytesOf<cl_device_type>(CL_DEVICE_TYPE_GPU)},
+            {CL_DEVICE_VENDOR_ID, bytesOf(vendorId)},
+            {CL_DEVICE_NAME, name},
+            {CL_DEVICE_HOST_UNIFIED_MEMORY, bytesOf<cl_bool>(integrated)}};
+}
+
+class Posing : public testing::Test
+{
+protected:
+    void SetUp() override { SKIP_WITHOUT_SPY(); }
+    void TearDown() override
+    {
+        for (const runtime::DeviceFacts& device : runtime::listDevices())
+            spy::pose(device.id, {});
+        spy::impose({});
+        spy::repair();
+    }
+
+    /// The tests' device, seen anew.
+    static std::shared_ptr<runtime::Device> as(const Answers& answers)
+    {
+        spy::pose(runtime::Device::current()->facts().id, answers);
+        return std::make_shared<runtime::Device>(ocl::OpenCLExecutionContext::getCurrent());
+    }
+
+    static graph::Schedule convolution()
+    {
+        Random random(1);
+        const Case conv = convCase({{1, 64, 40, 40}, 64}, random);
+        return lower(conv.graph, conv.inputs);
+    }
+
+    const ocl::OpenCLExecutionContextScope restored{ocl::OpenCLExecutionContext::getCurrent()};
+};
+
+TEST_F(Posing, ADeviceThatLacksWhatTheKernelsNeedIsRefusedByName)
+{
+    const std::vector<std::pair<Answers, std::string>> weak = {
+        {{{CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1 "}}, "OpenCL C 1.2"},
+        {{{CL_DEVICE_PROFILE, "EMBEDDED_PROFILE"}}, "64-bit integers"},
+        {{{CL_DEVICE_MAX_PARAMETER_SIZE, bytesOf<size_t>(256)}}, "arguments; it has 256"}};
+    for (const auto& [answers, lack] : weak)
+    {
+        const auto device = as(answers);
+        EXPECT_TRUE(refusedWith([&] { opencl::Engine(device).compile(convolution(), {}); }, {"lacks", lack}));
+        EXPECT_TRUE(refusedWith([&] { selectDevice(device->facts().name); }, {device->facts().name, lack}));
+    }
+    EXPECT_EQ(as({{CL_DEVICE_PROFILE, "EMBEDDED_PROFILE"}, {CL_DEVICE_EXTENSIONS, "cles_khr_int64"}})->facts().lack(),
+              "");
+}
+
+TEST_F(Posing, WorkGroupsKeepToTheLimitOfEachAxis)
+{
+    const std::array<size_t, 3> axes = {64, 128, 1};
+    EXPECT_EQ(as({{CL_DEVICE_MAX_WORK_ITEM_SIZES, bytesOf(axes)}})->facts().maxWorkGroupSize, 64);
+}
+
+TEST_F(Posing, ATileThatSpillsGivesWayToASmallerOne)
+{
+    const auto device = as(gpu(0x1002, "gfx906"));
+    const auto tileWith = [&](size_t spillingGroupSize) {
+        spy::impose({0, 0, spillingGroupSize});
+        const auto plan = opencl::Engine(device).compile(convolution(), {});
+        for (const graph::StepProfile& launch : plan->summary().launches)
+            if (launch.kernel.rfind("gemm", 0) == 0)
+                return launch.kernel;
+        return std::string();
+    };
+    const std::string usual = tileWith(1 << 20);
+    EXPECT_NE(usual, "gemm 32x32x16 4x4");
+    EXPECT_EQ(tileWith(128), "gemm 32x32x16 4x4");
+    EXPECT_EQ(tileWith(1), usual) << "where all spill, none is better";
+}
+
+TEST_F(Posing, AMatrixUnitThatDoesNotBuildIsLeftAlone)
+{
+    if (runtime::Device::current()->facts().isGpu)
+        GTEST_SKIP() << "it might build here";
+    const auto device = as(gpu(0x1002, "gfx1100"));
+    const std::optional<opencl::MatrixUnitTrial> verdict = opencl::matrixUnitVerdict(device);
+    ASSERT_TRUE(verdict);
+    EXPECT_NE(verdict->fault.find("matrix_units.cl"), std::string::npos) << verdict->fault;
+    const runtime::Counters cost =
+        costOf([&] { EXPECT_EQ(opencl::targetFor(device, {true}).matrixUnit, opencl::MatrixUnit::None); });
+    EXPECT_EQ(cost.compilations + cost.launches, 0) << "the verdict is kept";
+}
+
+class TwoDevicesPosing : public Posing
+{
+protected:
+    void SetUp() override
+    {
+        Posing::SetUp();
+        if (devices.size() != 2)
+            GTEST_SKIP() << "with POCL_DEVICES=\"pthread basic\" PoCL has two devices";
+    }
+
+    cl_device_id automatic(const Answers& first, const Answers& second) const
+    {
+        spy::pose(devices[0].id, first);
+        spy::pose(devices[1].id, second);
+        selectDevice("auto");
+        return static_cast<cl_device_id>(ocl::OpenCLExecutionContext::getCurrent().getDevice().ptr());
+    }
+
+    const std::vector<runtime::DeviceFacts> devices = runtime::listDevices();
+};
+
+TEST_F(TwoDevicesPosing, AutoPrefersADiscreteGpuThatWorks)
+{
+    const Answers integrated = gpu(0x8086, "inside", true);
+    EXPECT_EQ(automatic({}, integrated), devices[1].id);
+    EXPECT_EQ(automatic(integrated, gpu(0x1002, "card")), devices[1].id);
+
+    Answers old = gpu(0x1002, "old card");
+    old[CL_DEVICE_OPENCL_C_VERSION] = "OpenCL C 1.1";
+    EXPECT_EQ(automatic(integrated, old), devices[0].id);
+
+    spy::inject({CL_BUILD_PROGRAM_FAILURE, 0, false, "clBuildProgram"});
+    EXPECT_EQ(automatic(gpu(0x1002, "card without a library"), {}), devices[1].id);
+}
+
+TEST_F(TwoDevicesPosing, InOneContextEachGivesItsBinary)
+{
+    const cl_device_id ids[] = {devices[0].id, devices[1].id};
+    cl_context context = clCreateContext(nullptr, 2, ids, nullptr, nullptr, nullptr);
+    ASSERT_TRUE(context);
+    for (const runtime::DeviceFacts& device : devices)
+    {
+        static size_t seen = 0;
+        runtime::ProgramSpec program("ops/idle.cl");
+        program.define("UNIQUE", static_cast<int>(getTickCount() % INT_MAX)).withEditedBinary([](std::string binary) {
+            seen = binary.size();
+            return binary;
+        });
+        EXPECT_TRUE(runtime::ProgramCache(context, device).get(program));
+        EXPECT_GT(std::exchange(seen, 0), 0U);
+    }
+    clReleaseContext(context);
+}
+
+} // namespace
+} // namespace cv::oclnet::test
