@@ -3,6 +3,7 @@ project(oclnet VERSION 0.1.0 DESCRIPTION "Convolutional networks on cv::UMat, th
 
 option(OCLNET_BUILD_APPS "Build the oclnet command and the samples" ${PROJECT_IS_TOP_LEVEL})
 option(OCLNET_BUILD_MEDIA "Build oclnet::media, on FFmpeg and libvips; the command needs it" ${OCLNET_BUILD_APPS})
+option(OCLNET_BUILD_PYTHON "Build the Python package; pip does so by itself" OFF)
 option(OCLNET_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(OCLNET_BUILD_TESTS "Build the accuracy tests" OFF)
 option(OCLNET_BUILD_PERF "Build the perf tests" OFF)
@@ -25,12 +26,19 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_UNITY_BUILD OFF) # files have private names in common
 include(cmake/warnings.cmake)
+include(cmake/require.cmake)
 include(cmake/opencv.cmake)
 include(cmake/find_media.cmake)
 
 oclnet_find_opencv(core imgproc)
 add_subdirectory(modules/oclnet)
 
+if(OCLNET_BUILD_APPS OR OCLNET_BUILD_PYTHON)
+    add_subdirectory(apps/reports)
+endif()
+if(OCLNET_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()
 if(OCLNET_BUILD_APPS)
     add_subdirectory(apps)
     add_subdirectory(samples)

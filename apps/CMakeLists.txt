@@ -4,11 +4,11 @@ if(NOT TARGET nlohmann_json::nlohmann_json) # a parent project may bring its own
 endif()
 
 # All but main(), which the tests link too.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp frames/*.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(oclnet_commands STATIC ${sources})
 target_include_directories(oclnet_commands PUBLIC .)
-target_link_libraries(oclnet_commands PUBLIC oclnet_media_internal nlohmann_json::nlohmann_json)
+target_link_libraries(oclnet_commands PUBLIC oclnet_reports oclnet_media_internal nlohmann_json::nlohmann_json)
 if(TARGET opencv_highgui) # for --show
     target_link_libraries(oclnet_commands PRIVATE opencv_highgui)
     target_compile_definitions(oclnet_commands PRIVATE OCLNET_HAVE_HIGHGUI)

@@ -1,7 +1,7 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "json.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
 #include "runtime/counters.hpp"
 #include "setup.hpp"
 

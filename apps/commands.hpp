@@ -1,6 +1,8 @@
 // The subcommands, a file each. Results go to standard output, and a failure is an exception.
 #pragma once
 
+#include "reports/size_options.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,12 +18,6 @@ struct ModelOptions
     std::vector<std::string> singleLayers;                           ///< that stay in fp32
     std::vector<std::pair<std::string, std::vector<double>>> values; ///< of inputs
     std::vector<std::pair<std::string, std::string>> states;         ///< each output, and the input that it goes into
-};
-
-/// The size of a made-up input. 0 leaves the model's own.
-struct SizeOptions
-{
-    int width = 0, height = 0, batch = 0;
 };
 
 struct RunOptions

@@ -2,10 +2,10 @@
 #include "check_nets.hpp"
 #include "opencl/target.hpp"
 #include "opencl/tuning/matrix_unit_trial.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
+#include "reports/reports.hpp"
 #include "runtime/availability.hpp"
 #include "setup.hpp"
-#include "verify.hpp"
 
 #include <iomanip>
 

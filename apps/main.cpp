@@ -2,7 +2,7 @@
 #include "commands.hpp"
 #include "frames/terminal.hpp"
 #include "media/address.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
 
 #include <CLI/CLI.hpp>
 #include <iostream>

@@ -1,7 +1,7 @@
 // The subcommands segment and depth.
 #include "base/error.hpp"
 #include "frames/media.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
 #include "setup.hpp"
 
 #include <opencv2/oclnet/tasks.hpp>

@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "media/output_file.hpp"
 #include "npy.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
 #include "setup.hpp"
 
 #include <deque>

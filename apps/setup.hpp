@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands.hpp"
-#include "net/net_impl.hpp"
+#include "reports/made_up_inputs.hpp"
 #include "stopwatch.hpp"
 
 #include <opencv2/oclnet/frame_task.hpp>
@@ -47,19 +47,6 @@ struct Target
 
 /// Says on standard error what it returns.
 Target announceTarget(const Net& net);
-
-/// The shapes that the model declares, changed by the options, for the inputs that have no value and are not state.
-/// Says what it takes for a size that neither gives.
-std::vector<graph::Shape> inputShapes(const net::NetImpl& net, const SizeOptions& options);
-
-struct Inputs
-{
-    std::vector<graph::Shape> shapes;
-    std::vector<Mat> blobs;
-};
-
-/// Seeded floats in [0, 1), and zeros for integers.
-Inputs randomInputs(const net::NetImpl& net, const SizeOptions& options);
 
 /// From a .npy file for each input, or for each of inputShapes(), or random ones if there is no file.
 Inputs readInputs(const net::NetImpl& net, const std::vector<std::string>& files, const SizeOptions& options);

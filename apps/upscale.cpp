@@ -1,6 +1,6 @@
 #include "base/error.hpp"
 #include "frames/media.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
 #include "setup.hpp"
 
 #include <opencv2/oclnet/tasks.hpp>

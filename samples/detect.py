@@ -2,7 +2,7 @@
 
     python3 detect.py MODEL LABELS VIDEO|CAMERA_NUMBER OUTPUT.avi
 
-It needs an OpenCV that was built with this module: see docs/python.md.
+It needs an OpenCV that was built with this module: see docs/cv2.md.
 """
 
 import sys

@@ -1,7 +1,7 @@
 #include "frames/media.hpp"
 
 #include "base/error.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
 
 #include <iostream>
 

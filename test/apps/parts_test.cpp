@@ -3,7 +3,7 @@
 #include "frames/terminal.hpp"
 #include "json.hpp"
 #include "npy.hpp"
-#include "printing.hpp"
+#include "reports/printing.hpp"
 #include "support/environment.hpp"
 
 namespace cv::oclnet::test {

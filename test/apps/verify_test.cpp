@@ -1,9 +1,9 @@
 // What `oclnet verify` must see, with the faults planted in its schedules, and what it must let pass.
 #include "base/error.hpp"
-#include "deviation.hpp"
+#include "reports/deviation.hpp"
+#include "reports/reports.hpp"
 #include "support/device.hpp"
 #include "support/targets.hpp"
-#include "verify.hpp"
 
 namespace cv::oclnet::test {
 namespace {

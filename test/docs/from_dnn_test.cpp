@@ -174,6 +174,26 @@ TEST_F(FromDnn, AYoloHeadKeepsItsBatchAxisAndItsLowScores)
     EXPECT_LT(norm(rows, expected, NORM_INF), 1e-3);
 }
 
+TEST_F(FromDnn, TheUsualLoopOverRowsFindsTheSameBoxesInReshapedHeads)
+{
+    loadYolo();
+    std::vector<Mat> heads, theirHeads;
+    ours->forward(blob, heads);
+    theirs.forward(theirHeads, theirs.getUnconnectedOutLayersNames());
+    for (Mat& head : heads)
+        head = head.reshape(1, head.size[1]); // a row for each box, as in cv::dnn
+
+    const auto boxesIn = [](const std::vector<Mat>& outputs) {
+        int count = 0;
+        for (const Mat& out : outputs)
+            for (int row = 0; row < out.rows; ++row)
+                count += norm(out.row(row).colRange(5, out.cols), NORM_INF) > 0.25;
+        return count;
+    };
+    EXPECT_GT(boxesIn(theirHeads), 0);
+    EXPECT_EQ(boxesIn(heads), boxesIn(theirHeads));
+}
+
 TEST_F(FromDnn, OnlyDnnOverwritesAnEarlierResult)
 {
     loadYolo();

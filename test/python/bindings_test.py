@@ -329,7 +329,7 @@ class Manual(Case):
 
         names: dict = {"frames": [picture(), picture()]}
         with redirect_stdout(io.StringIO()) as printed:
-            for code in re.findall(r"(?ms)^```python\n(.*?)^```$", (ROOT / "docs/python.md").read_text("utf-8")):
+            for code in re.findall(r"(?ms)^```python\n(.*?)^```$", (ROOT / "docs/cv2.md").read_text("utf-8")):
                 exec(code, names)
         self.assertEqual(names["scores"].shape, (1, 3, 428, 428))  # twice 224, less the border of 5
         self.assertTrue(printed.getvalue().startswith("thing 0.83"))

@@ -104,12 +104,16 @@ TEST(AKernelThatTakesOnlySmallWorkGroups, GetsThemInImageFunctionsAndTasksToo)
 {
     SKIP_WITHOUT_SPY();
     const Mat frame = randomFrame(1);
+    std::map<std::string, Mat> answers;
     for (const Workload& workload : workloads())
+        answers[workload.name] = expectedOf(workload, frame);
+    for (const size_t limit : {64, 16})
     {
-        const Mat expected = expectedOf(workload, frame);
-        for (const size_t limit : {64, 16})
+        const ocl::OpenCLExecutionContextScope withNewKernels(newContext()); // each is asked for its limit only once
+        for (const Workload& workload : workloads())
         {
             SCOPED_TRACE(testing::Message() << workload.name << " in groups of " << limit);
+            const Mat& expected = answers[workload.name];
             const image::AssumedTraits gpu({std::min(256, runtime::Device::current()->facts().maxWorkGroupSize)});
             UMat result;
             spy::impose({0, limit});

@@ -1,13 +1,18 @@
 # The library in oclnet's own build.
-find_package(OpenCL REQUIRED)
-find_package(ZLIB REQUIRED)
+find_package(OpenCL)
+oclnet_require(OpenCL_FOUND "OpenCL's loader and headers" ocl-icd-opencl-dev)
+find_package(ZLIB)
+oclnet_require(ZLIB_FOUND zlib zlib1g-dev)
 find_package(Threads REQUIRED)
 if(NOT TARGET nlohmann_json::nlohmann_json) # a parent project may bring its own
-    find_package(nlohmann_json 3 REQUIRED)
+    find_package(nlohmann_json 3 QUIET)
+    oclnet_require(nlohmann_json_FOUND nlohmann-json nlohmann-json3-dev)
 endif()
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
+oclnet_require(PROTOZERO_INCLUDE_DIR protozero libprotozero-dev)
 # By its files, since its CMake package names its target differently from one version to the next.
-find_path(YAML_CPP_HEADERS yaml-cpp/yaml.h REQUIRED)
+find_path(YAML_CPP_HEADERS yaml-cpp/yaml.h)
+oclnet_require(YAML_CPP_HEADERS yaml-cpp libyaml-cpp-dev)
 find_library(YAML_CPP_LIBRARY yaml-cpp REQUIRED)
 
 oclnet_collect_sources()

@@ -28,26 +28,14 @@ Owned<cl_program> programFromBinary(cl_context context, cl_device_id device, con
     return program;
 }
 
-template <class T>
-std::vector<T> programValues(cl_program program, cl_program_info what, size_t count)
+/// Empty if the driver gives none. There may be an entry for each device of the context, but only one was built for.
+std::string binaryOf(cl_program program)
 {
-    std::vector<T> values(count);
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles
-    if (clGetProgramInfo(program, what, count * sizeof(T), values.data(), nullptr) != CL_SUCCESS)
-        values.clear();
-    return values;
-}
-
-/// Empty if the driver gives none. A program has an entry for each device of its context, built for or not.
-std::string binaryOf(cl_program program, cl_device_id device)
-{
-    const auto count = programValues<cl_uint>(program, CL_PROGRAM_NUM_DEVICES, 1);
-    if (count.empty())
+    size_t bytes = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, 0, nullptr, &bytes) != CL_SUCCESS || bytes == 0)
         return {};
-    const auto devices = programValues<cl_device_id>(program, CL_PROGRAM_DEVICES, count[0]);
-    const auto sizes = programValues<size_t>(program, CL_PROGRAM_BINARY_SIZES, count[0]);
-    const size_t index = std::find(devices.begin(), devices.end(), device) - devices.begin();
-    if (index >= std::min(devices.size(), sizes.size()))
+    std::vector<size_t> sizes(bytes / sizeof(size_t));
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, bytes, sizes.data(), nullptr) != CL_SUCCESS)
         return {};
 
     // A null pointer should skip an entry, but not every driver checks for one.
@@ -55,16 +43,17 @@ std::string binaryOf(cl_program program, cl_device_id device)
     std::vector<char*> places(sizes.size());
     for (size_t each = 0; each < sizes.size(); ++each)
         places[each] = binaries[each].assign(sizes[each], '\0').data();
-    const cl_int status =
-        clGetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
-    return status == CL_SUCCESS ? std::move(binaries[index]) : std::string();
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr) !=
+        CL_SUCCESS)
+        return {};
+    return std::move(binaries[std::max_element(sizes.begin(), sizes.end()) - sizes.begin()]);
 }
 
 /// Writes a program to the disk cache if it has a key, and clears the key.
-void store(cl_program program, cl_device_id device, std::string& key)
+void store(cl_program program, std::string& key)
 {
     if (!key.empty() && !cacheDirectory().empty())
-        storeCachedProgram(key, binaryOf(program, device));
+        storeCachedProgram(key, binaryOf(program));
     key = std::string();
 }
 
@@ -159,7 +148,7 @@ void ProgramCache::loadOrBuild(const ProgramSpec& spec, Entry& into) const
     auto program = buildProgram(context_, device_.id, spec.file(), source, options);
     if (const ProgramSpec::BinaryEdit edit = spec.binaryEdit())
     {
-        const std::string binary = edit(binaryOf(program.get(), device_.id));
+        const std::string binary = edit(binaryOf(program.get()));
         program = programFromBinary(context_, device_.id, binary, options);
         if (!program)
             raise(Error::OpenCLApiCallError,
@@ -186,7 +175,7 @@ cl_program ProgramCache::get(const ProgramSpec& spec, bool storeLater)
         if (storeLater)
             watchForExit();
         else
-            store(found.program.get(), device_.id, found.unstoredKey);
+            store(found.program.get(), found.unstoredKey);
     }
     return found.program.get();
 }
@@ -198,7 +187,7 @@ void ProgramCache::storePrepared() noexcept
         const std::lock_guard lock(mutex_);
         for (auto& [name, found] : entries_)
             if (const std::unique_lock idle(found.building, std::try_to_lock); idle && !exiting)
-                store(found.program.get(), device_.id, found.unstoredKey);
+                store(found.program.get(), found.unstoredKey);
     }
     catch (...)
     {

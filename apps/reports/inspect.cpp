@@ -1,9 +1,8 @@
 #include "base/error.hpp"
 #include "graph/metadata.hpp"
-#include "printing.hpp"
-#include "setup.hpp"
+#include "reports/printing.hpp"
+#include "reports/reports.hpp"
 
-#include <iostream>
 #include <opencv2/oclnet/tasks.hpp>
 
 namespace cv::oclnet::app {
@@ -24,7 +23,7 @@ std::string sizeText(const graph::SizedValue& value)
     return graph::toString(value.shape) + (value.type == graph::DataType::Float ? "" : " integers");
 }
 
-void printEnds(const net::NetImpl& net, const graph::LoweredNet& lowered)
+void printEnds(const net::NetImpl& net, const graph::LoweredNet& lowered, std::ostream& out)
 {
     const graph::Graph& graph = net.graph();
     const graph::Schedule& schedule = lowered.schedule;
@@ -46,15 +45,17 @@ void printEnds(const net::NetImpl& net, const graph::LoweredNet& lowered)
         if (form.countedAxis >= 0)
             rows.back().push_back(text("at most: axis ", form.countedAxis, " depends on the data"));
     }
-    printTable("llll", rows);
+    printTable("llll", rows, out);
 }
 
 /// As `detect` has them if the model is a detector, and else as `classify`, or `segment` and `depth`.
-void printSettings(const Ptr<Net>& net, const SizeOptions& size, bool givesAList)
+void printSettings(const Ptr<Net>& net, const SizeOptions& size, bool givesAList, std::ostream& out)
 {
     const Size frame(640, 480);
     const auto settingsOf = [&](const Ptr<FrameTask>& task) {
-        applyInputOptions({size}, *task);
+        InputParams params;
+        params.size = {size.width, size.height};
+        task->setInputParams(params, size.width > 0 ? SETTING_SIZE : 0);
         return task->getSettings(frame);
     };
     std::vector<TaskSetting> settings;
@@ -71,7 +72,7 @@ void printSettings(const Ptr<Net>& net, const SizeOptions& size, bool givesAList
         }
         catch (const Exception& error)
         {
-            std::cout << "no settings for frames: " << printable(error.err) << "\n";
+            out << "no settings for frames: " << printable(error.err) << "\n";
             return;
         }
     }
@@ -80,10 +81,10 @@ void printSettings(const Ptr<Net>& net, const SizeOptions& size, bool givesAList
         rows.push_back({setting.name, setting.value, setting.origin});
     if (const size_t labels = net->getLabels().size(); labels > 0)
         rows.push_back({"labels", text(labels), String(graph::metadata::sourceOfLabels(net->taskAccess()->graph()))});
-    printTable("lll", rows);
+    printTable("lll", rows, out);
 }
 
-void printSteps(const graph::Schedule& schedule)
+void printSteps(const graph::Schedule& schedule, std::ostream& out)
 {
     Rows rows = {{"layer", "step", "result", "shape", "MFLOP"}};
     double total = 0;
@@ -94,30 +95,29 @@ void printSteps(const graph::Schedule& schedule)
         rows.push_back({step.name, graph::describe(step), result.name, sizeText(result), fixed(flops / 1e6, 2)});
         total += flops;
     }
-    printTable("llllr", rows);
-    std::cout << "\n" << schedule.steps.size() << " steps after fusion, " << fixed(total / 1e9, 3) << " GFLOP\n";
+    printTable("llllr", rows, out);
+    out << "\n" << schedule.steps.size() << " steps after fusion, " << fixed(total / 1e9, 3) << " GFLOP\n";
 }
 
 } // namespace
 
-void inspect(const ModelOptions& model, const SizeOptions& size)
+void inspect(const std::shared_ptr<net::NetImpl>& net, const SizeOptions& size, std::ostream& out)
 {
-    const auto net = loadNet(model, MissingWeights::Invent).net;
     const graph::Graph& graph = net->graph();
-    std::cout << printable(text(model.path, ": ", graph.format)) << ", " << net->getLayerNames().size() << " layers, "
-              << constantCount(graph) << " weights\n\n";
+    out << printable(text(graph.source, ": ", graph.format)) << ", " << net->getLayerNames().size() << " layers, "
+        << constantCount(graph) << " weights\n\n";
     graph::LoweringRequest request = net->requestFor(inputShapes(*net, size));
     request.outputs.clear();
-    request.half = model.precision == "fp16" && model.backend != "cpu";
+    request.half = net->getPrecision() == PRECISION_FP16 && net->getBackend() != BACKEND_CPU;
     const graph::LoweredNet lowered = net->lowerNet(request);
-    printEnds(*net, lowered);
-    std::cout << "\n";
+    printEnds(*net, lowered, out);
+    out << "\n";
     const graph::Shape& first = lowered.forms.front().shape;
-    printSettings(Ptr<net::NetImpl>(net), size, std::count_if(first.begin(), first.end(), [](int length) {
-                                                    return length > 1;
-                                                }) <= 1 + (size.batch > 1));
-    std::cout << "\n";
-    printSteps(lowered.schedule);
+    printSettings(
+        Ptr<net::NetImpl>(net), size,
+        std::count_if(first.begin(), first.end(), [](int length) { return length > 1; }) <= 1 + (size.batch > 1), out);
+    out << "\n";
+    printSteps(lowered.schedule, out);
 }
 
 } // namespace cv::oclnet::app

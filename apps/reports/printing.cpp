@@ -1,4 +1,4 @@
-#include "printing.hpp"
+#include "reports/printing.hpp"
 
 #include "base/error.hpp"
 
@@ -68,7 +68,7 @@ PrintableStream::int_type PrintableStream::overflow(int_type byte)
     return xsputn(&letter, 1) == 1 ? byte : traits_type::eof();
 }
 
-void printTable(std::string_view alignment, std::vector<std::vector<std::string>> rows)
+void printTable(std::string_view alignment, std::vector<std::vector<std::string>> rows, std::ostream& out)
 {
     constexpr size_t widest = 48; // a longer cell pushes its own row aside, not the whole table
     std::vector<size_t> widths(alignment.size());
@@ -86,7 +86,7 @@ void printTable(std::string_view alignment, std::vector<std::vector<std::string>
             const std::string room(widths[column] - std::min(widths[column], characterCount(row[column])), ' ');
             line += (alignment[column] == 'r' ? room + row[column] : row[column] + room) + "  ";
         }
-        std::cout << line.substr(0, line.find_last_not_of(' ') + 1) << "\n";
+        out << line.substr(0, line.find_last_not_of(' ') + 1) << "\n";
     }
 }
 

@@ -1,12 +1,11 @@
 // Three checks. Each step runs alone on the CPU path's inputs, so that an error shows in the layer that makes it and
 // only the live tensors are held. Then the CPU path's outputs are held against those of the graph without any rewrite.
 // Last, the plan runs whole, with its shared arena and whatever the device fuses, and is held against those too.
-#include "verify.hpp"
+#include "reports/reports.hpp"
 
 #include "base/error.hpp"
-#include "deviation.hpp"
-#include "printing.hpp"
-#include "setup.hpp"
+#include "reports/deviation.hpp"
+#include "reports/printing.hpp"
 
 #include <iomanip>
 #include <numeric>
@@ -386,12 +385,6 @@ double verify(net::NetImpl& net, const std::vector<Mat>& blobs, std::ostream& lo
     withoutFusion.fuse = false;
     return verify(net.lower(call.request), net.lower(withoutFusion), std::move(inputs),
                   net.getPrecision() == PRECISION_FP16, log);
-}
-
-void verify(const ModelOptions& model, const SizeOptions& size, const std::vector<std::string>& inputFiles)
-{
-    const auto net = loadOnOpenCl(model);
-    verify(*net, readInputs(*net, inputFiles, size).blobs, std::cout);
 }
 
 } // namespace cv::oclnet::app

@@ -1,4 +1,4 @@
-#include "deviation.hpp"
+#include "reports/deviation.hpp"
 
 #include <cmath>
 

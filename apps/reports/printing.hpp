@@ -3,7 +3,7 @@
 
 #include "base/printable.hpp"
 
-#include <streambuf>
+#include <iostream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +43,6 @@ private:
 };
 
 /// Prints aligned columns. `alignment` has an 'l' or an 'r' for each.
-void printTable(std::string_view alignment, std::vector<std::vector<std::string>> rows);
+void printTable(std::string_view alignment, std::vector<std::vector<std::string>> rows, std::ostream& out = std::cout);
 
 } // namespace cv::oclnet::app
