@@ -1,4 +1,3 @@
-#include "runtime/buffer.hpp"
 #include "spy/spy.hpp"
 #include "trust/workloads.hpp"
 
@@ -19,45 +18,11 @@ int64_t heapBytes()
     return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
 }
 
-/// What stays on the heap of a thread that has run `body` and ended.
-int64_t bytesKeptOfAThread(const std::function<void()>& body)
-{
-    constexpr int threads = 100;
-    const auto runOne = [&] { std::async(std::launch::async, body).get(); };
-    runOne();
-    const int64_t before = heapBytes();
-    for (int count = 0; count < threads; ++count)
-        runOne();
-    return std::max<int64_t>(heapBytes() - before, 0) / threads;
-}
-
-/// OpenCV's tracing keeps a record of each thread that has run a parallel loop.
-int64_t bytesKeptOfALoop()
-{
-    return bytesKeptOfAThread([] { parallel_for_({0, 2}, [](const Range&) {}); });
-}
-
-/// Intel's CPU runtime keeps a kernel for each thread that has copied a buffer, as three of a pipeline's do.
-int64_t bytesKeptOfACall(const Workload& workload)
-{
-    if (workload.name != "Pipeline")
-        return 0;
-    const std::vector<uchar> bytes(4096);
-    const auto device = runtime::Device::current();
-    const runtime::Buffer buffer(*device, bytes.size());
-    cl_command_queue queue = device->queue();
-    return 3 * bytesKeptOfAThread([&] {
-               clEnqueueWriteBuffer(queue, buffer.handle(), CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr,
-                                    nullptr);
-           });
-}
-
 /// In the long form, this is 3 bytes a frame.
 constexpr int64_t heapNoise = 256 << 10;
 
-/// Runs `step(index)` for `warmUp` steps, and expects `count` more to leave memory as it was then, but for
-/// `keptByOthers` bytes a step, which OpenCV and the driver keep without oclnet too.
-void expectFlat(int warmUp, int count, const std::function<void(int)>& step, int64_t keptByOthers = 0)
+/// Runs `step(index)` for `warmUp` steps, and expects `count` more to leave memory as it was then.
+void expectFlat(int warmUp, int count, const std::function<void(int)>& step)
 {
     int next = 0;
     const auto readingAfter = [&](int steps) {
@@ -74,7 +39,7 @@ void expectFlat(int warmUp, int count, const std::function<void(int)>& step, int
     EXPECT_LE(objects["events"], objectsBefore["events"] + 1);
     objects["events"] = objectsBefore["events"];
     EXPECT_EQ(objects, objectsBefore);
-    EXPECT_LT(heap - heapBefore - count * keptByOthers, heapNoise);
+    EXPECT_LT(heap - heapBefore, heapNoise);
 }
 
 class MemoryIsFlat : public testing::TestWithParam<Workload>
@@ -94,7 +59,7 @@ TEST_P(MemoryIsFlat, OverManyFrames)
     // The pipeline's worker makes a whole run of each call; OneRunOfAPipeline has the many frames.
     const int count = GetParam().name == "Pipeline" ? amount(100, 5000) : amount(500, 100000);
     const auto run = [&](int index) { worker(frames[index % 2], result); };
-    expectFlat(100, count, run, bytesKeptOfACall(GetParam()));
+    expectFlat(100, count, run);
     EXPECT_TRUE(identical(result, expectedOf(GetParam(), valuesOf(frames[1]))));
 }
 
@@ -114,7 +79,7 @@ TEST_P(MemoryIsFlat, OverManyChangesOfSize)
         for (int index = 0; index < sameSizes; ++index)
             run(Size(8 + index, 8));
     };
-    expectFlat(1, 1, runRound, (sides * sides + sameSizes) * bytesKeptOfACall(GetParam()));
+    expectFlat(1, 1, runRound);
 }
 
 TEST_P(MemoryIsFlat, OverManyWorkersMadeAndDestroyed)
@@ -123,9 +88,7 @@ TEST_P(MemoryIsFlat, OverManyWorkersMadeAndDestroyed)
         UMat result;
         GetParam().start()(frames[0], result);
     };
-    // In a pipeline, a new net packs its weights on a new thread.
-    const int64_t keptOfPacking = GetParam().name == "Pipeline" ? bytesKeptOfALoop() : 0;
-    expectFlat(4, amount(30, 1000), makeAndUse, keptOfPacking + bytesKeptOfACall(GetParam()));
+    expectFlat(4, amount(30, 1000), makeAndUse);
 }
 
 TEST(OneRunOfAPipeline, KeepsMemoryFlatOverManyFrames)
@@ -148,6 +111,23 @@ TEST(OneRunOfAPipeline, KeepsMemoryFlatOverManyFrames)
         });
     EXPECT_EQ(readings.at(1).first, readings[0].first);
     EXPECT_LT(readings[1].second - readings[0].second, heapNoise);
+}
+
+TEST(ThePipelinesThreads, AreKeptFromRunToRun)
+{
+    static thread_local int runsSeen = 0;
+    int seenByTheWork = 0;
+    const auto run = [&] {
+        runPipeline([](Mat& frame) { return !(frame = Mat(1, 1, CV_8U, Scalar(0))).empty(); },
+                    [&](const UMat&, UMat&) { seenByTheWork = ++runsSeen; }, [](int64, Mat&, Mat&) { return false; });
+        return seenByTheWork;
+    };
+    int last = run();
+    for (int count = 0; count < 20; ++count)
+    {
+        const int now = run();
+        EXPECT_GT(now, std::exchange(last, now));
+    }
 }
 
 TEST(ALoopThatNeverReadsItsResults, IsHeldBackBeforeItFillsTheQueue)

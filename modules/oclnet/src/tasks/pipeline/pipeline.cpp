@@ -6,9 +6,8 @@
 #include "runtime/buffer.hpp"
 #include "runtime/queue.hpp"
 #include "tasks/pipeline/channel.hpp"
+#include "tasks/pipeline/crew.hpp"
 #include "tasks/pipeline/link.hpp"
-
-#include <future>
 
 namespace cv::oclnet {
 namespace tasks {
@@ -86,6 +85,7 @@ private:
     std::vector<Slot> slots_;
     Slots free_, read_, uploaded_, enqueued_, downloaded_;
     Channel<Ticket> tickets_; ///< a frame holds one from its upload on; until then a newer one may replace it
+    Crew crew_;
     std::vector<std::future<void>> stages_;
     // These belong to the thread that reads.
     Size lastSize_;
@@ -97,8 +97,12 @@ private:
 void Pipeline::start(Slots& output, std::function<void()> stage)
 {
     const auto execution = device_ ? device_->execution() : ocl::OpenCLExecutionContext();
-    stages_.push_back(std::async(std::launch::async, [&output, execution, stage = std::move(stage)] {
+    stages_.push_back(crew_.start(stages_.size(), [&output, execution, stage = std::move(stage)] {
         const std::unique_ptr<Slots, void (*)(Slots*)> closer(&output, [](Slots* slots) { slots->close(); });
+        // The thread must not take a context into its next run, whose setUseOpenCL() would switch that one off.
+        using Execution = ocl::OpenCLExecutionContext;
+        const std::unique_ptr<Execution, void (*)(Execution*)> unbinder(&Execution::getCurrentRef(),
+                                                                        [](Execution* own) { own->release(); });
         if (execution.empty())
             ocl::setUseOpenCL(false);
         else
