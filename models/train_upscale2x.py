@@ -1,24 +1,26 @@
 #!/usr/bin/env python3
 """Trains the built-in 2x upscaler and writes it as ONNX. README.md beside this file is its model card.
 
-Needs torch, onnx, opencv-python and scikit-image, whose bundled pictures are the training set.
+Needs torch, onnx, pillow and scikit-image, whose bundled pictures are the training set.
 """
 
 import argparse
+import io
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import onnx
 import skimage.data
 import torch
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFilter
 
 Picture = NDArray[Any]
 
@@ -40,76 +42,109 @@ MARGIN = len(CHANNELS) - 1  # input pixels that the unpadded convolutions take f
 SHEET = 160  # the side of the pictures that patches are cut from
 PATCH = 96  # the side of a patch before it is halved
 BATCH = 64
-LEARNING_RATE = 2e-3
+COMPRESSED = 0.5  # the share of the patches that go through JPEG after halving
+QUALITIES = range(35, 96)
 
 
-def random_view(photos: list[Picture], random: np.random.Generator) -> Picture:
-    """A square of a photo: turned, reduced and recoloured. Floats in 0..255."""
+@cache
+def load_photo(name: str) -> Image.Image:
+    return Image.fromarray(getattr(skimage.data, name)()).convert("RGB")
+
+
+def through_jpeg(picture: Image.Image, quality: int) -> Image.Image:
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=quality)
+    return Image.open(file)
+
+
+def as_image(picture: Picture) -> Image.Image:
+    return Image.fromarray(picture.clip(0, 255).round().astype(np.uint8))
+
+
+def random_view(random: np.random.Generator) -> Image.Image:
+    """A square of a photo: turned, reduced and recoloured."""
     odds = np.array(list(PHOTOS.values()))
-    photo = photos[random.choice(len(photos), p=odds / odds.sum())]
-    height, width = photo.shape[:2]
-    side = min(height, width, SHEET if random.random() < 0.35 else int(SHEET * random.uniform(1.1, 2.2)))
-    if side > 1.3 * SHEET and random.random() < 0.6:
-        turn = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(0, 90), 1)
-        photo = cv2.warpAffine(photo, turn, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-    top, left = random.integers(height - side + 1), random.integers(width - side + 1)
-    view = cv2.resize(photo[top : top + side, left : left + side], (SHEET, SHEET), interpolation=cv2.INTER_AREA)
-    view = np.rot90(view[:: random.choice([-1, 1])], int(random.integers(4))).astype(np.float32)
-    view = view[..., random.permutation(3)] if view.ndim == 3 else np.dstack([view] * 3)
+    photo = load_photo(list(PHOTOS)[random.choice(len(PHOTOS), p=odds / odds.sum())])
+    side = min(*photo.size, SHEET if random.random() < 0.35 else int(SHEET * random.uniform(1.1, 2.2)))
+    turns = side > 1.3 * SHEET and random.random() < 0.6
+    margin = side // 4 if turns else 0
+    left, top = (int(random.integers(length - side + 1)) for length in photo.size)
+    padded = np.pad(np.asarray(photo), [(margin, margin), (margin, margin), (0, 0)], "reflect")
+    square = Image.fromarray(padded[top : top + side + 2 * margin, left : left + side + 2 * margin])
+    square = square.rotate(random.uniform(0, 90) if turns else 0, Image.Resampling.BICUBIC)
+    square = square.crop((margin, margin, margin + side, margin + side))
+    view = np.asarray(square.resize((SHEET, SHEET), Image.Resampling.HAMMING), np.float32)
+    view = np.rot90(view[:: random.choice([-1, 1])], int(random.integers(4)))
+    view = view[..., random.permutation(3)]
     if random.random() < 0.2:
         view = 255 - view
     gain = random.uniform(0.7, 1.3) * random.uniform(0.85, 1.15, 3)
-    return np.asarray((view * gain + random.uniform(-20, 20, 3)).clip(0, 255), np.float32)
+    return as_image(view * gain + random.uniform(-20, 20, 3))
 
 
-def collage(photos: list[Picture], random: np.random.Generator) -> Picture:
+def collage(random: np.random.Generator) -> Image.Image:
     """Textured shapes and lines that hide each other: the coloured edges that ten photos have too few of."""
     side = 3 * SHEET
-    textures = [cv2.resize(random_view(photos, random), (side, side), interpolation=cv2.INTER_CUBIC) for _ in range(2)]
-    layers = np.zeros((side, side), np.uint8)
+    textures = [np.asarray(random_view(random).resize((side, side)), np.float32) for _ in range(2)]
+    canvas = Image.new("L", (side, side))
+    pen = ImageDraw.Draw(canvas)
     count = int(random.integers(20, 200))
     for layer in range(1, count):
-        x, y = random.integers(side, size=2).tolist()
-        reach = int(side * 0.4 * 0.04 ** random.random())
-        corners = (random.integers(-reach, reach + 1, (4, 2)) + [x, y]).astype(np.int32)
-        kind = random.integers(4)
-        if kind == 0:
-            cv2.fillPoly(layers, [corners], layer)
-        elif kind == 1:
-            cv2.polylines(layers, [corners], False, layer, int(random.integers(2, 9)))
+        reach = side * 0.4 * 0.04 ** random.random()
+        if random.random() < 0.5:
+            corners = random.uniform(-reach, reach, (4, 2))
         else:
-            axes = (reach, int(reach * random.uniform(0.2, 1)))
-            outline = int(random.integers(2, 9)) if kind == 2 else cv2.FILLED
-            cv2.ellipse(layers, (x, y), axes, random.uniform(0, 180), 0, 360, layer, outline)
+            angles = np.linspace(0, 2 * np.pi, 48)
+            corners = reach * np.stack([np.cos(angles), np.cos(angles + random.uniform(0.3, 2.8))], 1)
+        points = (corners + random.uniform(0, side, 2)).ravel().tolist()
+        if random.random() < 0.5:
+            pen.polygon(points, layer)
+        else:
+            pen.line(points, layer, int(random.integers(2, 9)))
+    layers = np.asarray(canvas)
     colours = random.uniform(0, 255, (count, 1)) + random.normal(0, random.uniform(5, 45), (count, 3))
     even, odd = (each - each.mean((0, 1)) for each in textures)
     texture = np.where(layers[..., None] % 2 == 0, even, odd)
-    picture = (colours.astype(np.float32)[layers] + texture * np.float32(random.uniform(0.2, 0.8))).clip(0, 255)
-    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 2.2))
-    return np.asarray(cv2.resize(picture, (SHEET, SHEET), interpolation=cv2.INTER_AREA))
+    picture = as_image(colours.astype(np.float32)[layers] + texture * np.float32(random.uniform(0.2, 0.8)))
+    return picture.filter(ImageFilter.GaussianBlur(random.uniform(0.5, 2.2))).reduce(3)
 
 
-def make_sheet(photos: list[Picture], seed: int) -> Picture:
+def smooth_colours(random: np.random.Generator) -> Image.Image:
+    """Gradients between any colours, which the net must leave as they are."""
+    cells = int(random.integers(3, 20))
+    spread = random.uniform(10, 70)
+    coarse = random.uniform(spread, 255 - spread, 3) + random.uniform(-spread, spread, (cells, cells, 3))
+    return as_image(coarse).resize((SHEET, SHEET), Image.Resampling.BICUBIC)
+
+
+def make_sheet(seed: int) -> tuple[Picture, Picture]:
+    """A picture, and what the net is to make it from: the same halved, and perhaps compressed."""
     random = np.random.default_rng(seed)
-    sheet = (collage if random.random() < 0.25 else random_view)(photos, random).round().astype(np.uint8)
+    large = [random_view, collage, smooth_colours][random.choice(3, p=[0.7, 0.23, 0.07])](random)
     if random.random() < 0.3:
-        _, jpeg = cv2.imencode(".jpg", sheet, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(80, 99))])
-        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-    return sheet
+        large = through_jpeg(large, int(random.integers(80, 99)))
+    small = large.reduce(2)
+    if random.random() < COMPRESSED:
+        small = through_jpeg(small, int(random.choice(QUALITIES)))
+    return np.asarray(large), np.asarray(small)
 
 
-def make_sheets(count: int) -> torch.Tensor:
-    photos = [getattr(skimage.data, name)() for name in PHOTOS]
-    with ThreadPoolExecutor() as pool:
-        return torch.from_numpy(np.stack(list(pool.map(lambda seed: make_sheet(photos, seed), range(count)))))
+def make_sheets(count: int) -> list[torch.Tensor]:
+    with ProcessPoolExecutor() as pool:
+        pairs = list(pool.map(make_sheet, range(count), chunksize=50))
+    return [torch.from_numpy(np.stack(sheets)) for sheets in zip(*pairs, strict=True)]
 
 
-def random_patches(sheets: torch.Tensor) -> torch.Tensor:
-    """A batch as NCHW in 0..1, cut without leaving the device."""
-    span = torch.arange(PATCH, device=sheets.device)
-    index = torch.randint(len(sheets), (BATCH, 1, 1), device=sheets.device)
-    top, left = torch.randint(SHEET - PATCH + 1, (2, BATCH, 1, 1), device=sheets.device)
-    return sheets[index, top + span[:, None], left + span].permute(0, 3, 1, 2) / 255
+def random_patches(large: torch.Tensor, small: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """A batch of each as NCHW in 0..1, cut without leaving the device."""
+    index = torch.randint(len(large), (BATCH, 1, 1), device=large.device)
+    top, left = torch.randint((SHEET - PATCH) // 2 + 1, (2, BATCH, 1, 1), device=large.device)
+
+    def cut(sheets: torch.Tensor, zoom: int) -> torch.Tensor:
+        span = torch.arange(PATCH // 2 * zoom, device=sheets.device)
+        return sheets[index, zoom * top + span[:, None], zoom * left + span].permute(0, 3, 1, 2) / 255
+
+    return cut(large, 2), cut(small, 1)
 
 
 class Model:
@@ -144,6 +179,15 @@ class Model:
         batch, _, height, width = x.shape
         return x.reshape(batch, 2, 2, 3, height, width).permute(0, 3, 4, 1, 5, 2).reshape(batch, 3, 2 * height, -1)
 
+    def load(self, path: Path) -> None:
+        """The reverse of export()."""
+        arrays = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in onnx.load(path).graph.initializer}
+        arrays["conv1.bias"] += 0.5 * arrays["conv1.weight"].sum((1, 2, 3))
+        arrays[f"conv{len(self.weights)}.bias"] -= 0.5
+        for name, group in [("conv{}.weight", self.weights), ("conv{}.bias", self.biases), ("prelu{}.slope", self.slopes)]:
+            for number, parameter in enumerate(group, 1):
+                parameter.detach().copy_(arrays[name.format(number)].reshape(parameter.shape))
+
     def keep_skip_connection(self) -> None:
         for parameter in self.weights[:-1] + self.biases[:-1] + self.slopes:
             parameter.grad[:3].zero_()
@@ -163,15 +207,15 @@ def replayed(step: Callable[[], None]) -> Callable[[], None]:
     return lambda: graph.replay()
 
 
-def train(model: Model, sheets: torch.Tensor, seconds: float) -> None:
-    rate = torch.tensor(1e-5, device=sheets.device)
-    mean_error = torch.zeros((), device=sheets.device)
-    optimizer = torch.optim.Adam(model.parameters, rate, (0.9, 0.99), fused=True, capturable=sheets.is_cuda)
+def train(model: Model, sheets: list[torch.Tensor], seconds: float, peak_rate: float) -> None:
+    device = sheets[0].device
+    rate = torch.tensor(1e-5, device=device)
+    mean_error = torch.zeros((), device=device)
+    optimizer = torch.optim.Adam(model.parameters, rate, (0.9, 0.99), fused=True, capturable=sheets[0].is_cuda)
 
     def step() -> None:
         optimizer.zero_grad()
-        large = random_patches(sheets)
-        small = (torch.nn.functional.avg_pool2d(large, 2) * 255 + 0.501).floor() / 255  # as INTER_AREA rounds
+        large, small = random_patches(*sheets)
         cut = slice(2 * MARGIN, -2 * MARGIN)
         error = ((model(small) - large[..., cut, cut]).square().mean((1, 2, 3)) + 1e-6).sqrt().mean()
         error.backward()
@@ -179,10 +223,10 @@ def train(model: Model, sheets: torch.Tensor, seconds: float) -> None:
         optimizer.step()
         mean_error.lerp_(error.detach(), 0.01)
 
-    run, burst = (replayed(step), 50) if sheets.is_cuda else (step, 1)
+    run, burst = (replayed(step), 50) if sheets[0].is_cuda else (step, 1)
     start, steps = time.monotonic(), 0
     while (progress := (time.monotonic() - start) / seconds) < 1:
-        rate.fill_(LEARNING_RATE * min(progress * 50, 1 - progress))
+        rate.fill_(peak_rate * min(progress * 50, 1 - progress))
         for _ in range(burst):
             run()
         steps += burst
@@ -222,36 +266,24 @@ def export(model: Model, path: Path) -> None:
     onnx.checker.check_model(file)
 
 
-def report(model: Model, path: Path) -> None:
-    """Halves a picture, enlarges it again, and prints the PSNR beside that of bicubic."""
-    picture = np.asarray(cv2.imread(str(path)))
-    height, width = picture.shape[0] // 2, picture.shape[1] // 2
-    picture = np.ascontiguousarray(picture[: 2 * height, : 2 * width, ::-1])
-    small = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
-    padded = torch.from_numpy(np.pad(small, [(MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)], "edge"))
-    with torch.no_grad():
-        large = model(padded.to(model.weights[0].device).permute(2, 0, 1)[None] / 255)
-    ours = (large[0] * 255).round().clamp(0, 255).byte().permute(1, 2, 0).contiguous().cpu().numpy()
-    cubic = cv2.resize(small, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-    print(f"{path.name}: {cv2.PSNR(picture, ours):.2f} dB, bicubic {cv2.PSNR(picture, cubic):.2f} dB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the ONNX file to write")
     parser.add_argument("--seconds", type=float, default=40, help="how long to train")
-    parser.add_argument("--sheets", type=int, default=2000, help="how many augmented pictures to train on")
-    parser.add_argument("--report", type=Path, nargs="*", default=[], help="pictures to measure the result on")
+    parser.add_argument("--sheets", type=int, default=8000, help="how many augmented pictures to train on")
+    parser.add_argument("--rate", type=float, default=2e-3, help="the highest learning rate")
+    parser.add_argument("--start", type=Path, help="a file of an earlier run, to go on from")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
+    sheets = make_sheets(arguments.sheets)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     model = Model(device)
-    train(model, make_sheets(arguments.sheets).to(device), arguments.seconds)
+    if arguments.start:
+        model.load(arguments.start)
+    train(model, [each.to(device) for each in sheets], arguments.seconds, arguments.rate)
     export(model, arguments.output)
-    for path in arguments.report:
-        report(model, path)
 
 
 if __name__ == "__main__":

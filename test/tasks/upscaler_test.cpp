@@ -489,22 +489,27 @@ TEST(Upscaler, RefusesWhatItCannotDo)
 }
 
 /// The PSNR of halving a picture and enlarging it again; with bicubic if there is no upscaler.
-double restoredPsnr(const Ptr<Upscaler>& upscaler, const std::string& name)
+double restoredPsnr(const Ptr<Upscaler>& upscaler, const std::string& name, int jpegQuality)
 {
     Mat picture = imread(dataPath("models/images/" + name));
     picture = picture(Rect(0, 0, picture.cols / 2 * 2, picture.rows / 2 * 2));
-    const Mat half = resized(picture, 0.5, INTER_AREA);
+    Mat half = resized(picture, 0.5, INTER_AREA);
+    if (std::vector<uchar> file; jpegQuality > 0 && imencode(".jpg", half, file, {IMWRITE_JPEG_QUALITY, jpegQuality}))
+        half = imdecode(file, IMREAD_COLOR);
     return PSNR(picture, upscaler ? upscaled(upscaler, half) : resized(half, 2, INTER_CUBIC));
 }
 
-TEST(Upscaler, BuiltInModelBeatsBicubicByADecibel)
+TEST(Upscaler, BuiltInModelBeatsBicubicOnCleanAndOnCompressedPictures)
 {
     SKIP_WITHOUT(dataPath("models/images"));
     const Ptr<Upscaler> upscaler = Upscaler::create();
-    double gain = 0;
-    for (const char* name : {"dog.jpg", "horses.jpg", "astronaut.jpg"})
-        gain += (restoredPsnr(upscaler, name) - restoredPsnr(nullptr, name)) / 3;
-    EXPECT_GE(gain, 1.0);
+    for (const auto& [quality, least] : {std::pair(0, 1.3), {50, 0.4}})
+    {
+        double gain = 0;
+        for (const char* name : {"dog.jpg", "horses.jpg", "astronaut.jpg"})
+            gain += (restoredPsnr(upscaler, name, quality) - restoredPsnr(nullptr, name, quality)) / 3;
+        EXPECT_GE(gain, least) << "JPEG quality " << quality;
+    }
 }
 
 } // namespace
