@@ -63,15 +63,19 @@ template <class Task>
 nb::class_<Handle<Task>> addTask(nb::module_& module, const char* name)
 {
     nb::class_<Handle<Task>> type(module, name);
-    type.def("run",
-             [](const Handle<Task>& task, const nb::callable& source, const nb::callable& sink, bool live, int batch) {
-                 const Ends ends{source, sink};
-                 PipelineParams params;
-                 params.live = live;
-                 params.batchSize = batch;
-                 const nb::gil_scoped_release withoutGil;
-                 run(*task.object, ends, params);
-             });
+    type.def("run", [](const Handle<Task>& task, const nb::callable& source, const nb::callable& sink,
+                       const nb::callable& onStop, bool live, int batch) {
+        const Ends ends{source, sink};
+        PipelineParams params;
+        params.live = live;
+        params.batchSize = batch;
+        params.onStop = [&onStop] {
+            const nb::gil_scoped_acquire withGil;
+            onStop();
+        };
+        const nb::gil_scoped_release withoutGil;
+        run(*task.object, ends, params);
+    });
     if constexpr (std::is_base_of_v<FrameTask, Task>)
     {
         addMethod(type, "set_input_params", &Task::setInputParams);

@@ -32,7 +32,7 @@ class Net:
     def __init__(self, net: native.Net, name: str, settings: Mapping[str, Any]) -> None:
         refuse_others(settings, Settings.__annotations__)
         self._net, self._name = net, name
-        self._ranks: dict[tuple[str, ...], list[int]] = {}
+        self._ranks: tuple[object, list[int]] = (None, [])  # of the last such call's outputs, and what they depend on
 
         backend = choose("backend", settings.get("backend", "auto"), {"auto": _AUTO, "opencl": _OPENCL, "cpu": _CPU})
         self._execution = None if backend == _CPU else native.select_device(str(settings.get("device", "auto")))
@@ -61,11 +61,14 @@ class Net:
             self._execution.bind()
         return self._net
 
-    def _with_ranks(self, outputs: list[Array], names: list[str], ask: Callable[[], list[int]]) -> list[Array]:
+    def _with_ranks(self, outputs: list[Array], key: object, ask: Callable[[], list[int]]) -> list[Array]:
         """OpenCV has a list as a column, and a scalar as 1 x 1."""
         if not any(each.shape[1:] == (1,) for each in outputs):
             return outputs
-        ranks = self._ranks.get(key := tuple(names)) or self._ranks.setdefault(key, ask())
+        known, ranks = self._ranks
+        if known != key:
+            ranks = ask()
+            self._ranks = key, ranks
         return [each.reshape(each.shape[:rank]) for each, rank in zip(outputs, ranks, strict=False)]
 
     def _tensors(self, given: Sequence[ArrayLike]) -> list[Array]:
@@ -79,13 +82,15 @@ class Net:
         """
         arrays, names = self._tensors(tensors), names_of(outputs)
         results = self._bound().forward(arrays, names)
-        return self._with_ranks(results, names, lambda: self._net.ranks_for_tensors(arrays, names))
+        key = names, [each.shape for each in arrays]
+        return self._with_ranks(results, key, lambda: self._net.ranks_for_tensors(arrays, names))
 
     def apply(self, frames: ArrayLike, *, outputs: str | Sequence[str] = ()) -> list[Array]:
         """Runs the net on a frame, or on a list of them as a batch, resized and normalised by the input settings."""
         arrays, names = pictures(frames), names_of(outputs)
         results = self._bound().apply(arrays, names)
-        return self._with_ranks(results, names, lambda: self._net.ranks_for_frames(arrays, names))
+        key = names, len(arrays), arrays[0].shape
+        return self._with_ranks(results, key, lambda: self._net.ranks_for_frames(arrays, names))
 
     def set_value(self, name: str, value: ArrayLike | None) -> None:
         """Gives an input its value for all later calls. A number or a flat list fills the shape that it declares."""

@@ -15,7 +15,7 @@ from ._arrays import Array, picture
 from ._native import Classification, Detection
 from ._net import Net, read_labels, read_net
 from ._settings import INTERPOLATIONS, InputSettings, ModelSettings, Path, Settings, choose, enter, per_channel, refuse_others
-from ._stream import Sink, Source, stream
+from ._stream import stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -66,11 +66,7 @@ class _Task(Generic[_Result]):
         `frames` is read on another thread. If it is `live`, like a camera, it is read all the time, and frames that
         grow stale are dropped. A `batch` of several frames shares a small net's launches on a GPU.
         """
-
-        def run(source: Source, sink: Sink) -> None:
-            self._bound().run(source, sink, live, batch)
-
-        return stream(run, frames)
+        return stream(lambda *ends: self._bound().run(*ends, live, batch), frames)
 
 
 class _FrameTask(_Task[_Result]):

@@ -54,6 +54,12 @@ def test_results_have_the_models_rank(shape):
     assert y.shape == shape and (y == -1).all()
 
 
+def test_a_rank_may_change_with_the_input():
+    model = onnx_model([("Squeeze", ["x"], ["y"])], [("x", Types.FLOAT, (None,))], [("y", Types.FLOAT, None)])
+    net = oclnet.read_net(model, backend="cpu")
+    assert [net.forward(x)[0].shape for x in ([1], [1, 2, 3], [1])] == [(), (3,), ()]
+
+
 def test_integers_are_exact_or_refused():
     net = oclnet.read_net(negation((None,), Types.INT64), backend="cpu")
     assert net.forward([20240131])[0].tolist() == [-20240131]

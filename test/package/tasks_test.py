@@ -1,10 +1,12 @@
 import gc
 import itertools
+import queue
 import re
 import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +121,51 @@ def test_leaving_a_stream_ends_it(live):
     for _ in oclnet.Upscaler(backend="cpu").stream(itertools.repeat(TINY), live=live):
         break
     assert "oclnet pipeline" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_after_a_stream_its_iterable_is_free_again():
+    def slow():
+        while True:
+            time.sleep(0.05)
+            yield TINY
+
+    frames, upscaler = slow(), oclnet.Upscaler(backend="cpu")
+    for _ in range(2):
+        for _ in upscaler.stream(frames):
+            break
+    assert next(frames) is TINY
+
+
+def test_a_tasks_error_does_not_wait_for_the_next_frame():
+    frames = queue.SimpleQueue()
+    frames.put(TINY[..., :2])
+    with pytest.raises(oclnet.RefusedError):
+        next(oclnet.Upscaler(backend="cpu").stream(frames.get() for _ in range(2)))
+    frames.put(TINY)
+
+
+def test_streams_may_be_left_to_the_garbage_collector():
+    upscaler, thresholds = oclnet.Upscaler(backend="cpu"), gc.get_threshold()
+    gc.set_threshold(5, 1, 1)
+    try:
+        for _ in range(20):
+            cycle = [upscaler.stream(itertools.repeat(TINY), live=True)]
+            cycle.append(cycle)
+            next(cycle[0])
+    finally:
+        gc.set_threshold(*thresholds)
+    del cycle
+    for _ in range(1000):
+        gc.collect()  # which does nothing while another thread collects
+        if not (left := [thread for thread in threading.enumerate() if thread.name == "oclnet pipeline"]):
+            break
+        left[0].join(0.02)
+    assert not left
+
+
+def test_one_picture_is_not_streamed_by_its_rows():
+    with pytest.raises(TypeError, match="one picture"):
+        oclnet.Upscaler(backend="cpu").stream(TINY)
 
 
 STALLING = """

@@ -140,6 +140,15 @@ TEST_F(TwoDevicesPosing, AutoPrefersADiscreteGpuThatWorks)
     EXPECT_EQ(automatic(gpu(0x1002, "card without a library"), {}), devices[1].id);
 }
 
+TEST_F(TwoDevicesPosing, AutoTakesTheCpuPathIfNeitherWorks)
+{
+    const Answers old = {{CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1"}};
+    automatic(old, old);
+    EXPECT_EQ(getDeviceName(), "");
+    EXPECT_EQ(Net::create()->getActiveBackend(), BACKEND_CPU);
+    ocl::setUseOpenCL(true);
+}
+
 TEST_F(TwoDevicesPosing, InOneContextEachGivesItsBinary)
 {
     const cl_device_id ids[] = {devices[0].id, devices[1].id};

@@ -63,7 +63,7 @@ struct MapRow
         case UnaryKind::Sigmoid: return vectors(OF_X(sigmoid(x)));
         case UnaryKind::HardSigmoid: return vectors(OF_X(clip(alpha * x + beta, 0, 1)));
         case UnaryKind::HardSwish: return vectors(OF_X(x * clip(x / 6.f + 0.5f, 0, 1)));
-        case UnaryKind::Swish: return vectors(OF_X(x / onePlusExponential(-x)));
+        case UnaryKind::Swish: return vectors(OF_X(x * sigmoid(x)));
         case UnaryKind::Mish: return vectors(OF_X(mish(x)));
         case UnaryKind::Tanh: return vectors(OF_X(hyperbolicTangent(x)));
         case UnaryKind::GeluTanh: return vectors(OF_X(x * sigmoid(1.59576912f * (x + 0.044715f * x * x * x))));

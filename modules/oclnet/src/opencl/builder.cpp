@@ -268,7 +268,7 @@ void Builder::creditFlops(double flops)
 void Builder::nameProgram(const std::string& kernel, const std::string& programName)
 {
     for (size_t index = layerStart_; index < blueprint_.launches.size(); ++index)
-        if (Launch& launch = blueprint_.launches[index]; launch.profile.kernel == kernel)
+        if (Launch& launch = blueprint_.launches[index]; launch.profile.kernel.find(kernel) != std::string::npos)
             launch.programName = programName;
 }
 

@@ -98,7 +98,13 @@ void selectDevice(const String& which)
     if (!chosen)
     {
         if (wanted == "auto")
-            return;
+        {
+            if (devices.empty())
+                return;
+            warn("no OpenCL device can build the kernels, so nets run on the CPU path; `oclnet devices --check "
+                 "--device 0` tells why");
+            return ocl::setUseOpenCL(false); // or OpenCV would open one of them by itself
+        }
         std::string known;
         for (size_t index = 0; index < devices.size(); ++index)
             known += text(index ? ", " : "there is ", index, ": ", devices[index].name);

@@ -51,6 +51,10 @@ struct CV_EXPORTS PipelineParams
     /** If set, it gets the index of each frame that is dropped, on the source's thread. What a program keeps of a frame
     for its sink, such as the frame's time, can go then. */
     std::function<void(int64 index)> onDrop;
+
+    /** If set, it is called on the caller's thread when the run ends, before a call of the source that is under way is
+    waited for. A source that may wait long can be woken here. It must not throw. */
+    std::function<void()> onStop;
 };
 
 /** @brief What #runPipeline did. */

@@ -9,6 +9,8 @@
 #include "tasks/pipeline/crew.hpp"
 #include "tasks/pipeline/link.hpp"
 
+#include <utility>
+
 namespace cv::oclnet {
 namespace tasks {
 namespace {
@@ -116,6 +118,8 @@ void Pipeline::stop()
     for (Slots* slots : {&free_, &read_, &uploaded_, &enqueued_})
         slots->cancel();
     tickets_.cancel();
+    if (const std::function<void()> onStop = std::exchange(params_.onStop, nullptr))
+        onStop();
     for (const std::future<void>& stage : stages_)
         if (stage.valid())
             stage.wait();
