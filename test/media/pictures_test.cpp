@@ -174,6 +174,26 @@ TEST_F(Pictures, EachFormatThatIsWrittenReadsBack)
         }
 }
 
+TEST_F(Pictures, ThoseThatOnlyFFmpegReadsAreNoVideos)
+{
+    for (const std::string name : {"in.TGA", "in.qoi", "in.sgi", "in.dpx", "in.pcx", "in.xwd"})
+    {
+        shell("ffmpeg -v error -i plain.png " + name);
+        copy(name, "out.png");
+        EXPECT_TRUE(looksLike(stored("out.png"), quarters(), 0)) << name;
+    }
+}
+
+TEST_F(Pictures, OneThatLacksItsLastRowsIsAnErrorEveryTime)
+{
+    Mat noise(64, 64, CV_8UC3);
+    randu(noise, 0, 256);
+    imwrite(path("cut.png"), noise);
+    shell("truncate --size=-2000 cut.png");
+    for (int attempt = 0; attempt < 200; ++attempt)
+        ASSERT_TRUE(refusedWith([&] { first("cut.png"); }, {"cut short"})) << attempt;
+}
+
 TEST_F(Pictures, WhatIsNotDrawnOnKeepsItsDepthAndTransparency)
 {
     Mat deep;

@@ -126,6 +126,9 @@ PictureFile::PictureFile(const std::filesystem::path& path, int64 maxPixels) : m
 {
     startVips();
     identify(vips_source_new_from_file(path.c_str()));
+    // Targa has no signature.
+    if (!isPicture() && av_match_ext(path.c_str(), "tga"))
+        plainCodec_ = AV_CODEC_ID_TARGA;
 }
 
 PictureFile::PictureFile(Bytes bytes, int64 maxPixels) : maxPixels_(maxPixels)
@@ -148,7 +151,8 @@ void PictureFile::identify(VipsSource* source)
     static const std::map<std::string_view, AVCodecID> plainCodecs = {
         {"bmp_pipe", AV_CODEC_ID_BMP}, {"pbm_pipe", AV_CODEC_ID_PBM}, {"pgm_pipe", AV_CODEC_ID_PGM},
         {"ppm_pipe", AV_CODEC_ID_PPM}, {"pam_pipe", AV_CODEC_ID_PAM}, {"sunrast_pipe", AV_CODEC_ID_SUNRAST},
-        {"exr_pipe", AV_CODEC_ID_EXR}};
+        {"exr_pipe", AV_CODEC_ID_EXR}, {"qoi_pipe", AV_CODEC_ID_QOI}, {"sgi_pipe", AV_CODEC_ID_SGI},
+        {"dpx_pipe", AV_CODEC_ID_DPX}, {"pcx_pipe", AV_CODEC_ID_PCX}, {"xwd_pipe", AV_CODEC_ID_XWD}};
     constexpr size_t probedBytes = 2048;
     const std::string_view demuxer = probe(head(probedBytes));
     if (const auto plain = plainCodecs.find(demuxer); plain != plainCodecs.end())
@@ -287,7 +291,7 @@ Mat PictureFile::readPage(int page, Metadata& metadata)
             checkPixelCount(sizeOf(stored), maxPixels_);
             const Image image = inUsualForm(stored);
             checkSamples(image);
-            const Mat pixels = asDamage([&] { return toMat(image, strip_ != nullptr); });
+            const Mat pixels = asDamage([&] { return toMat(image); });
             metadata = Metadata(stored.get());
             Mat upright;
             Orientation orientation = orientationOf(stored);

@@ -1,5 +1,5 @@
 // The formats that hold pixels and nothing else, and that libvips lacks or leaves to ImageMagick: FFmpeg's codecs do
-// BMP, Netpbm, Sun raster and OpenEXR.
+// BMP, Netpbm, Sun raster, OpenEXR, Targa and a few more.
 #pragma once
 
 #include "media/ffmpeg.hpp"

@@ -32,6 +32,7 @@ void swapRedAndBlue(Mat& pixels)
     }
 }
 
+/// On this thread. libvips's own threads now and then lose an error in the last rows, which are then left as they were.
 void readRows(const Image& image, Mat& pixels)
 {
     constexpr int rowsAtOnce = 16;
@@ -75,16 +76,13 @@ std::string takeVipsError()
     return all.empty() ? "libvips gives no reason" : std::string(all.substr(0, all.find('\n')));
 }
 
-Mat toMat(const Image& image, bool leavesLoaderOpen)
+Mat toMat(const Image& image)
 {
     const int depth = image->BandFmt == VIPS_FORMAT_UCHAR    ? CV_8U
                       : image->BandFmt == VIPS_FORMAT_USHORT ? CV_16U
                                                              : CV_32F;
     Mat pixels(image->Ysize, image->Xsize, CV_MAKETYPE(depth, image->Bands));
-    if (leavesLoaderOpen)
-        readRows(image, pixels);
-    else if (vips_image_write(image.get(), imageOn(pixels).get()) != 0)
-        fail(takeVipsError());
+    readRows(image, pixels);
     swapRedAndBlue(pixels);
     if (pixels.channels() != 2)
         return pixels;

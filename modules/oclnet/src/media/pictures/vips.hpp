@@ -27,8 +27,8 @@ Image through(Operation operation, const Image& image, Arguments... arguments)
 }
 
 /// Computes an image of 1 to 4 bands, of 8 or 16 bits or floats, as grey, BGR or BGRA.
-/// With `leavesLoaderOpen` that takes one thread, and rows further down in the same file can be read afterwards.
-Mat toMat(const Image& image, bool leavesLoaderOpen = false);
+/// The loader stays open, so rows further down in the same file can be read afterwards.
+Mat toMat(const Image& image);
 
 /// A copy as an image. Floats are taken for scRGB, which libvips's writers leave as they are.
 Image toImage(const Mat& picture);
