@@ -181,10 +181,16 @@ class Model:
 
     def load(self, path: Path) -> None:
         """The reverse of export()."""
-        arrays = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in onnx.load(path).graph.initializer}
+        arrays = {
+            each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in onnx.load(path).graph.initializer
+        }
         arrays["conv1.bias"] += 0.5 * arrays["conv1.weight"].sum((1, 2, 3))
         arrays[f"conv{len(self.weights)}.bias"] -= 0.5
-        for name, group in [("conv{}.weight", self.weights), ("conv{}.bias", self.biases), ("prelu{}.slope", self.slopes)]:
+        for name, group in [
+            ("conv{}.weight", self.weights),
+            ("conv{}.bias", self.biases),
+            ("prelu{}.slope", self.slopes),
+        ]:
             for number, parameter in enumerate(group, 1):
                 parameter.detach().copy_(arrays[name.format(number)].reshape(parameter.shape))
 

@@ -11,7 +11,8 @@ using namespace nb::literals;
 void addExceptions(nb::module_& module)
 {
     const auto define = [&](const std::string& name, const char* doc, const nb::tuple& bases) {
-        PyObject* type = PyErr_NewExceptionWithDoc(("oclnet." + name).c_str(), doc, bases.ptr(), nullptr);
+        const std::string path = nb::cast<std::string>(module.attr("__name__")) + "." + name;
+        PyObject* type = PyErr_NewExceptionWithDoc(path.c_str(), doc, bases.ptr(), nullptr);
         module.attr(name.c_str()) = nb::handle(type);
         return nb::handle(type);
     };

@@ -46,3 +46,8 @@ __all__ = [
     "set_cache_directory",
     "set_to",
 ]
+
+# So that tracebacks and help() show the names that users write.
+for _public in map(globals().get, __all__):
+    if isinstance(_public, type):
+        _public.__module__ = __name__

@@ -12,7 +12,9 @@ from ._native import RefusedError
 Array = NDArray[Any]
 
 # By OpenCV's depth.
-DTYPES = tuple(np.dtype(name) for name in ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64", "float16"))
+DTYPES = tuple(
+    np.dtype(name) for name in ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64", "float16")
+)
 _PIXEL_DTYPES = {np.dtype(name) for name in ("uint8", "uint16", "int16", "float32")}
 
 
@@ -54,7 +56,9 @@ def picture(frame: ArrayLike, name: str = "frame") -> Array:
 
 def pictures(frames: ArrayLike) -> list[Array]:
     """One frame, or a batch: a list of arrays, or an array of four axes."""
-    is_list = isinstance(frames, list | tuple) and all(isinstance(each, np.ndarray) and each.ndim > 1 for each in frames)
+    is_list = isinstance(frames, list | tuple) and all(
+        isinstance(each, np.ndarray) and each.ndim > 1 for each in frames
+    )
     batch: Any = frames if is_list or np.ndim(frames) == 4 else [frames]
     return [picture(each) for each in batch]
 

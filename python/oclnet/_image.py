@@ -45,7 +45,11 @@ def sep_filter(
 
 
 def gaussian_blur(
-    image: ArrayLike, sigma: float | tuple[float, float] = 0, *, taps: tuple[int, int] = (0, 0), border: Border = "reflect"
+    image: ArrayLike,
+    sigma: float | tuple[float, float] = 0,
+    *,
+    taps: tuple[int, int] = (0, 0),
+    border: Border = "reflect",
 ) -> Array:
     """Blurs an image. Give `sigma`, or the `taps` across and down, or both."""
     x, y = sigma if isinstance(sigma, tuple) else (sigma, sigma)

@@ -14,7 +14,17 @@ import oclnet._native as native
 from ._arrays import Array, picture
 from ._native import Classification, Detection
 from ._net import Net, read_labels, read_net
-from ._settings import INTERPOLATIONS, InputSettings, ModelSettings, Path, Settings, choose, enter, per_channel, refuse_others
+from ._settings import (
+    INTERPOLATIONS,
+    InputSettings,
+    ModelSettings,
+    Path,
+    Settings,
+    choose,
+    enter,
+    per_channel,
+    refuse_others,
+)
 from ._stream import stream
 
 if TYPE_CHECKING:
@@ -150,7 +160,13 @@ class Classifier(_FrameTask[list[Classification]]):
     """
 
     def __init__(
-        self, model: Model, *, top: int = 5, labels: Labels | None = None, tensor: str = "", **settings: Unpack[Settings]
+        self,
+        model: Model,
+        *,
+        top: int = 5,
+        labels: Labels | None = None,
+        tensor: str = "",
+        **settings: Unpack[Settings],
     ) -> None:
         super().__init__(native.Classifier, model, tensor, settings)
         self._task.set_top(top)

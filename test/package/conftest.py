@@ -2,9 +2,8 @@ import os
 from pathlib import Path
 
 import cv2
-import pytest
-
 import oclnet
+import pytest
 
 DATA = Path(os.environ.get("OCLNET_TEST_DATA", Path(__file__).parents[3] / "shared")) / "models"
 STREET = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")

@@ -5,11 +5,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import oclnet
 import pytest
 from onnx import TensorProto as Types
 from onnx import helper
-
-import oclnet
 
 BACKENDS = ["cpu", "opencl"]
 
@@ -89,7 +88,9 @@ def test_values_and_state():
 
 
 def test_frames_go_in_by_the_keywords():
-    net = oclnet.read_net(negation((None, 3, None, None)), backend="cpu", size=(4, 2), order="rgb", mean=10, std=(1, 2, 4))
+    net = oclnet.read_net(
+        negation((None, 3, None, None)), backend="cpu", size=(4, 2), order="rgb", mean=10, std=(1, 2, 4)
+    )
     frame = np.full((6, 6, 3), (50, 30, 20), np.uint8)
     for frames, count in [(frame, 1), ([frame, frame[:3]], 2), (np.stack([frame] * 3), 3)]:
         (y,) = net.apply(frames)
@@ -131,7 +132,14 @@ def test_reports(tmp_path):
 def test_a_net_works_on_any_thread():
     net = oclnet.read_net(negation(), backend="opencl")
     with ThreadPoolExecutor(3) as pool:
-        assert [y[0].item() for y in pool.map(lambda x: net.clone().forward([[x]]), range(6))] == [0, -1, -2, -3, -4, -5]
+        assert [y[0].item() for y in pool.map(lambda x: net.clone().forward([[x]]), range(6))] == [
+            0,
+            -1,
+            -2,
+            -3,
+            -4,
+            -5,
+        ]
 
 
 def test_a_call_releases_the_gil():

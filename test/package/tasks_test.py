@@ -10,9 +10,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pytest
-
 import oclnet
+import pytest
 
 TINY = np.zeros((8, 8, 3), np.uint8)
 
@@ -80,7 +79,9 @@ def test_classes(model, photo):
 
 def test_mattes_and_depth(model, photo):
     frame = photo("astronaut")
-    segmenter = oclnet.Segmenter(model("selfie-segmentation/selfie_segmentation.onnx"), backend="cpu", order="rgb", std=255)
+    segmenter = oclnet.Segmenter(
+        model("selfie-segmentation/selfie_segmentation.onnx"), backend="cpu", order="rgb", std=255
+    )
     matte = segmenter(frame)
     assert matte.shape == frame.shape[:2] and (matte < 0.001).mean() > 0.1 and (matte > 0.99).mean() > 0.1
     assert (segmenter.replace_background(frame, (1, 2, 3))[matte < 0.001] == (1, 2, 3)).all()
@@ -89,7 +90,9 @@ def test_mattes_and_depth(model, photo):
     assert segmenter.blur_background(frame, 8)[matte < 0.001].std() < frame[matte < 0.001].std()
     assert (oclnet.draw(frame.copy(), matte) != frame).any()
 
-    estimator = oclnet.DepthEstimator(model("tcmonodepth/tcmonodepth_tcsmallnet_192x320.onnx"), backend="cpu", order="rgb")
+    estimator = oclnet.DepthEstimator(
+        model("tcmonodepth/tcmonodepth_tcsmallnet_192x320.onnx"), backend="cpu", order="rgb"
+    )
     depth = estimator(frame)
     np.testing.assert_array_equal(next(estimator.stream([frame]))[1], depth)
     assert oclnet.draw_depth(depth, colour=False).flat[depth.argmax()] == 255
@@ -97,7 +100,11 @@ def test_mattes_and_depth(model, photo):
 
 def test_the_upscaler_keeps_a_pictures_kind():
     upscaler = oclnet.Upscaler(backend="cpu", scale=3)
-    for frame, dtype in [(TINY + 99, "u1"), (np.full((8, 8), 0.5, "f2"), "f4"), (np.full((8, 8, 4), 30000, ">u2"), "u2")]:
+    for frame, dtype in [
+        (TINY + 99, "u1"),
+        (np.full((8, 8), 0.5, "f2"), "f4"),
+        (np.full((8, 8, 4), 30000, ">u2"), "u2"),
+    ]:
         large = upscaler(frame)
         assert large.shape == (24, 24, *frame.shape[2:]) and large.dtype == dtype
         np.testing.assert_allclose(large, frame.flat[0], rtol=0.02)

@@ -13,7 +13,7 @@ namespace cv::oclnet::test {
 bool testsOpenCl();
 
 #define SKIP_WITHOUT_OPENCL()                                                                                          \
-    if (!testsOpenCl())                                                                                   \
+    if (!testsOpenCl())                                                                                                \
     GTEST_SKIP() << "only the CPU path is tested"
 
 /// Those that a net can have.
