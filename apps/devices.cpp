@@ -128,7 +128,8 @@ void checkDevice(const std::string& which, const std::string& version)
         }
     printTable("llrrr", results);
     if (!faults.empty())
-        fail("this device fails the check; please report that, with all of the above and this:", faults);
+        raise(Error::StsError,
+              "this device fails the check; please report that, with all of the above and this:" + faults);
     std::cout << "\nEvery layer agrees with the CPU path\n";
 }
 
