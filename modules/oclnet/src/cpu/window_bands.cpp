@@ -73,9 +73,9 @@ struct WindowBands::FilterBand
         copyBand<V>(self, filter.input, rows, cells);
 
         const int width = self.out_.width, count = (rows.count - 1) * self.pitch_ + width;
-        const auto fold = [weights = filter.weights](const V& sofar, const V& x, size_t tap) OCLNET_INLINE_LAMBDA -> V {
+        const auto fold = [=](const V& sofar, const V& x, [[maybe_unused]] size_t tap) OCLNET_INLINE_LAMBDA -> V {
             if constexpr (Sums)
-                return sofar + weights[tap] * x;
+                return sofar + filter.weights[tap] * x;
             else
                 return larger(sofar, x);
         };
