@@ -32,8 +32,9 @@ install_packages() {
     done
     if ((${#missing[@]} > 0)); then
         say "Installing missing packages: ${missing[*]}"
-        as_root apt-get update -qq
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+        # Another script may be at it.
+        as_root flock /etc/apt apt-get update -qq
+        as_root flock /etc/apt env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
     fi
 }
 

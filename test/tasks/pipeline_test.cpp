@@ -80,8 +80,9 @@ TEST_P(Pipeline, GivesEveryFrameInOrderOnTheCallingThread)
 {
     int64_t launches = 0;
     const FrameWork work = [&](const UMat& frame, UMat& result) {
+        const runtime::Counters before = runtime::counters();
         doubleFrame(frame, result);
-        launches = runtime::counters().launches;
+        launches += (runtime::counters() - before).launches;
     };
     const auto caller = std::this_thread::get_id();
     const PipelineStats stats = runPipeline(numberedFrames(200), work, [&](int64 index, Mat& frame, Mat& result) {
