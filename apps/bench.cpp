@@ -4,6 +4,7 @@
 #include "reports/printing.hpp"
 #include "runtime/counters.hpp"
 #include "setup.hpp"
+#include "timings.hpp"
 
 #include <iostream>
 
@@ -25,17 +26,6 @@ struct Report
     size_t deviceBytes = 0;
     std::vector<LayerProfile> layers;
 };
-
-double median(const std::vector<double>& sorted)
-{
-    return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
-}
-
-/// In thousand millions a second.
-double rate(double amount, double milliseconds)
-{
-    return milliseconds > 0 ? amount / milliseconds / 1e6 : 0;
-}
 
 /// Each launch with the median of its times.
 std::vector<LayerProfile> medianProfile(Net& net, InputArrayOfArrays blobs)

@@ -6,6 +6,7 @@
 #include "reports/reports.hpp"
 #include "runtime/availability.hpp"
 #include "setup.hpp"
+#include "timings.hpp"
 
 #include <iomanip>
 
@@ -52,15 +53,18 @@ double medianMilliseconds(Net& net, const Mat& input, const runtime::Device& dev
     UMat blob, output;
     input.copyTo(blob);
     std::vector<double> times;
-    for (double spent = 0; times.size() < 5 || spent<200; spent += times.size()> 1 ? times.back() : 0)
+    double spent = 0; // after the first pass, which plans
+    while (times.size() < 5 || spent < 200)
     {
         const Stopwatch watch;
         net.forward(blob, output);
         runtime::check(clFinish(device.queue()), "clFinish");
         times.push_back(watch.milliseconds());
+        if (times.size() > 1)
+            spent += times.back();
     }
     std::sort(times.begin(), times.end());
-    return times[times.size() / 2];
+    return median(times);
 }
 
 /// A row of the report. Throws if the net is wrong.
@@ -75,7 +79,7 @@ std::vector<std::string> checkNet(const graph::Graph& graph, int precision, cons
     double flops = 0;
     for (const LayerProfile& layer : net.profile(blobs))
         flops += layer.flops;
-    return {text(std::setprecision(2), error), fixed(milliseconds, 3), fixed(flops / milliseconds / 1e6, 0)};
+    return {text(std::setprecision(2), error), fixed(milliseconds, 3), fixed(rate(flops, milliseconds), 0)};
 }
 
 } // namespace

@@ -41,12 +41,12 @@ OCLNET_INLINE void foldTaps(const float* cells, const std::vector<int>& offsets,
 
 } // namespace
 
-template <bool Sums>
 struct WindowBands::FilterBand
 {
     /// Padding to the left and right is there already: no band overwrites it.
     template <class V>
-    OCLNET_INLINE static void copyBand(const WindowBands& self, const float* input, Span rows, float* cells)
+    OCLNET_INLINE static void copyBand(const WindowBands& self, const float* input, Span rows, float padding,
+                                       float* cells)
     {
         for (const Phase& down : self.y_.phases)
             for (const Phase& across : self.x_.phases)
@@ -70,22 +70,24 @@ struct WindowBands::FilterBand
     OCLNET_INLINE static void run(const WindowBands& self, const Filter& filter, Span rows, float* cells,
                                   float* results, float* output)
     {
-        copyBand<V>(self, filter.input, rows, cells);
+        copyBand<V>(self, filter.input, rows, paddingFor(filter), cells);
 
+        const float* weights = filter.weights;
+        const auto add = [=](const V& sum, const V& x, size_t tap)
+                             OCLNET_INLINE_LAMBDA -> V { return sum + weights[tap] * x; };
+        const auto keepLarger = [](const V& best, const V& x, size_t)
+                                    OCLNET_INLINE_LAMBDA -> V { return larger(best, x); };
         const int width = self.out_.width, count = (rows.count - 1) * self.pitch_ + width;
-        const auto fold = [=](const V& sofar, const V& x, [[maybe_unused]] size_t tap) OCLNET_INLINE_LAMBDA -> V {
-            if constexpr (Sums)
-                return sofar + filter.weights[tap] * x;
-            else
-                return larger(sofar, x);
-        };
-        foldTaps<V>(cells, self.tapOffsets_, Sums ? filter.bias : -infinity, fold, results, count);
+        if (weights)
+            foldTaps<V>(cells, self.tapOffsets_, filter.bias, add, results, count);
+        else
+            foldTaps<V>(cells, self.tapOffsets_, -infinity, keepLarger, results, count);
 
         for (int row = 0; row < rows.count; ++row)
             copyRow<V>(results + row * self.pitch_, 1, output + (rows.first + row) * width, width);
     }
 
-    static constexpr float padding = Sums ? 0 : -infinity;
+    static float paddingFor(const Filter& filter) { return filter.weights ? 0 : -infinity; }
 };
 
 WindowBands::Axis::Axis(int kernel, int step, int dilation, int pad, int inputSize, int outputSize)
@@ -143,17 +145,13 @@ void WindowBands::run(const std::function<Filter(int)>& filterOf, float* output,
     const double bandCost = double(cellCount) + double(tapOffsets_.size()) * phaseSize_ / maxLanes;
     parallelRanges(out_.planes() * bands_, bandCost, [&](int first, int last) {
         float* cells = threadScratch(cellCount + phaseSize_ + overrun);
-        const bool sums = filterOf(0).weights != nullptr;
-        std::fill_n(cells, cellCount, sums ? FilterBand<true>::padding : FilterBand<false>::padding);
+        std::fill_n(cells, cellCount, FilterBand::paddingFor(filterOf(0)));
         for (int task = first; task < last; ++task)
         {
             const int plane = task / bands_;
             const Span rows = partOf(out_.height, bands_, task % bands_);
-            float *results = cells + cellCount, *target = output + plane * out_.planeSize();
-            if (sums)
-                vectorized<FilterBand<true>>(*this, filterOf(plane), rows, cells, results, target);
-            else
-                vectorized<FilterBand<false>>(*this, filterOf(plane), rows, cells, results, target);
+            vectorized<FilterBand>(*this, filterOf(plane), rows, cells, cells + cellCount,
+                                   output + plane * out_.planeSize());
             finish(plane, {rows.first * out_.width, rows.count * out_.width});
         }
     });

@@ -48,7 +48,6 @@ private:
         Axis(int kernel, int step, int dilation, int pad, int inputSize, int outputSize);
     };
 
-    template <bool Sums> ///< or else maxima
     struct FilterBand;
 
     MapShape in_, out_;
