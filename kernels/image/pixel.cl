@@ -43,3 +43,17 @@
 DEFINE_ROUNDING()
 DEFINE_ROUNDING(4)
 DEFINE_ROUNDING(16)
+
+/// Writes the first 1, 3 or 4 elements of a vector of any type.
+#define STORE_CHANNELS(out, channels, pixel)                                                                           \
+    do                                                                                                                 \
+    {                                                                                                                  \
+        (out)[0] = (pixel).x;                                                                                          \
+        if ((channels) >= 3)                                                                                           \
+        {                                                                                                              \
+            (out)[1] = (pixel).y;                                                                                      \
+            (out)[2] = (pixel).z;                                                                                      \
+        }                                                                                                              \
+        if ((channels) == 4)                                                                                           \
+            (out)[3] = (pixel).w;                                                                                      \
+    } while (0)

@@ -194,12 +194,5 @@ INLINE void storePlanes(global float* planes, long plane, int channels, float4 v
 INLINE void storePixel(global PIXEL* out, int channels, float4 value)
 {
     const JOIN(PIXEL, 4) pixel = JOIN(round_, JOIN(PIXEL, 4))(value);
-    out[0] = pixel.x;
-    if (channels >= 3)
-    {
-        out[1] = pixel.y;
-        out[2] = pixel.z;
-    }
-    if (channels == 4)
-        out[3] = pixel.w;
+    STORE_CHANNELS(out, channels, pixel);
 }

@@ -79,13 +79,6 @@ kernel void composite(global const uchar* pixels, Place frame, global const floa
         const uchar4 blended = round_uchar4(back + (pixel - back) * matte[(long)y * frame.width + x]);
         const int channels = BACKDROP == Nothing ? 4 : CHANNELS;
         global uchar* out = OWN_ROW(uchar, results, result) + (long)x * channels;
-        out[0] = blended.x;
-        if (channels >= 3)
-        {
-            out[1] = blended.y;
-            out[2] = blended.z;
-        }
-        if (channels == 4)
-            out[3] = blended.w;
+        STORE_CHANNELS(out, channels, blended);
     }
 }
