@@ -205,6 +205,24 @@ TEST_F(FromDnn, OnlyDnnOverwritesAnEarlierResult)
     EXPECT_EQ(norm(theirEarlier, theirLater, NORM_INF), 0);
 }
 
+TEST_F(FromDnn, TheFirstExampleFindsWhatDnnFinds)
+{
+    loadYolo();
+    const std::string stem = dataPath("models/yolo-fastest-1.1/yolo-fastest-1.1");
+    const std::string cfgFile = stem + ".cfg", weightsFile = stem + ".weights";
+    const Mat& frame = photo;
+
+    Ptr<oclnet::Detector> detector = oclnet::Detector::create(oclnet::readNet(cfgFile, weightsFile));
+    std::vector<oclnet::Detection> found = detector->detect(frame); // each has a classId, a score and a box
+
+    const std::vector<Detection> expected = theirDetections(0.25f, 0.45f);
+    ASSERT_GT(expected.size(), 2U);
+    for (const Detection& wanted : expected)
+        EXPECT_TRUE(std::any_of(found.begin(), found.end(), [&](const Detection& each) {
+            return each.classId == wanted.classId && (each.box & wanted.box).area() > 0.99 * wanted.box.area();
+        })) << wanted.box;
+}
+
 TEST_F(FromDnn, TheDetectorIsNmsBoxesOnEachClass)
 {
     loadYolo();
