@@ -26,7 +26,8 @@ def read(file: Path) -> str:
 
 
 def pages() -> list[Path]:
-    return [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
+    others = ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "models/README.md")
+    return [*(ROOT / name for name in others), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def prose(page: Path) -> str:

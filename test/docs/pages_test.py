@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import unittest
 from pathlib import Path
@@ -71,6 +72,11 @@ class Manual(unittest.TestCase):
         for message in re.findall(r"`([^`]*)`", "".join(cells)):
             with self.subTest(message=message):
                 self.assertTrue(all(part in sources for part in message.split("…")))
+
+    def test_the_chart_shows_the_measured_figures(self) -> None:
+        chart = runpy.run_path(str(ROOT / "perf/chart.py"))["chart"]
+        is_current = chart(read(ROOT / "docs/performance.md")) == read(ROOT / "docs/speed.svg")
+        self.assertTrue(is_current, "run perf/chart.py")
 
     @unittest.skipUnless(COMMAND, "the command is not built")
     def test_it_has_the_flags_of_the_command_and_no_others(self) -> None:
