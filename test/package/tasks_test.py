@@ -143,6 +143,13 @@ def test_after_a_stream_its_iterable_is_free_again():
     assert next(frames) is TINY
 
 
+def test_a_stream_that_is_kept_goes_on_without_a_gap():
+    results = oclnet.Upscaler(backend="cpu").stream(TINY + number for number in range(20))
+    for _ in results:
+        break
+    assert [frame.flat[0] for frame, _ in results] == list(range(1, 20))
+
+
 def test_a_tasks_error_does_not_wait_for_the_next_frame():
     frames = queue.SimpleQueue()
     frames.put(TINY[..., :2])
