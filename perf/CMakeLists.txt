@@ -16,4 +16,7 @@ if(UNIX)
         target_link_libraries(perf_oclnet PRIVATE opencv_dnn)
         target_compile_definitions(perf_oclnet PRIVATE OCLNET_WITH_DNN)
     endif()
+
+    add_executable(perf_mat_calls mat_calls.cpp)
+    target_link_libraries(perf_mat_calls PRIVATE oclnet::oclnet opencv_imgcodecs)
 endif()
