@@ -55,6 +55,71 @@ TEST(CpuConv, JoinsTheBlocksOfLargeLayers)
         checkOnThreads(convCase(spec, random));
 }
 
+TEST(CpuConv, ClampsOnlyWholeSums)
+{
+    const Unary relu{UnaryKind::Relu}, clip{UnaryKind::Clip, -0.25f, 0.5f};
+    const std::vector<ConvSpec> specs = {
+        {{1, 601, 7, 7}, 31, square(1), clip, Residual::AfterActivation},
+        {{2, 530, 8, 10}, 29, square(1), relu},
+        {{1, 9, 9, 9}, 8, square(1), relu, Residual::BeforeActivation},
+        {{1, 70, 13, 13}, 10, square(3, 2), clip},
+        {{1, 8, 30, 70}, 1, square(3), clip, Residual::AfterActivation},
+        {{2, 5, 20, 35}, 5, square(3, 1, 5), clip, Residual::AfterActivation},
+    };
+    Random random(1);
+    for (const ConvSpec& spec : specs)
+        checkOnThreads(convCase(spec, random));
+}
+
+/// Its windows end within a vector, and the cells that their masked lanes read are not all finite.
+Tensor mapForWindows(Random& random, int channels)
+{
+    const Shape shape = {random.between(1, 2), channels, random.between(7, 12), random.between(7, 70)};
+    return random.sprinkled(random.floats(shape, -2, -1), {NAN, INFINITY});
+}
+
+TEST(CpuWindows, KeepNanInTheWindowsThatHoldIt)
+{
+    Random random(1);
+    for (const int kernel : {2, 3, 4, 5, 7})
+        for (const int stride : {1, 2, 3})
+            for (const int channels : {1, 3, 40})
+            {
+                Conv conv = square(kernel, stride, channels);
+                const auto pad = [&] { return random.between(0, kernel - 1); };
+                conv.window.pads = {pad(), pad(), pad(), pad()};
+                const Pool pool{PoolKind::Max, conv.window};
+                const Tensor x = mapForWindows(random, channels),
+                             weights = random.weights({channels, 1, kernel, kernel});
+                Case both{describe(conv.window)};
+                const ValueId input = both.input(x);
+                both.expect(both.node(conv, {input, both.constant(weights)}), reference::conv(conv, x, weights, {}));
+                both.expect(both.node(pool, {input}), reference::pool(pool, x));
+                check(both, cpuTargets());
+            }
+}
+
+TEST(CpuMovement, JoinsThePartsOfLargeTensors)
+{
+    Random random(1);
+    for (const Shape& shape : {Shape{3, 37, 301}, Shape{70, 2, 203}, Shape{2, 4001, 3}, Shape{2, 3, 4001}})
+    {
+        const Tensor input = random.floats(shape);
+        const Array x(input);
+        Case moved;
+        const ValueId value = moved.input(input);
+        moved.expect(moved.node(Transpose{{0, 2, 1}}, {value}),
+                     Array({shape[0], shape[2], shape[1]}, [&](const Index& i) {
+                         return x[{i[0], i[2], i[1]}];
+                     }));
+        moved.expect(moved.node(Concat{2}, {value, value}),
+                     Array({shape[0], shape[1], 2 * shape[2]}, [&](const Index& i) {
+                         return x[{i[0], i[1], i[2] % shape[2]}];
+                     }));
+        checkOnThreads(moved);
+    }
+}
+
 TEST(CpuPool, JoinsTheBandsOfLargeMaps)
 {
     Random random(1);

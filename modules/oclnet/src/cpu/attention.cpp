@@ -1,7 +1,10 @@
 // Attention, a panel of queries at a time. All is transposed, so that each query is one lane of the vectors, and the
 // softmax needs no sums across them: scores = k q^T, and result^T = v^T softmax(scores).
+#include "base/arithmetic.hpp"
 #include "cpu/gemm.hpp"
 #include "cpu/routine.hpp"
+#include "cpu/rows.hpp"
+#include "cpu/transpose.hpp"
 #include "cpu/vector_math.hpp"
 
 namespace cv::oclnet::cpu {
@@ -20,23 +23,51 @@ struct AttentionLayer : graph::prim::Attention
 /// Turns a panel of scores into e^(score - the largest), and gives each column's sum.
 struct Exponentiate
 {
+    /// Beyond that many, what rounding has lost is carried along.
+    static constexpr int keysInPlainSum = 16;
+
     template <class V>
     OCLNET_INLINE static void run(float* scores, int keys, float* sums)
     {
         for (int column = 0; column < panelColumns; column += lanes<V>)
         {
+            // A NaN that this passes over still reaches the sum.
             V largest = broadcast<V>(-infinity), sum = {}, lost = {};
             for (ptrdiff_t key = 0; key < keys; ++key)
-                largest = larger(largest, load<V>(scores + key * panelColumns + column));
-            for (ptrdiff_t key = 0; key < keys; ++key)
             {
-                float* at = scores + key * panelColumns + column;
-                const V weight = exponential(load<V>(at) - largest), term = weight + lost, total = sum + term;
-                store(at, weight);
+                const V score = load<V>(scores + key * panelColumns + column);
+                largest = ifLess(largest, score, score, largest);
+            }
+            for (ptrdiff_t first = 0; first < keys; first += keysInPlainSum)
+            {
+                V term = lost;
+                for (ptrdiff_t key = first; key < std::min<ptrdiff_t>(first + keysInPlainSum, keys); ++key)
+                {
+                    float* at = scores + key * panelColumns + column;
+                    const V weight = exponential(load<V>(at) - largest);
+                    store(at, weight);
+                    term += weight;
+                }
+                const V total = sum + term;
                 lost = term - (total - sum);
                 sum = total;
             }
             store(sums + column, sum);
+        }
+    }
+};
+
+/// Divides each column of a panel by its sum.
+struct DivideColumns
+{
+    template <class V>
+    OCLNET_INLINE static void run(float* panel, int rows, const float* sums, bool zeroesNaN)
+    {
+        for (int column = 0; column < panelColumns; column += lanes<V>)
+        {
+            const V sum = load<V>(sums + column), tested = zeroesNaN ? sum : V{};
+            for (int at = column; at < rows * panelColumns; at += panelColumns)
+                store(panel + at, ifEqual(tested, tested, load<V>(panel + at) / sum, V{}));
         }
     }
 };
@@ -48,22 +79,30 @@ void packHead(const AttentionLayer& layer, const Operands& operands, ptrdiff_t h
     packed += layer.packedKeys();
     const float* values = operands.inputs[2] + head * layer.keys * layer.valueDepth;
     for (int first = 0; first < layer.valueDepth; first += panelRows)
-        for (int key = 0; key < layer.keys; ++key)
-            for (int row = first; row < first + panelRows; ++row)
-                *packed++ = row < layer.valueDepth ? values[key * layer.valueDepth + row] : 0;
+    {
+        const int present = std::min(panelRows, layer.valueDepth - first);
+        for (int key = 0; key < layer.keys; ++key, packed += panelRows)
+        {
+            const float* row = values + key * layer.valueDepth + first;
+            if (present == panelRows)
+                std::memcpy(packed, row, sizeof(float[panelRows]));
+            else
+                for (int i = 0; i < panelRows; ++i)
+                    packed[i] = i < present ? row[i] : 0;
+        }
+    }
 }
 
 void attend(const AttentionLayer& layer, const Operands& operands, ptrdiff_t head, Span queries)
 {
-    float panel[graph::prim::Attention::maxDepth * panelColumns], sums[panelColumns];
-    const size_t scoreCount = size_t(layer.keys) * panelColumns;
+    float panel[padTo(graph::prim::Attention::maxDepth, panelRows) * panelColumns], sums[panelColumns];
+    const size_t scoreCount = padTo<size_t>(layer.keys, panelRows) * panelColumns;
     float *scores = threadScratch(scoreCount + layer.keys), *biasBuffer = scores + scoreCount;
     const float* packed = operands.workspace + head * layer.packedHead();
     const ptrdiff_t firstRow = head * layer.queries + queries.first;
 
     packTransposed(operands.inputs[0] + firstRow * layer.depth, queries.count, layer.depth, panel);
-    for (int i = 0; i < layer.depth * panelColumns; ++i)
-        panel[i] *= layer.scale;
+    mapRow({graph::UnaryKind::Affine, layer.scale, 0}, panel, panel, layer.depth * panelColumns);
     multiplyPanel(packed, layer.keys, layer.depth, panel, panelColumns, scores);
     for (int query = 0; layer.bias && query < queries.count; ++query)
     {
@@ -74,11 +113,9 @@ void attend(const AttentionLayer& layer, const Operands& operands, ptrdiff_t hea
     }
     vectorized<Exponentiate>(scores, layer.keys, &sums[0]);
     multiplyPanel(packed + layer.packedKeys(), layer.valueDepth, layer.keys, scores, panelColumns, panel);
-
-    float* results = operands.outputs[0] + firstRow * layer.valueDepth;
-    for (int query = 0; query < queries.count; ++query)
-        for (int i = 0; i < layer.valueDepth; ++i)
-            *results++ = layer.zeroesNaN && std::isnan(sums[query]) ? 0 : panel[i * panelColumns + query] / sums[query];
+    vectorized<DivideColumns>(&panel[0], layer.valueDepth, &sums[0], layer.zeroesNaN);
+    transpose(panel, panelColumns, layer.valueDepth, queries.count, operands.outputs[0] + firstRow * layer.valueDepth,
+              layer.valueDepth);
 }
 
 /// Where each head's bias starts.

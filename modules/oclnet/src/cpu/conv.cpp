@@ -1,7 +1,7 @@
 #include "cpu/conv.hpp"
 
 #include "cpu/gemm.hpp"
-#include "cpu/window_bands.hpp"
+#include "cpu/sliding_window.hpp"
 #include "graph/whole_weights.hpp"
 
 namespace cv::oclnet::cpu {
@@ -18,17 +18,14 @@ bool isFullyConnected(const ConvLayer& layer)
            covers(layer.in.width, window.kernel.x, window.dilation.x, window.pads.left);
 }
 
-Routine prepareDepthwiseConv(const ConvLayer& layer)
+Routine prepareDepthwiseConv(ConvLayer layer)
 {
-    const auto run = [layer, bands = WindowBands(layer.window, layer.in, layer.out)](const Operands& operands) {
-        const float *weights = layer.weights.floats().data(), *bias = layer.bias.floats().data();
-        const auto filterOf = [&](int plane) {
-            const int channel = plane % layer.out.channels;
-            return WindowBands::Filter{operands.inputs[0] + plane / layer.groupOutputs() * layer.in.planeSize(),
-                                       weights + channel * layer.taps(), bias[channel]};
-        };
-        bands.run(filterOf, operands.outputs[0], [&](int plane, Span span) {
-            layer.epilogue.apply(operands, {plane * layer.out.planeSize() + span.first, span.count});
+    const SlidingWindow::Filter filter{layer.weights.floats().data(), layer.bias.floats().data(), layer.out.channels,
+                                       layer.epilogue.takeClamp().value_or(Clamp{})};
+    const auto run = [layer, filter,
+                      window = SlidingWindow(layer.window, layer.in, layer.out)](const Operands& operands) {
+        window.run(filter, operands.inputs[0], operands.outputs[0], [&](Span planes, Span cells) {
+            layer.epilogue.apply(operands, planes, layer.out.planeSize(), cells);
         });
     };
     return {"conv_depthwise", run};
@@ -44,7 +41,7 @@ Routine prepareConv(const ConvLayer& layer, WeightCache& weights)
         return prepareWinogradConv(layer, weights);
     // With many outputs for each input, laying out the windows once pays.
     if (layer.groupInputs() == 1 && layer.groupOutputs() < panelRows &&
-        WindowBands::suits(layer.window, layer.in, layer.out))
+        SlidingWindow::suits(layer.window, layer.in, layer.out))
         return prepareDepthwiseConv(layer);
     return prepareGemmConv(layer, weights);
 }

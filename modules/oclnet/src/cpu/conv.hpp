@@ -18,7 +18,7 @@ struct ConvLayer : graph::prim::Conv
 };
 
 /// Any convolution, as the product of the weights with the windows, which are laid side by side a block at a time.
-Routine prepareGemmConv(const ConvLayer& layer, WeightCache& cache);
+Routine prepareGemmConv(ConvLayer layer, WeightCache& cache);
 
 /// Whether Winograd's method applies, and saves time.
 bool suitsWinograd(const ConvLayer& layer);

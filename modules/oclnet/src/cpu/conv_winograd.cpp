@@ -104,10 +104,13 @@ struct TilePanel
     int rowStarts[patchSide][panelColumns] = {}; ///< of the patches; a row of padding has the nearest one's
     int lowest = 0, highest = 0;                 ///< of those
     int inside[patchCells][panelColumns] = {};   ///< -1, or 0 for padding
-    struct
+    /// Neighbours in one row of tiles.
+    struct Run
     {
-        int offset, height, width;
-    } outputs[panelColumns] = {};
+        int lane, offset, height, width; ///< of the first tile; and of the outputs
+    };
+    Run runs[panelColumns] = {};
+    int runCount = 0;
 
     TilePanel(const ConvLayer& layer, Span tiles)
     {
@@ -117,8 +120,10 @@ struct TilePanel
         {
             const int image = tile / across / down, top = tile / across % down * tileSide,
                       left = tile % across * tileSide;
-            outputs[i] = {image * out.channels * out.planeSize() + top * out.width + left,
-                          std::min(tileSide, out.height - top), std::min(tileSide, out.width - left)};
+            if (i == 0 || left == 0)
+                runs[runCount++] = {i, image * out.channels * out.planeSize() + top * out.width + left,
+                                    std::min(tileSide, out.height - top), 0};
+            runs[runCount - 1].width += std::min(tileSide, out.width - left);
             for (int row = 0; row < patchSide; ++row)
             {
                 const int y = top - layer.window.pads.top + row, x = left - layer.window.pads.left;
@@ -200,43 +205,60 @@ struct TransformInputs
     }
 };
 
-/// For one output channel.
+/// The outputs of a panel in one channel, as if its tiles lay side by side.
+using OutputRows = float[tileSide][tileSide * panelColumns];
+/// Output channels that go through the activation together.
+constexpr int channelsAtOnce = 4;
+
 struct TransformOutputs
 {
     template <class V>
-    OCLNET_INLINE static void run(const TilePanel& panel, const float* products, float bias, float* output, int width)
+    OCLNET_INLINE static void run(const float* products, const float* biases, int channels, int tiles, OutputRows* rows)
     {
-        for (int lane = 0; lane < panelColumns; lane += lanes<V>)
-        {
-            float rows[tileSide][tileSide * lanes<V>];
-            const auto read = [&](int y, V(&row)[patchSide]) OCLNET_INLINE_LAMBDA {
-                OCLNET_UNROLL
-                for (int x = 0; x < patchSide; ++x)
-                    row[x] = load<V>(products + (y * patchSide + x) * cellPitch(groupRows) + lane);
-            };
-            const auto write = [&](int y, V(&row)[tileSide]) OCLNET_INLINE_LAMBDA {
-                OCLNET_UNROLL
-                for (V& cell : row)
-                    cell += bias;
-                storeQuads(row, rows[y]);
-            };
-            transformPatches<V, OutputLine>(read, write);
-
-            for (int i = 0; i < lanes<V>; ++i)
+        for (int channel = 0; channel < channels; ++channel, products += panelColumns)
+            for (int lane = 0; lane < tiles; lane += lanes<V>)
             {
-                const auto tile = panel.outputs[lane + i];
-                const int from = quadOfLane<V>(i);
-                if (tile.height == tileSide && tile.width == tileSide)
-                {
+                const auto read = [&](int y, V(&row)[patchSide]) OCLNET_INLINE_LAMBDA {
                     OCLNET_UNROLL
-                    for (int y = 0; y < tileSide; ++y)
-                        std::memcpy(output + tile.offset + y * width, rows[y] + from, sizeof(float) * tileSide);
-                    continue;
-                }
-                for (int y = 0; y < tile.height; ++y)
-                    for (int x = 0; x < tile.width; ++x)
-                        output[tile.offset + y * width + x] = rows[y][from + x];
+                    for (int x = 0; x < patchSide; ++x)
+                        row[x] = load<V>(products + (y * patchSide + x) * cellPitch(groupRows) + lane);
+                };
+                const auto write = [&](int y, V(&row)[tileSide]) OCLNET_INLINE_LAMBDA {
+                    V even[2], odd[2];
+                    zip(row[0], row[2], even[0], even[1]);
+                    zip(row[1], row[3], odd[0], odd[1]);
+                    zip(even[0], odd[0], row[0], row[1]);
+                    zip(even[1], odd[1], row[2], row[3]);
+                    OCLNET_UNROLL
+                    for (int i = 0; i < tileSide; ++i)
+                        store(&rows[channel][y][tileSide * lane + i * lanes<V>], row[i] + biases[channel]);
+                };
+                transformPatches<V, OutputLine>(read, write);
             }
+    }
+};
+
+struct StoreOutputs
+{
+    template <class V>
+    OCLNET_INLINE static void run(const TilePanel& panel, const OutputRows* rows, int channels, MapShape out,
+                                  float* output)
+    {
+        const ptrdiff_t ahead = ptrdiff_t{channelsAtOnce} * out.planeSize();
+        for (int index = 0; index < panel.runCount; ++index)
+        {
+            const TilePanel::Run run = panel.runs[index];
+            for (int channel = 0; channel < channels; ++channel)
+                for (int y = 0; y < run.height; ++y)
+                {
+                    const float* from = &rows[channel][y][tileSide * run.lane];
+                    float* to = output + channel * out.planeSize() + run.offset + y * out.width;
+                    for (int x = 0; x < run.width; x += lanes<V>)
+                    {
+                        prefetchToWrite(to + x + ahead);
+                        storeFirst(to + x, load<V>(from + x), std::min(lanes<V>, run.width - x));
+                    }
+                }
         }
     }
 };
@@ -286,13 +308,20 @@ AlignedFloats transformWeights(const ConvLayer& layer)
     return packed;
 }
 
-void convolvePanel(const ConvLayer& layer, const float* weights, const Operands& operands, Span tiles, Span groups)
+struct WinogradLayer : ConvLayer
+{
+    graph::Unary activation; ///< comes before the epilogue
+};
+
+void convolvePanel(const WinogradLayer& layer, const float* weights, const Operands& operands, Span tiles, Span groups)
 {
     const WeightLayout layout{layer.in.channels, layer.out.channels};
     const size_t inputPitch = cellPitch(layout.inChannels), productPitch = cellPitch(groupRows);
     float *inputs = threadScratch(patchCells * (inputPitch + productPitch)),
           *products = inputs + patchCells * inputPitch;
     const TilePanel panel(layer, tiles);
+    // One more, since whole vectors are read for the lanes that are stored.
+    alignas(cacheLineBytes) OutputRows outputs[channelsAtOnce + 1] = {};
     vectorized<TransformInputs>(layer.in, panel, operands.inputs[0], inputs);
     for (int group = groups.first; group < groups.end(); ++group)
     {
@@ -300,13 +329,19 @@ void convolvePanel(const ConvLayer& layer, const float* weights, const Operands&
         for (int cell = 0; cell < patchCells; ++cell)
             multiplyPanel(weights + layout.offsetOf(rows, cell), rows.count, layout.inChannels,
                           inputs + cell * inputPitch, tiles.count, products + cell * productPitch);
-        for (int row = 0, channel = rows.first; row < rows.count; ++row, ++channel)
-            vectorized<TransformOutputs>(panel, products + row * panelColumns, layer.bias.floats()[channel],
-                                         operands.outputs[0] + channel * layer.out.planeSize(), layer.out.width);
+        for (int row = 0; row < rows.count; row += channelsAtOnce)
+        {
+            const int channel = rows.first + row, count = std::min(channelsAtOnce, rows.count - row);
+            vectorized<TransformOutputs>(products + row * panelColumns, &layer.bias.floats()[channel], count,
+                                         tiles.count, &outputs[0]);
+            mapRow(layer.activation, &outputs[0][0][0], &outputs[0][0][0], count * tileSide * tileSide * panelColumns);
+            vectorized<StoreOutputs>(panel, &outputs[0], count, layer.out,
+                                     operands.outputs[0] + channel * layer.out.planeSize());
+        }
     }
 }
 
-void convolve(const ConvLayer& layer, const float* weights, const Operands& operands)
+void convolve(const WinogradLayer& layer, const float* weights, const Operands& operands)
 {
     // Threads that share a panel each transform its inputs, so they only do where panels are few.
     const int tiles = tileCount(layer.out), panels = blocksOf(tiles, panelColumns), threads = threadCount();
@@ -317,9 +352,9 @@ void convolve(const ConvLayer& layer, const float* weights, const Operands& oper
         convolvePanel(layer, weights, operands, partOf(tiles, panels, task / parts, panelColumns),
                       partOf(groups, parts, task % parts));
     });
-    parallelChunks(layer.out.planes(), layer.out.planeSize(), 4 * rowChunk, 1, [&](int plane, Span span) {
-        layer.epilogue.apply(operands, {plane * layer.out.planeSize() + span.first, span.count});
-    });
+    if (!layer.epilogue.empty())
+        parallelElements({layer.out.planes(), layer.out.height, layer.out.width},
+                         [&](Span span) { layer.epilogue.apply(operands, span); });
 }
 
 } // namespace
@@ -329,10 +364,10 @@ bool suitsWinograd(const ConvLayer& layer)
     const auto is = [](graph::Extent extent, int size) { return extent.y == size && extent.x == size; };
     if (!is(layer.window.kernel, 3) || !is(layer.window.stride, 1) || !is(layer.window.dilation, 1) || layer.groups > 1)
         return false;
-    // The transforms are paid for each channel, and the weights take four times the memory.
-    constexpr int leastChannels = 16, leastSaving = 2;
+    // The outputs' transforms are paid however few the inputs are, and the weights take four times the memory.
+    constexpr int leastChannels = 8, leastSaving = 2;
     const double products = 1. * patchCells * padTo(tileCount(layer.out), panelColumns);
-    return std::min(layer.in.channels, layer.out.channels) >= leastChannels &&
+    return layer.in.channels >= leastChannels &&
            leastSaving * products <= 1. * layer.taps() * layer.out.batch * layer.out.planeSize();
 }
 
@@ -340,7 +375,9 @@ Routine prepareWinogradConv(const ConvLayer& layer, WeightCache& cache)
 {
     const WeightCache::Packed weights =
         cache.get(layer.weights, WeightCache::Layout::Winograd, 1, [&] { return transformWeights(layer); });
-    return {"conv_winograd", [=](const Operands& operands) { convolve(layer, weights->data(), operands); }};
+    WinogradLayer winograd{layer};
+    winograd.activation = winograd.epilogue.takeActivation();
+    return {"conv_winograd", [=](const Operands& operands) { convolve(winograd, weights->data(), operands); }};
 }
 
 } // namespace cv::oclnet::cpu

@@ -2,7 +2,6 @@
 
 #include "cpu/placement.hpp"
 #include "cpu/routine.hpp"
-#include "cpu/rows.hpp"
 #include "cpu/weight_cache.hpp"
 
 #include <chrono>
@@ -30,9 +29,9 @@ Routine routineFor(const Schedule& schedule, const Step& step, WeightCache& weig
     Routine routine = std::visit([&](const auto& op) { return prepare(op, context); }, step.op);
     if (!routine.appliesEpilogue && !context.epilogue.empty())
         routine.run = [run = routine.run, epilogue = context.epilogue,
-                       count = graph::elementCount(context.outputs[0])](const Operands& operands) {
+                       shape = context.outputs[0]](const Operands& operands) {
             run(operands);
-            parallelChunks(1, count, rowChunk, 1, [&](int, Span span) { epilogue.apply(operands, span); });
+            parallelElements(shape, [&](Span span) { epilogue.apply(operands, span); });
         };
     return routine;
 }

@@ -1,7 +1,9 @@
 #include "cpu/gemm.hpp"
 
 #include "base/arithmetic.hpp"
-#include "cpu/simd.hpp"
+#include "cpu/quads.hpp"
+#include "cpu/transpose.hpp"
+#include "cpu/vector_math.hpp"
 
 #include <algorithm>
 
@@ -24,44 +26,57 @@ struct Strip
     const float* start; ///< a value for each row to start the sums from; null to add to C
     float* c;
     int pitch;
+    const Clamp* clamp = nullptr;
+    ptrdiff_t rowPitch = panelColumns; ///< of B
+
+    const float* columnOfB(int column) const { return b + column / panelColumns * panelPitch + column % panelColumns; }
 };
 
-/// With more rows than a panel has, A is several panels in a row.
+/// With more rows than a panel has, A is several panels in a row. C has only `lastLanes` of the last vector.
 template <class V, int Rows, int Vectors>
-OCLNET_INLINE void multiplyTile(const Strip& strip, const float* b, float* c, ptrdiff_t pitch)
+OCLNET_INLINE void multiplyTile(const Strip& strip, const float* b, float* c, ptrdiff_t pitch, int lastLanes)
 {
     V sums[Rows][Vectors];
-    OCLNET_UNROLL
-    for (int row = 0; row < Rows; ++row)
-    {
-        OCLNET_UNROLL
-        for (int v = 0; v < Vectors; ++v)
-            sums[row][v] = strip.start ? broadcast<V>(strip.start[row]) : load<V>(c + row * pitch + v * lanes<V>);
-    }
-    const float *a = strip.a, *nextA = strip.nextA;
-    const ptrdiff_t panelOfA = ptrdiff_t{strip.depth} * panelRows, panelOfB = strip.panelPitch;
-    for (int k = strip.depth; k > 0; --k, a += panelRows, nextA += panelRows, b += panelColumns)
-    {
-        prefetch(nextA);
-        V columns[Vectors];
-        OCLNET_UNROLL
-        for (int v = 0; v < Vectors; ++v)
-            columns[v] = load<V>(b + v * lanes<V> / panelColumns * panelOfB + v * lanes<V> % panelColumns);
+    const auto forEachSum = [&](const auto& visit) OCLNET_INLINE_LAMBDA {
         OCLNET_UNROLL
         for (int row = 0; row < Rows; ++row)
         {
             OCLNET_UNROLL
             for (int v = 0; v < Vectors; ++v)
-                sums[row][v] += a[row / panelRows * panelOfA + row % panelRows] * columns[v];
+                visit(sums[row][v], row, v);
         }
-    }
-    OCLNET_UNROLL
-    for (int row = 0; row < Rows; ++row)
+    };
+    const auto at = [&](int row, int v) { return c + row * pitch + v * lanes<V>; };
+    if (strip.start)
+        forEachSum([&](V& sum, int row, int) OCLNET_INLINE_LAMBDA { sum = broadcast<V>(strip.start[row]); });
+    else
+        forEachSum([&](V& sum, int row, int v) OCLNET_INLINE_LAMBDA {
+            sum = v + 1 < Vectors || lastLanes == lanes<V> ? load<V>(at(row, v)) : loadFirst<V>(at(row, v), lastLanes);
+        });
+
+    const float *a = strip.a, *nextA = strip.nextA;
+    const ptrdiff_t panelOfA = ptrdiff_t{strip.depth} * panelRows, panelOfB = strip.panelPitch;
+    for (int k = strip.depth; k > 0; --k, a += panelRows, nextA += std::max(Rows, panelRows), b += strip.rowPitch)
     {
         OCLNET_UNROLL
+        for (int row = 0; row < Rows; row += cacheLineFloats)
+            prefetch(nextA + row);
+        V columns[Vectors];
+        OCLNET_UNROLL
         for (int v = 0; v < Vectors; ++v)
-            store(c + row * pitch + v * lanes<V>, sums[row][v]);
+            columns[v] = load<V>(b + v * lanes<V> / panelColumns * panelOfB + v * lanes<V> % panelColumns);
+        forEachSum([&](V& sum, int row, int v)
+                       OCLNET_INLINE_LAMBDA { sum += a[row / panelRows * panelOfA + row % panelRows] * columns[v]; });
     }
+
+    if (strip.clamp)
+        forEachSum([&](V& sum, int, int)
+                       OCLNET_INLINE_LAMBDA { sum = clip(sum, strip.clamp->low, strip.clamp->high); });
+    if (lastLanes == lanes<V>)
+        forEachSum([&](V& sum, int row, int v) OCLNET_INLINE_LAMBDA { store(at(row, v), sum); });
+    else
+        forEachSum([&](V& sum, int row, int v)
+                       OCLNET_INLINE_LAMBDA { storeFirst(at(row, v), sum, v + 1 < Vectors ? lanes<V> : lastLanes); });
 }
 
 /// The vectors across a tile, whose sums then take three quarters of the registers.
@@ -75,68 +90,151 @@ OCLNET_INLINE void multiplyUpTo(const Strip& strip, const float* b, float* c, in
     if constexpr (Vectors > 1)
         if (columns <= (Vectors - 1) * lanes<V>)
             return multiplyUpTo<V, Rows, Vectors - 1>(strip, b, c, columns);
+    multiplyTile<V, Rows, Vectors>(strip, b, c, strip.pitch, columns - (Vectors - 1) * lanes<V>);
+}
 
-    constexpr int width = Vectors * lanes<V>;
-    float tile[Rows * width];
-    const bool whole = columns == width;
-    if (!whole && !strip.start)
-        for (int row = 0; row < Rows; ++row)
-        {
-            store(tile + (row + 1) * width - lanes<V>, V{});
-            copyRow<V>(c + row * strip.pitch, 1, tile + row * width, columns);
-        }
-    multiplyTile<V, Rows, Vectors>(strip, b, whole ? c : tile, whole ? strip.pitch : width);
-    for (int row = 0; row < Rows && !whole; ++row)
-        copyRow<V>(tile + row * width, 1, c + row * strip.pitch, columns);
+template <int Rows, int Columns>
+OCLNET_INLINE void prefetchTile(float* c, ptrdiff_t pitch)
+{
+    OCLNET_UNROLL
+    for (int row = 0; row < Rows; ++row)
+    {
+        OCLNET_UNROLL
+        for (int column = 0; column < Columns; column += cacheLineFloats)
+            prefetchToWrite(c + row * pitch + column);
+    }
+}
+
+/// One column, with the rows as lanes. A tile would spend a vector of each row on it, and maps of odd sides leave one.
+template <class V>
+OCLNET_INLINE void multiplyColumn(const Strip& strip, const float* b, float* c)
+{
+    constexpr int chains = 4;
+    V sums[chains] = {};
+    const float* a = strip.a;
+    int k = strip.depth;
+    for (; k >= chains; k -= chains)
+    {
+        OCLNET_UNROLL
+        for (int i = 0; i < chains; ++i, a += panelRows, b += strip.rowPitch)
+            sums[i] += loadFirst<V>(a, panelRows) * *b;
+    }
+    for (; k > 0; --k, a += panelRows, b += strip.rowPitch)
+        sums[0] += loadFirst<V>(a, panelRows) * *b;
+
+    float results[lanes<V>];
+    store(results, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (int row = 0; row < strip.rows; ++row)
+    {
+        const float sum = results[row] + (strip.start ? strip.start[row] : c[row * strip.pitch]);
+        c[row * strip.pitch] = strip.clamp ? clip(sum, strip.clamp->low, strip.clamp->high) : sum;
+    }
 }
 
 /// One panel of A.
 struct MultiplyStrip
 {
-    template <class V, int Rows = panelRows>
+    template <class V>
     OCLNET_INLINE static void run(Strip strip)
+    {
+        const int last = strip.columns - 1;
+        const bool lastIsAlone = lanes<V> >= panelRows && last % lanes<V> == 0;
+        strip.columns -= lastIsAlone;
+        multiplyTiles<V>(strip);
+        if constexpr (lanes<V> >= panelRows)
+            if (lastIsAlone)
+                multiplyColumn<Vector<8>>(strip, strip.columnOfB(last), strip.c + last);
+    }
+
+    template <class V, int Rows = panelRows>
+    OCLNET_INLINE static void multiplyTiles(const Strip& strip)
     {
         if constexpr (Rows > 1)
             if (strip.rows < Rows)
-                return run<V, Rows - 1>(strip);
+                return multiplyTiles<V, Rows - 1>(strip);
 
         constexpr int width = tileVectors<V> * lanes<V>;
-        for (int column = 0; column < strip.columns; column += width)
-            multiplyUpTo<V, Rows>(strip, strip.b + column / panelColumns * strip.panelPitch + column % panelColumns,
-                                  strip.c + column, std::min(width, strip.columns - column));
+        for (int column = 0, count = 0; column < strip.columns; column += count)
+        {
+            // A tile of one vector would wait for its sums, so the tile before it gives it another.
+            const int left = strip.columns - column;
+            const bool givesOne = lanes<V> == panelColumns && left > width && left <= width + lanes<V>;
+            count = std::min(givesOne ? width - lanes<V> : width, left);
+            prefetchTile<Rows, width>(count < left ? strip.c + column + count : strip.c + panelRows * strip.pitch,
+                                      strip.pitch);
+            multiplyUpTo<V, Rows>(strip, strip.columnOfB(column), strip.c + column, count);
+        }
     }
 };
 
 /// One panel of B. Where that is a single vector, a tile takes several panels of A to fill the registers.
-struct MultiplyTallTiles
+struct MultiplyPanel
 {
-    static constexpr int panels = 4;
-
-    /// Returns the rows that it has done.
     template <class V>
-    OCLNET_INLINE static int run(Strip strip)
+    OCLNET_INLINE static void run(const float* a, int rows, int depth, const float* b, int columns, float* c)
     {
-        int done = 0;
-        if constexpr (lanes<V> == panelColumns)
+        constexpr int most = lanes<V> == panelColumns ? 4 : 1;
+        Strip strip{a, nullptr, b, 0, 0, 0, depth, zeros, c, panelColumns};
+        for (int left = blocksOf(rows, panelRows), panels = 0; left > 0; left -= panels)
         {
-            done = tiles<V, panels>(strip, done);
-            done = tiles<V, panels - 1>(strip, done);
-            done = tiles<V, panels - 2>(strip, done);
+            panels = blocksOf(left, blocksOf(left, most));
+            strip.nextA = strip.a + ptrdiff_t{panels} * panelRows * depth;
+            multiply<V, most>(strip, panels, columns);
+            strip.a = strip.nextA;
+            strip.c += panels * panelRows * panelColumns;
         }
-        return done;
     }
 
     template <class V, int Panels>
-    OCLNET_INLINE static int tiles(Strip strip, int row)
+    OCLNET_INLINE static void multiply(const Strip& strip, int panels, int columns)
     {
-        const float* a = strip.a;
-        for (; strip.rows - row >= Panels * panelRows; row += Panels * panelRows)
+        if constexpr (Panels > 1)
+            if (panels < Panels)
+                return multiply<V, Panels - 1>(strip, panels, columns);
+        constexpr int vectors = std::min(tileVectors<V>, panelColumns / lanes<V>);
+        for (int column = 0; column < columns; column += vectors * lanes<V>)
+            multiplyTile<V, Panels * panelRows, vectors>(strip, strip.b + column, strip.c + column, panelColumns,
+                                                         lanes<V>);
+    }
+};
+
+struct PackRows
+{
+    template <class V>
+    OCLNET_INLINE static void run(const float* matrix, int rows, ptrdiff_t depth, float* packed)
+    {
+        for (; rows > 0; rows -= panelRows, matrix += depth * panelRows)
         {
-            strip.a = a + size_t(row) * strip.depth;
-            strip.nextA = strip.a + size_t{Panels} * panelRows * strip.depth;
-            multiplyTile<V, Panels * panelRows, 1>(strip, strip.b, strip.c + row * panelColumns, panelColumns);
+            int k = 0;
+            if constexpr (lanes<V> >= 4)
+                for (; rows >= panelRows && k + 4 < depth; k += 4, packed += 4 * panelRows)
+                    packQuad<Vector<lanes<V> == 4 ? 4 : 8>>(matrix + k, depth, packed);
+            for (; k < depth; ++k, packed += panelRows)
+            {
+                OCLNET_UNROLL
+                for (int row = 0; row < panelRows; ++row)
+                    packed[row] = row < rows ? matrix[row * depth + k] : 0;
+            }
         }
-        return row;
+    }
+
+    /// Four columns of a panel. Each is stored as eight values, of which the next one overwrites two.
+    template <class V>
+    OCLNET_INLINE static void packQuad(const float* matrix, ptrdiff_t depth, float* packed)
+    {
+        OCLNET_UNROLL
+        for (int row = 8 - lanes<V>; row >= 0; row -= lanes<V>)
+        {
+            int offsets[lanes<V>];
+            OCLNET_UNROLL
+            for (int lane = 0; lane < lanes<V>; ++lane)
+                offsets[lane] = static_cast<int>(std::min(row + lane, panelRows - 1) * depth);
+            V columns[4];
+            loadQuads(matrix, offsets, columns);
+            OCLNET_UNROLL
+            for (int i = 0; i < 4; ++i)
+                store(packed + i * panelRows + row, columns[i]);
+        }
     }
 };
 
@@ -156,11 +254,9 @@ struct PackColumns
                 for (int i = 0; i < panelColumns; i += lanes<V>)
                     store(panel + i, load<V>(row + column + i));
             }
-            if (whole < columns)
-            {
-                std::fill_n(panel, panelColumns, 0.f);
-                copyRow<V>(row + whole, 1, panel, columns - whole);
-            }
+            for (int i = 0; i < panelColumns && whole < columns; i += lanes<V>)
+                store(panel + i,
+                      loadFirst<V>(row + std::min(whole + i, columns), std::clamp(columns - whole - i, 0, lanes<V>)));
         }
     }
 };
@@ -195,12 +291,26 @@ Cuts cutsFor(const ProductPlan& plan)
     return cuts;
 }
 
+/// Packing B pays only if many panels of A read it, and sooner if its vectors would straddle cache lines.
+bool readsInPlace(const ProductPlan& plan, Span rows, Span columns)
+{
+    const int mostRows = plan.columns % cacheLineFloats == 0 ? 8 * widestLanes() : 4 * panelRows;
+    return rows.count <= mostRows && columns.count % panelColumns == 0;
+}
+
 void multiplyBlock(const ProductPlan& plan, const Product& product, Span rows, Span columns, Span depth)
 {
-    const ptrdiff_t panelPitch = ptrdiff_t{product.packedB ? plan.depth : depth.count} * panelColumns;
+    ptrdiff_t panelPitch = ptrdiff_t{product.packedB ? plan.depth : depth.count} * panelColumns,
+              rowPitch = panelColumns;
     const float* b = product.packedB;
     if (b)
         b += size_t(columns.first) * plan.depth + size_t(depth.first) * panelColumns;
+    else if (product.plainB && readsInPlace(plan, rows, columns))
+    {
+        b = product.plainB + depth.first * plan.columns + columns.first;
+        panelPitch = panelColumns;
+        rowPitch = plan.columns;
+    }
     else
     {
         float* packed = threadScratch(size_t(depth.count) * padTo(columns.count, panelColumns));
@@ -208,6 +318,7 @@ void multiplyBlock(const ProductPlan& plan, const Product& product, Span rows, S
         b = packed;
     }
 
+    const bool isLast = depth.end() == plan.depth;
     const auto panelAt = [&](int row) {
         return product.packedA + size_t(row) * plan.depth + size_t(depth.first) * panelRows;
     };
@@ -218,10 +329,10 @@ void multiplyBlock(const ProductPlan& plan, const Product& product, Span rows, S
         const float* bias = product.bias ? product.bias + row : zeros;
         vectorized<MultiplyStrip>(Strip{panelAt(row), panelAt(nextRow), b, panelPitch, count, columns.count,
                                         depth.count, depth.first == 0 ? bias : nullptr,
-                                        product.c + row * plan.columns + columns.first, plan.columns});
-        if (product.finish && depth.end() == plan.depth)
-            for (int i = 0; i < count; ++i)
-                product.finish(row + i, columns);
+                                        product.c + row * plan.columns + columns.first, plan.columns,
+                                        isLast && product.clamp ? &*product.clamp : nullptr, rowPitch});
+        if (product.finish && isLast)
+            product.finish({row, count}, columns);
     }
 }
 
@@ -234,16 +345,7 @@ size_t packedRowsSize(int rows, int depth)
 
 void packRows(const float* matrix, int rows, int depth, float* packed)
 {
-    for (ptrdiff_t first = 0; first < rows; first += panelRows, matrix += ptrdiff_t{depth} * panelRows)
-    {
-        const int present = std::min<int>(panelRows, static_cast<int>(rows - first));
-        for (int k = 0; k < depth; ++k, packed += panelRows)
-        {
-            OCLNET_UNROLL
-            for (ptrdiff_t row = 0; row < panelRows; ++row)
-                packed[row] = row < present ? matrix[row * depth + k] : 0;
-        }
-    }
+    vectorized<PackRows>(matrix, rows, depth, packed);
 }
 
 void packColumns(const float* matrix, int pitch, int depth, int columns, float* packed)
@@ -253,22 +355,14 @@ void packColumns(const float* matrix, int pitch, int depth, int columns, float* 
 
 void packTransposed(const float* matrix, int columns, int depth, float* panel)
 {
-    for (int k = 0; k < depth; ++k)
-        for (ptrdiff_t column = 0; column < panelColumns; ++column)
-            *panel++ = column < columns ? matrix[column * depth + k] : 0;
+    if (columns < panelColumns)
+        std::fill_n(panel, size_t(depth) * panelColumns, 0.f);
+    transpose(matrix, depth, columns, depth, panel, panelColumns);
 }
 
 void multiplyPanel(const float* packedA, int rows, int depth, const float* panel, int columns, float* c)
 {
-    Strip strip{packedA, nullptr, panel, 0, rows, padTo(columns, widestLanes()), depth, zeros, c, panelColumns};
-    for (int row = vectorized<MultiplyTallTiles>(strip); row < rows; row += panelRows)
-    {
-        strip.a = packedA + size_t(row) * depth;
-        strip.nextA = strip.a + depth * panelRows;
-        strip.rows = std::min(panelRows, rows - row);
-        strip.c = c + row * panelColumns;
-        vectorized<MultiplyStrip>(strip);
-    }
+    vectorized<MultiplyPanel>(packedA, rows, depth, panel, columns, c);
 }
 
 void ProductPlan::run(const std::function<Product(int)>& productAt) const

@@ -1,9 +1,11 @@
 // The matrix product C = A * B behind convolution and MatMul.
 //
 // A is packed as panels of panelRows rows, B as panels of panelColumns columns, each with its depth outermost, so that
-// the product of two panels reads both in order and keeps its tile of C in registers.
+// the product of two panels reads both in order and keeps its tile of C in registers. A B that few rows of A multiply
+// is read where it lies.
 #pragma once
 
+#include "cpu/epilogue.hpp"
 #include "cpu/host.hpp"
 
 namespace cv::oclnet::cpu {
@@ -21,8 +23,8 @@ void packColumns(const float* matrix, int pitch, int depth, int columns, float* 
 /// Packs one panel of B from its transpose, which is row-major and has at most panelColumns rows.
 void packTransposed(const float* matrix, int columns, int depth, float* panel);
 
-/// A packed A times one panel of B, on the calling thread. The rows of C are panelColumns apart, and those of their
-/// values that lie beyond `columns` may or may not be written.
+/// A packed A times one panel of B, on the calling thread. C has whole panels of rows, which are panelColumns apart.
+/// Those of their values that lie beyond `columns` may or may not be written.
 void multiplyPanel(const float* packedA, int rows, int depth, const float* panel, int columns, float* c);
 
 /// One of the products of a ProductPlan. C is row-major and dense.
@@ -33,9 +35,11 @@ struct Product
     float* c = nullptr;
     /// Packs a block of B. Zeros fill up the last panel.
     std::function<void(Span depth, Span columns, float* packed)> packB;
-    /// If there: called on each piece of a row of C once it is complete, while it is still in the cache.
-    std::function<void(int row, Span columns)> finish;
+    /// If there: called on each block of C once it is complete, while it is still in the cache.
+    std::function<void(Span rows, Span columns)> finish;
     const float* packedB = nullptr; ///< in place of packB: panels that each have the whole depth
+    const float* plainB = nullptr;  ///< beside packB, if B lies in memory row-major and dense
+    std::optional<Clamp> clamp;     ///< of C, before finish()
 };
 
 /// `count` products of one size, cut into blocks that fit the caches and keep all threads busy.

@@ -5,13 +5,30 @@
 
 #include <atomic>
 #include <opencv2/core/utility.hpp>
+#include <thread>
 
 namespace cv::oclnet::cpu {
 namespace {
 
 std::atomic<int> laneLimit{maxLanes};
 
+/// The tasks that one thread starts on.
+struct alignas(2 * cacheLineBytes) Share
+{
+    std::atomic<int> taken{0}; ///< ranges
+};
+
+/// Counts the threads in the order in which they first ask.
+int workerNumber()
+{
+    static std::atomic<unsigned> workers{0};
+    thread_local const int number = static_cast<int>(workers++ % INT_MAX);
+    return number;
+}
+
 } // namespace
+
+constexpr LaneMasks laneMasks;
 
 int widestLanes()
 {
@@ -59,12 +76,25 @@ void parallelRanges(int tasks, double taskCost, const std::function<void(int, in
 {
     constexpr double leastRangeCost = 8192;
     constexpr int rangesPerThread = 4; // so that a core that is busy with something else holds up little
-    const double ranges =
-        std::min({double(tasks), tasks * taskCost / leastRangeCost, 1. * rangesPerThread * threadCount()});
-    if (ranges < 2)
+    const double most = std::min(double(tasks), tasks * taskCost / leastRangeCost);
+    const int threads = most < 2 ? 1 : static_cast<int>(std::min<double>(threadCount(), most));
+    if (threads == 1)
         return body(0, tasks);
-    const auto onRange = [&](const Range& range) { body(range.start, range.end); };
-    parallel_for_(Range(0, tasks), onRange, ranges);
+
+    const int rangesPerShare = static_cast<int>(std::min<double>(rangesPerThread, std::ceil(most / threads)));
+    std::vector<Share> shares(threads);
+    const std::thread::id caller = std::this_thread::get_id();
+    parallel_for_(Range(0, threads), [&](const Range&) {
+        const int own = std::this_thread::get_id() == caller ? 0 : 1 + workerNumber() % (threads - 1);
+        for (int i = 0; i < threads; ++i)
+        {
+            const int share = (own + i) % threads;
+            const Span whole = partOf(tasks, threads, share);
+            for (int next = 0; (next = shares[share].taken++) < rangesPerShare;)
+                if (const Span range = partOf(whole.count, rangesPerShare, next); range.count > 0)
+                    body(whole.first + range.first, whole.first + range.end());
+        }
+    });
 }
 
 Span partOf(int total, int parts, int index, int unit)
@@ -74,6 +104,35 @@ Span partOf(int total, int parts, int index, int unit)
         return static_cast<int>(std::min<int64_t>(units * part / parts * unit, total));
     };
     return {boundary(index), boundary(index + 1) - boundary(index)};
+}
+
+void parallelBands(int planes, int height, int width, double valueCost, const std::function<void(Span, Span)>& body)
+{
+    constexpr int leastBand = 8 * cacheLineFloats; // neighbouring bands share a cache line
+    const int64_t size = int64_t{height} * width;
+    const int bands =
+        planes > size ? 1 : static_cast<int>(std::min<int64_t>({threadCount(), height, blocksOf(size, leastBand)}));
+    parallelRanges(bands * planes, valueCost * size / bands, [&](int first, int last) {
+        for (int count = 0; first < last; first += count)
+        {
+            count = std::min(last - first, planes - first % planes);
+            body({first % planes, count}, partOf(height, bands, first / planes));
+        }
+    });
+}
+
+void parallelElements(const graph::Shape& shape, const std::function<void(Span)>& body)
+{
+    const int size = graph::elementCount(shape, shape.size() - std::min<size_t>(shape.size(), 2));
+    const int planes = graph::elementCount(shape) / size, unit = std::min(cacheLineFloats, size),
+              units = blocksOf(size, unit);
+    parallelBands(planes, units, unit, 1, [&](Span some, Span band) {
+        if (band.count == units)
+            return body({some.first * size, some.count * size});
+        const int first = band.first * unit, end = band.end() == units ? size : band.end() * unit;
+        for (int plane = some.first; plane < some.end(); ++plane)
+            body({plane * size + first, end - first});
+    });
 }
 
 void parallelChunks(int rows, int length, int chunk, double valueCost, const std::function<void(int, Span)>& body)

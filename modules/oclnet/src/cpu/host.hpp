@@ -1,6 +1,8 @@
 // What the routines use of the host: its cores and its memory.
 #pragma once
 
+#include "graph/tensor.hpp"
+
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -25,6 +27,7 @@ private:
 };
 
 constexpr size_t cacheLineBytes = 64;
+constexpr int cacheLineFloats = cacheLineBytes / sizeof(float);
 
 /// Working memory of the calling thread, which its next call takes back. For use inside a parallel body.
 float* threadScratch(size_t count);
@@ -33,6 +36,9 @@ int threadCount();
 
 /// Calls body(first, last) on ranges that cover [0, tasks), side by side if the work is worth waking threads for.
 /// `taskCost` is roughly the number of values that a task touches.
+///
+/// A thread starts on the same part of the tasks in each call, and then helps the others. So if two steps number their
+/// tasks in the same order, a thread finds what it reads in its own cache.
 void parallelRanges(int tasks, double taskCost, const std::function<void(int, int)>& body);
 
 /// As parallelRanges(), with a call of body(task) for each.
@@ -55,6 +61,13 @@ struct Span
 
 /// Part `index` of [0, total) cut into `parts` nearly equal ones, at multiples of `unit`.
 Span partOf(int total, int parts, int index, int unit = 1);
+
+/// Calls body(planes, rows) on pieces that cover a map, side by side. The threads divide it as they do the result of a
+/// convolution: by rows, or by planes if those are many and small.
+void parallelBands(int planes, int height, int width, double valueCost, const std::function<void(Span, Span)>& body);
+
+/// Calls body(span) on runs of elements that cover a tensor, divided as parallelBands() does by its last two axes.
+void parallelElements(const graph::Shape& shape, const std::function<void(Span)>& body);
 
 /// Calls body(row, span) on pieces of at most `chunk` values that cover `rows` rows of `length`, side by side.
 void parallelChunks(int rows, int length, int chunk, double valueCost, const std::function<void(int, Span)>& body);

@@ -28,10 +28,11 @@ void multiply(const ConvLayer& layer, const ProductPlan& plan, const float* weig
     });
     Product product{operands.workspace, nullptr, operands.outputs[0]};
     product.packedB = weights;
-    product.finish = [&](int row, Span columns) {
-        const Span span{row * plan.columns + columns.first, columns.count};
-        addScaledRow(layer.bias.floats().data() + columns.first, 1, operands.outputs[0] + span.first, span.count);
-        layer.epilogue.apply(operands, span);
+    product.finish = [&](Span rows, Span columns) {
+        for (int row = rows.first; row < rows.end(); ++row)
+            addScaledRow(layer.bias.floats().data() + columns.first, 1,
+                         operands.outputs[0] + row * plan.columns + columns.first, columns.count);
+        layer.epilogue.apply(operands, rows, plan.columns, columns);
     };
     plan.run([&](int) { return product; });
 }

@@ -7,11 +7,6 @@
 #include <limits>
 
 namespace cv::oclnet::cpu {
-namespace {
-
-constexpr int copyChunk = 8 * rowChunk;
-
-} // namespace
 
 Routine prepare(const graph::prim::Reshape&, const StepContext&)
 {
@@ -30,9 +25,8 @@ Routine prepare(const graph::prim::Strided& strided, const StepContext& step)
         if (shape[axis] > 1) // a step that is never taken may be of any size
             strides[axis] = strided.axes[axis].step * inputStrides[strided.axes[axis].source];
 
-    const auto run = [start, reader = StridedReader(shape, strides),
-                      count = graph::elementCount(shape)](const Operands& operands) {
-        parallelChunks(1, count, copyChunk, 1, [&](int, Span span) {
+    const auto run = [start, shape, reader = StridedReader(shape, strides)](const Operands& operands) {
+        parallelElements(shape, [&](Span span) {
             float* output = operands.outputs[0] + span.first;
             mapRow({}, reader.read(operands.inputs[0] + start, span, output), output, span.count);
         });
@@ -47,16 +41,24 @@ Routine prepare(const graph::prim::Concat& concat, const StepContext& step)
     for (const graph::Shape& input : step.inputs)
         starts.push_back(starts.back() + graph::elementCount(input, concat.axis));
 
-    const auto run = [starts, rows = graph::elementCount(step.outputs[0], 0, concat.axis)](const Operands& operands) {
-        parallelChunks(rows, starts.back(), copyChunk, 1, [&](int row, Span span) {
-            size_t part = std::upper_bound(starts.begin(), starts.end(), span.first) - starts.begin() - 1;
-            for (; starts[part] < span.end(); ++part)
+    const auto run = [starts, shape = step.outputs[0]](const Operands& operands) {
+        // A part that was computed in its place is not copied.
+        bool allInPlace = starts.back() == graph::elementCount(shape);
+        for (size_t part = 0; part + 1 < starts.size(); ++part)
+            allInPlace = allInPlace && operands.inputs[part] == operands.outputs[0] + starts[part];
+        if (allInPlace)
+            return;
+        parallelElements(shape, [&](Span span) {
+            int row = span.first / starts.back(), column = span.first % starts.back();
+            size_t part = std::upper_bound(starts.begin(), starts.end(), column) - starts.begin() - 1;
+            for (int at = span.first, count = 0; at < span.end(); at += count)
             {
-                const int first = std::max(span.first, starts[part]), last = std::min(span.end(), starts[part + 1]);
+                count = std::min(span.end() - at, starts[part + 1] - column);
                 const float* input = operands.inputs[part] + row * (starts[part + 1] - starts[part]);
-                // A part that was computed in its place is not copied.
-                mapRow({}, input + (first - starts[part]), operands.outputs[0] + row * starts.back() + first,
-                       last - first);
+                mapRow({}, input + (column - starts[part]), operands.outputs[0] + at, count);
+                part = (part + 1) % (starts.size() - 1);
+                column = starts[part];
+                row += part == 0;
             }
         });
     };

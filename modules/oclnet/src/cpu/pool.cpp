@@ -1,7 +1,7 @@
 #include "base/arithmetic.hpp"
 #include "cpu/rows.hpp"
+#include "cpu/sliding_window.hpp"
 #include "cpu/vector_math.hpp"
-#include "cpu/window_bands.hpp"
 
 #include <algorithm>
 
@@ -104,16 +104,16 @@ Routine poolInBands(const PoolLayer& layer)
             for (const Cover& column : layer.columns)
                 divisors.push_back(static_cast<float>(row.divisor * column.divisor));
     }
-    const WindowBands bands(layer.window, layer.in, layer.out);
-    const auto run = [bands, ones, divisors, in = layer.in, out = layer.out](const Operands& operands) {
-        const auto filterOf = [&](int plane) {
-            return WindowBands::Filter{operands.inputs[0] + plane * in.planeSize(),
-                                       ones.empty() ? nullptr : ones.data()};
-        };
-        bands.run(filterOf, operands.outputs[0], [&](int plane, Span span) {
-            float* sums = operands.outputs[0] + plane * out.planeSize() + span.first;
-            if (!divisors.empty())
-                combineRows(graph::BinaryKind::Div, sums, &divisors[span.first], sums, span.count);
+    const SlidingWindow window(layer.window, layer.in, layer.out);
+    const auto run = [window, ones, divisors, size = layer.out.planeSize()](const Operands& operands) {
+        const float zero = 0;
+        const SlidingWindow::Filter filter{ones.empty() ? nullptr : ones.data(), &zero};
+        window.run(filter, operands.inputs[0], operands.outputs[0], [&](Span planes, Span cells) {
+            for (int plane = planes.first; plane < planes.end() && !divisors.empty(); ++plane)
+            {
+                float* sums = operands.outputs[0] + plane * size + cells.first;
+                combineRows(graph::BinaryKind::Div, sums, &divisors[cells.first], sums, cells.count);
+            }
         });
     };
     return {"pool_bands", run};
@@ -125,7 +125,7 @@ Routine prepare(const graph::prim::Pool& pool, const StepContext& step)
 {
     const PoolLayer layer(pool, step);
     const bool inBands = layer.out.planeSize() >= maxLanes && !layer.hasEmptyWindows() &&
-                         WindowBands::suits(layer.window, layer.in, layer.out);
+                         SlidingWindow::suits(layer.window, layer.in, layer.out);
     return inBands ? poolInBands(layer) : poolEachWindow(layer);
 }
 

@@ -1,4 +1,4 @@
-// Moves blocks of 4x4 floats between memory and the lanes of vectors, for loops whose lanes are places far apart.
+// Moves blocks of 4x4 floats from memory into the lanes of vectors, for loops whose lanes are places far apart.
 #pragma once
 
 #include "cpu/simd.hpp"
@@ -64,28 +64,6 @@ OCLNET_INLINE void loadQuads(const float* source, const int* offsets, V (&column
 #else
     for (int i = 0; i < 4 * lanes<V>; ++i)
         std::memcpy(reinterpret_cast<float*>(&columns[i % 4]) + i / 4, source + offsets[i / 4] + i % 4, sizeof(float));
-#endif
-}
-
-/// Where storeQuads() puts a lane's four floats.
-template <class V>
-constexpr int quadOfLane(int lane)
-{
-    return OCLNET_HAS_SHUFFLES ? lane % 4 * lanes<V> + lane / 4 * 4 : 4 * lane;
-}
-
-/// destination[quadOfLane(l) + i] becomes lane l of columns[i].
-template <class V>
-OCLNET_INLINE void storeQuads(V (&columns)[4], float* destination)
-{
-#if OCLNET_HAS_SHUFFLES
-    quads::transpose(columns);
-    OCLNET_UNROLL
-    for (int i = 0; i < 4; ++i)
-        store(destination + i * lanes<V>, columns[i]);
-#else
-    for (int i = 0; i < 4 * lanes<V>; ++i)
-        std::memcpy(destination + i, reinterpret_cast<const float*>(&columns[i % 4]) + i / 4, sizeof(float));
 #endif
 }
 

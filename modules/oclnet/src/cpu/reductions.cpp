@@ -1,7 +1,10 @@
 // The primitives that look along a whole axis. Long sums are kept in double precision.
+#include "base/arithmetic.hpp"
 #include "cpu/host.hpp"
 #include "cpu/routine.hpp"
+#include "cpu/row_loops.hpp"
 #include "cpu/rows.hpp"
+#include "cpu/transpose.hpp"
 #include "cpu/vector_math.hpp"
 
 #include <algorithm>
@@ -54,20 +57,38 @@ void extremesOf(BinaryKind kind, const float* values, const Lines& lines, float*
         results[0] = kind == BinaryKind::Max ? larger(results[0], results[i]) : smaller(results[0], results[i]);
 }
 
+struct SumLines
+{
+    template <class V>
+    OCLNET_INLINE static void run(const float* values, Lines lines, bool squared, double* sums)
+    {
+        for (int line = 0; line < lines.width; line += lanes<V>)
+        {
+            const int count = std::min(lanes<V>, lines.width - line);
+            double totals[lanes<V>] = {};
+            for (int i = 0; i < lines.size; ++i)
+            {
+                const float* at = values + i * lines.pitch + line;
+                float row[lanes<V>];
+                store(row, count == lanes<V> ? load<V>(at) : loadFirst<V>(at, count));
+                if (squared)
+                    for (int lane = 0; lane < lanes<V>; ++lane)
+                        totals[lane] += double{row[lane]} * row[lane];
+                else
+                    for (int lane = 0; lane < lanes<V>; ++lane)
+                        totals[lane] += row[lane];
+            }
+            std::copy_n(totals, count, sums + line);
+        }
+    }
+};
+
 void sumsOf(const float* values, const Lines& lines, bool squared, double* sums)
 {
-    if (lines.pitch == 1 && !squared)
-    {
-        sums[0] = sumOfRow(values, lines.size);
-        return;
-    }
-    std::fill_n(sums, lines.width, 0.);
-    for (int i = 0; i < lines.size; ++i)
-        for (int line = 0; line < lines.width; ++line)
-        {
-            const double x = values[i * lines.pitch + line];
-            sums[line] += squared ? x * x : x;
-        }
+    if (lines.pitch > 1)
+        return vectorized<SumLines>(values, lines, squared, sums);
+    const auto addSquare = [](double sum, double x) { return sum + x * x; };
+    sums[0] = squared ? std::accumulate(values, values + lines.size, 0., addSquare) : sumOfRow(values, lines.size);
 }
 
 void reduceLines(ReduceKind kind, const float* values, const Lines& lines, float* results)
@@ -125,37 +146,48 @@ void softmaxOfShortRows(bool log, const AxisSplit& split, const Operands& operan
         float* results = operands.outputs[0] + split.offset(rows.first);
         const int count = rows.count * split.size;
         float *turned = threadScratch(2 * count), *turnedResults = turned + count;
-        for (int i = 0; i < split.size; ++i)
-            copyRow<BaselineVector>(values + i, split.size, turned + i * rows.count, rows.count);
+        transpose(values, split.size, rows.count, split.size, turned, rows.count);
         softmaxOfLines(log, turned, {split.size, rows.count, rows.count}, turnedResults);
-        for (int i = 0; i < split.size; ++i)
-            for (int row = 0; row < rows.count; ++row)
-                results[row * split.size + i] = turnedResults[i * rows.count + row];
+        transpose(turnedResults, rows.count, split.size, rows.count, results, split.size);
     });
 }
 
-void normalizeRow(const graph::prim::Normalize& norm, const float* values, int size, float* results)
+/// Dense rows.
+struct NormalizeRows
 {
-    const auto mean = static_cast<float>(norm.centred ? sumOfRow(values, size) / size : 0);
-    mapRow({UnaryKind::Affine, 1, -mean}, values, results, size);
-    // What rounding left of the mean matters where the mean is large against the spread.
-    const double rest = norm.centred ? sumOfRow(results, size) / size : 0;
-    double sumOfSquares = 0;
-    for (int done = 0, count = 0; done < size; done += count)
+    template <class V>
+    OCLNET_INLINE static void run(const graph::prim::Normalize& norm, const float* values, int rows, int size,
+                                  float* results)
     {
-        float squares[rowChunk];
-        count = std::min(rowChunk, size - done);
-        combineRows(BinaryKind::Mul, results + done, results + done, squares, count);
-        sumOfSquares += sumOfRow(squares, count);
+        const double share = 1. / size;
+        for (int row = 0; row < rows; ++row, values += size, results += size)
+        {
+            const auto mean = static_cast<float>(norm.centred ? sumOf<V>(values, size, OF_X(x)) * share : 0);
+            // What rounding left of the mean matters where the mean is large against the spread.
+            const double rest = norm.centred ? sumOf<V>(values, size, OF_X(x - mean)) * share : 0;
+            const double squares = sumOf<V>(values, size, OF_X((x - mean) * (x - mean)));
+            const double scale = 1 / std::sqrt(std::max(squares * share - rest * rest, 0.) + norm.epsilon);
+            const auto factor = static_cast<float>(scale), shift = static_cast<float>(-rest * scale);
+            mapVectors<V>(OF_X((x - mean) * factor + shift), results, size, values);
+        }
     }
-    const double scale = 1 / std::sqrt(std::max(sumOfSquares / size - rest * rest, 0.) + norm.epsilon);
-    mapRow({UnaryKind::Affine, static_cast<float>(scale), static_cast<float>(-rest * scale)}, results, results, size);
+};
+
+Routine normalizeRows(const graph::prim::Normalize& norm, const AxisSplit& split, const Epilogue& epilogue)
+{
+    const auto run = [=](const Operands& operands) {
+        parallelChunks(1, split.outer, blocksOf(rowChunk, split.size), split.size, [&](int, Span rows) {
+            const int first = split.offset(rows.first);
+            vectorized<NormalizeRows>(norm, operands.inputs[0] + first, rows.count, split.size,
+                                      operands.outputs[0] + first);
+            epilogue.apply(operands, {first, rows.count * split.size});
+        });
+    };
+    return {"normalize", run, 0, true};
 }
 
 void normalizeLines(const graph::prim::Normalize& norm, const float* values, const Lines& lines, float* results)
 {
-    if (lines.pitch == 1)
-        return normalizeRow(norm, values, lines.size, results);
     float operands[linesAtOnce] = {};
     if (norm.centred)
         reduceLines(ReduceKind::Mean, values, lines, operands);
@@ -195,6 +227,8 @@ Routine prepare(const graph::prim::Softmax& softmax, const StepContext& step)
 Routine prepare(const graph::prim::Normalize& normalize, const StepContext& step)
 {
     const AxisSplit split(step.inputs[0], normalize.first, normalize.last);
+    if (split.inner == 1)
+        return normalizeRows(normalize, split, step.epilogue);
     const auto run = [normalize, split](const Operands& operands) {
         parallelLines(split, [&](int offset, int, const Lines& lines) {
             normalizeLines(normalize, operands.inputs[0] + offset, lines, operands.outputs[0] + offset);

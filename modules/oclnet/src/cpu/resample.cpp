@@ -2,7 +2,6 @@
 // sampling comes first, since it is the slower of the two.
 #include "cpu/host.hpp"
 #include "cpu/routine.hpp"
-#include "cpu/rows.hpp"
 #include "cpu/vector_math.hpp"
 
 #include <algorithm>
@@ -53,41 +52,44 @@ struct ColumnTaps
     }
 };
 
-/// A vector of outputs whose inputs lie within one vector is a shuffle of that.
-struct SampleRow
+template <class V>
+OCLNET_INLINE V sampleVector(const ColumnTaps& columns, const V& inputs, int first, size_t x)
 {
-    template <class V>
-    OCLNET_INLINE static void run(const ColumnTaps& columns, const float* row, float* output)
+    if (columns.taps == 1)
+        return pick(inputs, &columns.positions[x], first);
+    V sum = {};
+    for (size_t at = x; at < columns.positions.size(); at += columns.count)
     {
-        for (int done = 0; done < columns.count; done += lanes<V>)
-        {
-            const int x = std::max(std::min(done, columns.count - lanes<V>), 0),
-                      end = std::min(x + lanes<V>, columns.count);
-            const int first = std::min(columns.lowest[x], columns.inputs - lanes<V>);
-            if (end - x == lanes<V> && first >= 0 && columns.highest[end - 1] < first + lanes<V>)
-                store(output + x, sampleVector<V>(columns, load<V>(row + first), first, x));
-            else if constexpr (lanes<V> > 4)
-                return run<Vector<lanes<V> / 2>>(columns, row, output);
-            else
-                for (int i = done; i < end; ++i)
-                    output[i] = columns.sample(row, i);
-        }
+        const V weight = load<V>(&columns.weights[at]), term = weight * pick(inputs, &columns.positions[at], first);
+        sum += ifEqual(weight, V{}, V{}, term);
     }
+    return sum;
+}
 
-    template <class V>
-    OCLNET_INLINE static V sampleVector(const ColumnTaps& columns, const V& inputs, int first, size_t x)
+/// A vector of outputs whose inputs lie within one vector is a shuffle of that.
+template <class V>
+OCLNET_INLINE void sampleRow(const ColumnTaps& columns, const float* row, float* output)
+{
+    const int count = columns.count, reach = std::min(lanes<V>, columns.inputs);
+    for (int done = 0; done < count; done += lanes<V>)
     {
-        if (columns.taps == 1)
-            return pick(inputs, &columns.positions[x], first);
-        V sum = {};
-        for (size_t at = x; at < columns.positions.size(); at += columns.count)
+        const int x = std::max(std::min(done, count - lanes<V>), 0), end = std::min(x + lanes<V>, count);
+        const int first = std::min(columns.lowest[x], columns.inputs - reach);
+        if (end - x == lanes<V> && first >= 0 && columns.highest[end - 1] < first + reach)
         {
-            const V weight = load<V>(&columns.weights[at]), term = weight * pick(inputs, &columns.positions[at], first);
-            sum += ifEqual(weight, V{}, V{}, term);
+            const V inputs = reach == lanes<V> ? load<V>(row + first) : loadFirst<V>(row, reach);
+            store(output + x, sampleVector(columns, inputs, first, x));
         }
-        return sum;
+        else if constexpr (lanes<V> > 4)
+            return sampleRow<Vector<lanes<V> / 2>>(columns, row, output);
+        else
+            for (int i = done; i < end; ++i)
+                output[i] = columns.sample(row, i);
     }
-};
+}
+
+/// How many sampled rows a band can keep.
+constexpr int keptRows = 8;
 
 struct ResampleLayer
 {
@@ -95,45 +97,67 @@ struct ResampleLayer
     ColumnTaps columns;
     MapShape in, out;
 
-    /// Output row `y` of the rows that rowAt(position) gives, each `width` wide: one of those, or `buffer`.
-    template <class RowAt>
-    const float* blend(int y, const RowAt& rowAt, int width, float* buffer) const
+    bool samplesFirst() const { return out.height > in.height && rows.taps <= keptRows; }
+    size_t bufferSize() const { return samplesFirst() ? size_t{keptRows} * out.width : in.width; }
+};
+
+/// Some rows of one plane.
+struct ResampleBand
+{
+    template <class V>
+    OCLNET_INLINE static void run(const ResampleLayer& layer, const float* plane, Span band, float* buffer,
+                                  float* output)
     {
-        if (rows.taps == 1)
-            return rowAt(rows.positions[y]);
-        std::fill_n(buffer, width, 0.f);
-        for (size_t tap = size_t(y) * rows.taps; tap < size_t(y + 1) * rows.taps; ++tap)
-            if (rows.weights[tap] != 0)
-                addScaledRow(rowAt(rows.positions[tap]), rows.weights[tap], buffer, width);
-        return buffer;
+        const int width = layer.out.width;
+        // The sampled rows that the next outputs will need again, each in the slot that its position leaves.
+        const float* kept[keptRows] = {};
+        const auto inputRow = [&](int position) OCLNET_INLINE_LAMBDA { return plane + position * layer.in.width; };
+        const auto sampledRow = [&](int position) OCLNET_INLINE_LAMBDA {
+            float* slot = buffer + size_t(position % keptRows) * width;
+            if (std::exchange(kept[position % keptRows], inputRow(position)) != inputRow(position))
+                sampleRow<V>(layer.columns, inputRow(position), slot);
+            return slot;
+        };
+        for (int y = band.first; y < band.end(); ++y, output += width)
+        {
+            for (int x = 0; x < width; x += cacheLineFloats)
+                prefetchToWrite(output + layer.out.planeSize() + x);
+            if (layer.rows.taps == 1 && layer.rows.positions[y] < 0)
+                std::fill_n(output, width, layer.columns.fill);
+            else if (layer.samplesFirst() && layer.rows.taps == 1)
+                copyRow<V>(sampledRow(layer.rows.positions[y]), 1, output, width);
+            else if (layer.samplesFirst())
+                blend<V>(layer.rows, y, sampledRow, width, output);
+            else
+                sampleRow<V>(layer.columns,
+                             layer.rows.taps == 1 ? inputRow(layer.rows.positions[y])
+                                                  : blend<V>(layer.rows, y, inputRow, layer.in.width, buffer),
+                             output);
+        }
     }
 
-    void run(const Operands& operands, int first, int last) const
+    /// Fills `sums` with output row `y` of the rows that rowAt(position) gives, and returns it.
+    template <class V, class RowAt>
+    OCLNET_INLINE static const float* blend(const ResampleAxis& rows, int y, const RowAt& rowAt, int width, float* sums)
     {
-        // The sampled rows that the next outputs will need again, each in the slot that its position leaves.
-        constexpr int slots = 8;
-        const float* kept[slots] = {};
-        const bool samplesFirst = out.height > in.height && rows.taps <= slots;
-        float* buffer = threadScratch(samplesFirst ? size_t{slots} * out.width : in.width);
-        for (int row = first; row < last; ++row)
+        bool started = false;
+        for (size_t tap = size_t(y) * rows.taps; tap < size_t(y + 1) * rows.taps; ++tap)
         {
-            const int y = row % out.height;
-            const float* plane = operands.inputs[0] + row / out.height * in.planeSize();
-            float* output = operands.outputs[0] + row * out.width;
-            const auto inputRow = [&](int position) { return plane + position * in.width; };
-            const auto sampledRow = [&](int position) {
-                float* slot = buffer + size_t(position % slots) * out.width;
-                if (std::exchange(kept[position % slots], inputRow(position)) != inputRow(position))
-                    vectorized<SampleRow>(columns, inputRow(position), slot);
-                return slot;
-            };
-            if (rows.taps == 1 && rows.positions[y] < 0)
-                std::fill_n(output, out.width, columns.fill);
-            else if (samplesFirst)
-                mapRow({}, blend(y, sampledRow, out.width, output), output, out.width);
-            else
-                vectorized<SampleRow>(columns, blend(y, inputRow, in.width, buffer), output);
+            const float weight = rows.weights[tap];
+            if (weight == 0)
+                continue;
+            const float* row = rowAt(rows.positions[tap]);
+            int x = 0;
+            for (; x <= width - lanes<V>; x += lanes<V>)
+                store(sums + x, (started ? load<V>(sums + x) : V{}) + weight * load<V>(row + x));
+            if (const int rest = width - x; rest > 0)
+                storeFirst(sums + x,
+                           (started ? loadFirst<V>(sums + x, rest) : V{}) + weight * loadFirst<V>(row + x, rest), rest);
+            started = true;
         }
+        if (!started)
+            std::fill_n(sums, width, 0.f);
+        return sums;
     }
 };
 
@@ -142,12 +166,21 @@ struct ResampleLayer
 Routine prepare(const Resample& resample, const StepContext& step)
 {
     const MapShape in(step.inputs[0]), out(step.outputs[0]);
-    const auto run = [layer = ResampleLayer{resample.rows, {resample.columns, in.width, resample.fill}, in, out}](
-                         const Operands& operands) {
-        parallelRanges(layer.out.planes() * layer.out.height, 1. * layer.out.width * layer.columns.taps,
-                       [&](int first, int last) { layer.run(operands, first, last); });
+    const auto run = [layer = ResampleLayer{resample.rows, {resample.columns, in.width, resample.fill}, in, out},
+                      epilogue = step.epilogue](const Operands& operands) {
+        const MapShape& map = layer.out;
+        parallelBands(map.planes(), map.height, map.width, layer.columns.taps, [&](Span planes, Span band) {
+            float* buffer = threadScratch(layer.bufferSize());
+            for (int plane = planes.first; plane < planes.end(); ++plane)
+            {
+                const Span cells{plane * map.planeSize() + band.first * map.width, band.count * map.width};
+                vectorized<ResampleBand>(layer, operands.inputs[0] + plane * layer.in.planeSize(), band, buffer,
+                                         operands.outputs[0] + cells.first);
+                epilogue.apply(operands, cells);
+            }
+        });
     };
-    return {"resample", run};
+    return {"resample", run, 0, true};
 }
 
 } // namespace cv::oclnet::cpu

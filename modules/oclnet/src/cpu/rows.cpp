@@ -1,5 +1,6 @@
 #include "cpu/rows.hpp"
 
+#include "cpu/row_loops.hpp"
 #include "cpu/vector_math.hpp"
 
 #include <algorithm>
@@ -9,40 +10,6 @@ namespace {
 
 using graph::BinaryKind;
 using graph::UnaryKind;
-
-/// The last few values of a row, filled up to a vector.
-template <class V>
-OCLNET_INLINE V loadPart(const float* source, int count)
-{
-    float values[lanes<V>] = {};
-    OCLNET_UNROLL
-    for (int lane = 0; lane < lanes<V>; ++lane)
-        if (lane < count)
-            values[lane] = source[lane];
-    return load<V>(values);
-}
-
-/// destination[i] = function(sources[i]...)
-template <class V, class Function, class... Floats>
-OCLNET_INLINE void mapVectors(const Function& function, float* destination, int count, const Floats*... sources)
-{
-    if (count < lanes<V>)
-    {
-        float results[lanes<V>];
-        store<V>(results, function(loadPart<V>(sources, count)...));
-        std::copy_n(results, count, destination);
-        return;
-    }
-    // The last vector overlaps the one before it, so it is computed before anything is overwritten.
-    const int last = count - lanes<V>;
-    const V lastResults = function(load<V>(sources + last)...);
-    for (int i = 0; i < last; i += lanes<V>)
-        store<V>(destination + i, function(load<V>(sources + i)...));
-    store(destination + last, lastResults);
-}
-
-#define OF_X(expression) [=](const V& x) OCLNET_INLINE_LAMBDA -> V { return (expression); }
-#define OF_A_B(expression) [](const V& a, const V& b) OCLNET_INLINE_LAMBDA -> V { return (expression); }
 
 struct MapRow
 {
@@ -122,19 +89,7 @@ struct SumOfRow
     template <class V>
     OCLNET_INLINE static double run(const float* row, int count)
     {
-        constexpr int vectorsInSinglePrecision = 16;
-        double total = 0;
-        int i = 0;
-        while (count - i >= lanes<V>)
-        {
-            V sums = {};
-            for (int n = 0; n < vectorsInSinglePrecision && count - i >= lanes<V>; ++n, i += lanes<V>)
-                sums += load<V>(row + i);
-            total += sumOfLanes(sums);
-        }
-        for (; i < count; ++i)
-            total += row[i];
-        return total;
+        return sumOf<V>(row, count, OF_X(x));
     }
 };
 

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <utility>
 
 #if defined(__GNUC__)
 #define OCLNET_HAS_VECTORS 1
@@ -24,8 +25,10 @@
 #endif
 
 #if OCLNET_HAS_VECTORS && (defined(__x86_64__) || defined(__i386__))
+#include <immintrin.h>
 #define OCLNET_HAS_AVX 1
-#define OCLNET_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,fma")))
+#define OCLNET_AVX2 __attribute__((target("avx2,fma,prfchw")))
+#define OCLNET_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,fma,prfchw")))
 #else
 #define OCLNET_HAS_AVX 0
 #endif
@@ -77,7 +80,7 @@ void limitLanes(int most);
 
 #if OCLNET_HAS_AVX
 template <class Loop, class... Arguments>
-__attribute__((target("avx2,fma"))) auto runOnAvx2(const Arguments&... arguments)
+OCLNET_AVX2 __attribute__((flatten)) auto runOnAvx2(const Arguments&... arguments)
 {
     return Loop::template run<Vector<8>>(arguments...);
 }
@@ -163,9 +166,120 @@ OCLNET_INLINE void store(float* destination, const V& value)
 }
 
 template <class V>
+OCLNET_INLINE void fillLanes(V& vector, float value)
+{
+    vector = value - V{};
+}
+
+/// values < bounds ? bounds : values
+template <class V>
+OCLNET_INLINE void raiseTo(const V& bounds, V& values)
+{
+    values = ifLess(values, bounds, bounds, values);
+}
+
+/// bounds < values ? bounds : values
+template <class V>
+OCLNET_INLINE void lowerTo(const V& bounds, V& values)
+{
+    values = ifLess(bounds, values, bounds, values);
+}
+
+/// Reads the first `count` lanes, and zeroes the others.
+template <class V>
+OCLNET_INLINE void readLanes(V& vector, const float* source, int count)
+{
+    float values[lanes<V>] = {};
+    OCLNET_UNROLL
+    for (int lane = 0; lane < lanes<V>; ++lane)
+        if (lane < count)
+            values[lane] = source[lane];
+    vector = load<V>(values);
+}
+
+/// Stores the first `count` lanes.
+template <class V>
+OCLNET_INLINE void storeFirst(float* destination, const V& vector, int count)
+{
+    if (count == lanes<V>)
+        return store(destination, vector);
+    float values[lanes<V>];
+    store(values, vector);
+    int done = 0;
+    OCLNET_UNROLL
+    for (int piece = lanes<V> / 2; piece > 0; piece /= 2)
+        if (count & piece)
+        {
+            std::memcpy(destination + done, values + done, piece * sizeof(float));
+            done += piece;
+        }
+}
+
+#if OCLNET_HAS_AVX
+// Where GCC reads a broadcast without the instruction set, it builds the vector a lane at a time.
+OCLNET_AVX2 inline void fillLanes(Vector<8>& vector, float value)
+{
+    vector = _mm256_set1_ps(value);
+}
+
+OCLNET_AVX512 inline void fillLanes(Vector<16>& vector, float value)
+{
+    vector = _mm512_set1_ps(value);
+}
+
+// It does not find these instructions where the bounds are constants.
+OCLNET_AVX2 inline void raiseTo(const Vector<8>& bounds, Vector<8>& values)
+{
+    values = _mm256_max_ps(bounds, values);
+}
+
+OCLNET_AVX512 inline void raiseTo(const Vector<16>& bounds, Vector<16>& values)
+{
+    values = _mm512_maskz_max_ps(0xffff, bounds, values);
+}
+
+OCLNET_AVX2 inline void lowerTo(const Vector<8>& bounds, Vector<8>& values)
+{
+    values = _mm256_min_ps(bounds, values);
+}
+
+OCLNET_AVX512 inline void lowerTo(const Vector<16>& bounds, Vector<16>& values)
+{
+    values = _mm512_maskz_min_ps(0xffff, bounds, values);
+}
+
+OCLNET_AVX2 inline void readLanes(Vector<8>& vector, const float* source, int count)
+{
+    const __m256i numbers = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    vector = _mm256_maskload_ps(source, _mm256_cmpgt_epi32(_mm256_set1_epi32(count), numbers));
+}
+
+OCLNET_AVX512 inline void readLanes(Vector<16>& vector, const float* source, int count)
+{
+    vector = _mm512_maskz_loadu_ps(static_cast<__mmask16>((1 << count) - 1), source);
+}
+
+OCLNET_AVX512 inline void storeFirst(float* destination, const Vector<16>& vector, int count)
+{
+    _mm512_mask_storeu_ps(destination, static_cast<__mmask16>((1 << count) - 1), vector);
+}
+#endif
+
+template <class V>
 OCLNET_INLINE V broadcast(float value)
 {
-    return value - V{};
+    V vector;
+    fillLanes(vector, value);
+    return vector;
+}
+
+/// `count` values, and zeros in the other lanes.
+template <class V>
+OCLNET_INLINE V loadFirst(const float* source, int count)
+{
+    V vector;
+    readLanes(vector, source, count);
+    return vector;
 }
 
 #if OCLNET_HAS_VECTORS
@@ -174,17 +288,54 @@ template <class V>
 using Bits = decltype(V{} < broadcast<V>(0));
 #endif
 
+/// A vector whose lanes have the bits of `masks`, each -1 or 0.
+template <class V>
+OCLNET_INLINE V loadMask(const int* masks)
+{
+    V mask;
+    std::memcpy(&mask, masks, sizeof mask);
+    return mask;
+}
+
+/// `then` in the lanes that the mask has, and `otherwise` in the others.
+template <class V>
+OCLNET_INLINE V select(const V& mask, const V& then, const V& otherwise)
+{
+#if OCLNET_HAS_VECTORS
+    return (V)(((Bits<V>)then & (Bits<V>)mask) | ((Bits<V>)otherwise & ~(Bits<V>)mask));
+#else
+    int bits;
+    std::memcpy(&bits, &mask, sizeof bits);
+    return bits != 0 ? then : otherwise;
+#endif
+}
+
 /// The value in the lanes whose mask is -1, and zero in those where it is 0.
 template <class V>
 OCLNET_INLINE V masked(const V& value, const int* masks)
 {
-#if OCLNET_HAS_VECTORS
-    Bits<V> bits;
-    std::memcpy(&bits, masks, sizeof bits);
-    return (V)((Bits<V>)value & bits);
-#else
-    return *masks ? value : 0;
-#endif
+    return select(loadMask<V>(masks), value, V{});
+}
+
+/// of[first][end] is the mask of the lanes [first, end).
+struct LaneMasks
+{
+    alignas(sizeof(int[maxLanes])) int of[maxLanes + 1][maxLanes + 1][maxLanes] = {};
+
+    constexpr LaneMasks()
+    {
+        for (int first = 0; first <= maxLanes; ++first)
+            for (int end = first; end <= maxLanes; ++end)
+                for (int lane = first; lane < end; ++lane)
+                    of[first][end][lane] = -1;
+    }
+};
+extern const LaneMasks laneMasks;
+
+template <class V>
+OCLNET_INLINE V maskOf(int first, int end)
+{
+    return loadMask<V>(laneMasks.of[first][end]);
 }
 
 /// source[0], source[2], ... It reads 2 * lanes values, so one beyond the last that it returns.
@@ -230,15 +381,46 @@ OCLNET_INLINE V pick(const V& values, const int* positions, int first)
 #endif
 }
 
+#if OCLNET_HAS_SHUFFLES
+template <int First, class V, int... Lane>
+OCLNET_INLINE V zipFrom(const V& a, const V& b, std::integer_sequence<int, Lane...>)
+{
+    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * lanes<V>)...);
+}
+#endif
+
+/// The lanes of `a` and `b` in turn fill `low` and then `high`, which are other variables than those.
+template <class V>
+OCLNET_INLINE void zip(const V& a, const V& b, V& low, V& high)
+{
+#if OCLNET_HAS_SHUFFLES
+    low = zipFrom<0>(a, b, std::make_integer_sequence<int, lanes<V>>());
+    high = zipFrom<lanes<V> / 2>(a, b, std::make_integer_sequence<int, lanes<V>>());
+#else
+    float apart[2][lanes<V>], zipped[2 * lanes<V>];
+    store(apart[0], a);
+    store(apart[1], b);
+    for (int i = 0; i < 2 * lanes<V>; ++i)
+        zipped[i] = apart[i % 2][i / 2];
+    low = load<V>(zipped);
+    high = load<V>(zipped + lanes<V>);
+#endif
+}
+
 template <class V>
 OCLNET_INLINE float sumOfLanes(const V& vector)
 {
-    float values[lanes<V>], sum = 0;
+    float values[lanes<V>];
     store(values, vector);
-    OCLNET_UNROLL
-    for (const float value : values)
-        sum += value;
-    return sum;
+    if constexpr (lanes < V >> 4)
+    {
+        using Half = Vector<lanes<V> / 2>;
+        return sumOfLanes(load<Half>(values) + load<Half>(values + lanes<Half>));
+    }
+    else if constexpr (lanes<V> == 4)
+        return (values[0] + values[2]) + (values[1] + values[3]);
+    else
+        return values[0];
 }
 
 /// Asks for memory that will be read soon, but not next.
@@ -246,6 +428,14 @@ OCLNET_INLINE void prefetch([[maybe_unused]] const float* address)
 {
 #if OCLNET_HAS_VECTORS
     __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+/// Asks for memory that will be written soon, which another core may have to give up.
+OCLNET_INLINE void prefetchToWrite([[maybe_unused]] float* address)
+{
+#if OCLNET_HAS_VECTORS
+    __builtin_prefetch(address, 1, 3);
 #endif
 }
 

@@ -1,6 +1,7 @@
 #include "cpu/strided_reader.hpp"
 
 #include "cpu/simd.hpp"
+#include "cpu/transpose.hpp"
 
 #include <algorithm>
 
@@ -65,9 +66,20 @@ const float* StridedReader::read(const float* source, Span span, float* buffer) 
 
     for (int done = 0; done < span.count;)
     {
-        const int count = std::min(inner.size - indices[0], span.count - done);
-        readRun(source + offset, inner.stride, buffer + done, count);
-        done += count;
+        const int left = span.count - done;
+        // Whole runs that start at neighbouring places are the columns of a matrix.
+        const bool transposes = indices[0] == 0 && axes_.size() > 1 && axes_[1].stride == 1 && inner.stride > 1;
+        const int runs = transposes && left >= inner.size ? std::min(left / inner.size, axes_[1].size - indices[1]) : 1;
+        const int count = std::min(inner.size - indices[0], left);
+        if (runs > 1)
+        {
+            transpose(source + offset, inner.stride, inner.size, runs, buffer + done, inner.size);
+            indices[1] += runs - 1;
+            offset += runs - 1;
+        }
+        else
+            readRun(source + offset, inner.stride, buffer + done, count);
+        done += runs * count;
         offset -= indices[0] * inner.stride;
         indices[0] = 0;
         for (axis = 1; axis < axes_.size(); ++axis)

@@ -13,15 +13,17 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 template <class V>
 OCLNET_INLINE V atLeast(const V& x, float bound)
 {
-    const V bounds = broadcast<V>(bound);
-    return ifLess(x, bounds, bounds, x);
+    V result = x;
+    raiseTo(broadcast<V>(bound), result);
+    return result;
 }
 
 template <class V>
 OCLNET_INLINE V atMost(const V& x, float bound)
 {
-    const V bounds = broadcast<V>(bound);
-    return ifLess(bounds, x, bounds, x);
+    V result = x;
+    lowerTo(broadcast<V>(bound), result);
+    return result;
 }
 
 template <class V>
