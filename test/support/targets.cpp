@@ -4,6 +4,7 @@
 #include "cpu/engine.hpp"
 #include "cpu/simd.hpp"
 #include "graph/lowering.hpp"
+#include "net/stacking.hpp"
 #include "runtime/counters.hpp"
 #include "support/device.hpp"
 #include "support/guarded_array.hpp"
@@ -138,6 +139,37 @@ std::vector<Tensor> run(const Schedule& schedule, const std::vector<Tensor>& inp
     return results;
 }
 
+std::vector<Tensor> runStacked(const Schedule& schedule, std::vector<Tensor> inputs, const Target& target, int place)
+{
+    constexpr int frames = 3;
+    const auto amongOthers = [&](const auto& own) {
+        std::decay_t<decltype(own)> all;
+        for (int frame = 0; frame < frames; ++frame)
+            if (frame == place)
+                all.insert(all.end(), own.begin(), own.end());
+            else
+                all.insert(all.end(), own.rbegin(), own.rend());
+        return all;
+    };
+    const auto ownPart = [&](const auto& all) {
+        const auto length = static_cast<ptrdiff_t>(all.size() / frames);
+        return std::vector(all.begin() + place * length, all.begin() + (place + 1) * length);
+    };
+    const Schedule stack = net::stacked(schedule, 0, frames);
+    const graph::Shape& shape = stack.shape(stack.inputs[0]);
+    inputs[0] = inputs[0].type() == graph::DataType::Float ? Tensor::ofFloats(shape, amongOthers(inputs[0].floats()))
+                                                           : Tensor::ofInts(shape, amongOthers(inputs[0].ints()));
+    std::vector<Tensor> results = run(stack, inputs, target);
+    for (size_t index = 0; index < results.size(); ++index)
+    {
+        const graph::Shape& part = schedule.shape(schedule.outputs[index]);
+        const Tensor all = results[index];
+        results[index] = all.type() == graph::DataType::Float ? Tensor::ofFloats(part, ownPart(all.floats()))
+                                                              : Tensor::ofInts(part, ownPart(all.ints()));
+    }
+    return results;
+}
+
 Schedule lower(const graph::Graph& graph, const std::vector<Tensor>& inputs, bool fuse)
 {
     graph::LoweringRequest request;
@@ -196,6 +228,13 @@ void check(const Case& testCase, const std::vector<Target>& targets)
         ASSERT_EQ(results.size(), testCase.expected.size());
         for (size_t i = 0; i < results.size(); ++i)
             EXPECT_TRUE(matches(results[i], testCase.expected[i], testCase.tolerances.on(target))) << "output " << i;
+        if (target.opencl || &target != &targets.front() || testCase.inputs.empty())
+            continue;
+        const std::vector<Tensor> parts =
+            withPlace(place, [&] { return runStacked(schedule, testCase.inputs, target, 1); });
+        for (size_t i = 0; i < parts.size(); ++i)
+            EXPECT_TRUE(matches(parts[i], testCase.expected[i], testCase.tolerances.on(target)))
+                << "stacked output " << i;
     }
 }
 

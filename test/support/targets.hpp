@@ -60,7 +60,11 @@ struct Case
     void expect(graph::ValueId value, Array answer);
 };
 
-/// Fails the test unless each target gives the right answers.
+/// As run(), with the schedule stacked for three frames: the first input is the one at `place`, among two others.
+std::vector<graph::Tensor> runStacked(const graph::Schedule& schedule, std::vector<graph::Tensor> inputs,
+                                      const Target& target, int place);
+
+/// Fails the test unless each target gives the right answers. If the first is the CPU path, it runs stacked too.
 void check(const Case& testCase, const std::vector<Target>& targets = allTargets());
 
 } // namespace cv::oclnet::test

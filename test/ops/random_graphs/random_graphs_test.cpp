@@ -77,10 +77,13 @@ std::string listing(const Schedule& schedule)
     return lines.str();
 }
 
-void checkOn(const Target& target, const Schedule& schedule, const Case& made)
+void checkOn(const Target& target, const Schedule& schedule, const Case& made, std::optional<int> placeInStack = {})
 {
     SCOPED_TRACE(target.name);
-    const std::vector<Tensor> results = withPlace(target.name, [&] { return run(schedule, made.inputs, target); });
+    const std::vector<Tensor> results = withPlace(target.name, [&] {
+        return placeInStack ? runStacked(schedule, made.inputs, target, *placeInStack)
+                            : run(schedule, made.inputs, target);
+    });
     const double tolerance = target.half() ? Draft::halfTolerance : Draft::singleTolerance;
     for (size_t i = 0; i < made.expected.size(); ++i)
         EXPECT_TRUE(matches(results.at(i), made.expected[i], {tolerance, scaleOf(made.expected[i])}))
@@ -134,6 +137,22 @@ TEST_P(KernelRandomGraphs, AreRightOnOpenCl)
     const cv::Range range = seeds(onSimulator() ? 1 : 12);
     for (int seed = range.start; seed < range.end && !HasFailure(); ++seed)
         checkGraph(GetParam(), seed, inTurn ? std::vector{targets[seed % targets.size()]} : targets);
+}
+
+TEST_P(RandomGraphs, AreRightWhenStacked)
+{
+    // A stack is a schedule like any other, so OpenCL's programs are built only when seeds are asked for.
+    const std::vector<Target> targets =
+        std::getenv("OCLNET_TEST_SEEDS") ? allTargets() : std::vector{cpuTargets().front()};
+    const cv::Range range = seeds(40);
+    for (int seed = range.start; seed < range.end && !HasFailure(); ++seed)
+    {
+        SCOPED_TRACE(text("OCLNET_TEST_SEEDS=", seed));
+        const Case made = graphOf(GetParam(), seed);
+        const Schedule schedule = lower(made.graph, made.inputs);
+        for (const Target& target : targets)
+            checkOn(target, schedule, made, seed % 3);
+    }
 }
 
 // A block that Draft always took back would check nothing.
