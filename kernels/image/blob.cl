@@ -1,6 +1,7 @@
 // A frame to a picture of an NCHW tensor, and back. A work-item does all channels of RUN pixels in a row.
 //   PIXEL  the type of a frame's channel
 //   RUN    1 on GPUs; on CPUs more, so that what depends on the row alone is worked out once
+//   YUV    1 if the frame is NV12 or I420, which is converted as it is sampled
 #include "image/sampling.cl"
 
 /// See image/blob_opencl.cpp.
@@ -11,6 +12,7 @@ typedef struct
     Axis across, down;
     int width, height, frameChannels, blobChannels, interpolation, swapRB, transpose;
     float opaque;
+    YuvCoding yuv;
 } Job;
 
 INLINE void pixelToBlob(global const uchar* pixels, global uchar* blob, const Job job, int2 target)
@@ -19,8 +21,12 @@ INLINE void pixelToBlob(global const uchar* pixels, global uchar* blob, const Jo
     float4 pixel = job.padValue;
     if (position.x >= 0 && position.x < job.across.resized && position.y >= 0 && position.y < job.down.resized)
     {
+#if YUV
+        const Frame frame = {pixels + job.frameOffset, job.frameStep, job.across.source, job.down.source, job.yuv};
+#else
         const Frame frame = {pixels + job.frameOffset, job.frameStep, job.across.source, job.down.source,
                              job.frameChannels};
+#endif
         if (job.interpolation == NEAREST)
             pixel = pixelAt(frame, nearestIndex(job.across, position.x), nearestIndex(job.down, position.y));
         else if (job.interpolation == LINEAR)

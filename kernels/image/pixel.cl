@@ -1,5 +1,7 @@
 // What the image kernels share: addressing rows, and rounding.
 
+#define INLINE __attribute__((always_inline))
+
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
 

@@ -1,9 +1,9 @@
 // Reading a frame at another size, and moving a pixel of 1, 3 or 4 channels between a frame and a tensor's planes.
 //   PIXEL  the type of a frame's channel
 //   RUN    the pixels that a work-item does, which is more than 1 only on CPUs
+//   YUV    if 1, the frames that are read are NV12 or I420
 #include "image/pixel.cl"
-
-#define INLINE __attribute__((always_inline))
+#include "image/yuv.cl"
 
 // The values of cv::InterpolationFlags and PillowInterpolation.
 #define NEAREST 0
@@ -19,6 +19,10 @@ typedef struct
     float shortfall;
 } Axis;
 
+#if YUV
+typedef YuvFrame Frame;
+#define pixelAt yuvPixelAt
+#else
 typedef struct
 {
     global const uchar* pixels;
@@ -38,6 +42,7 @@ INLINE float4 pixelAt(Frame frame, int x, int y)
         return (float4)(pixel[0], pixel[1], pixel[2], 0);
     return convert_float4(vload4(0, pixel));
 }
+#endif
 
 INLINE int nearestIndex(Axis axis, int position)
 {

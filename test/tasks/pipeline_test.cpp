@@ -255,12 +255,119 @@ TEST_P(Pipeline, LeavesTheArraysThatTheSinkKeeps)
         EXPECT_TRUE(same(kept.at(index), numberedFrame(index) * 2)) << index;
 }
 
+const StreamWork doubleEach = [](const std::vector<int>&, const std::vector<UMat>& frames, std::vector<UMat>& results) {
+    for (size_t index = 0; index < frames.size(); ++index)
+        doubleFrame(frames[index], results[index]);
+};
+
+TEST_P(Pipeline, GivesEachStreamItsFramesInOrderWhateverTheirSizeAndNumber)
+{
+    const std::vector<int> counts = {40, 0, 7, 25};
+    const auto frameOf = [](int stream, int64 index) { return numberedFrame(4 * index + stream, {20 + stream, 9}); };
+    std::vector<FrameStream> streams;
+    streams.reserve(counts.size());
+    for (int stream = 0; stream < 4; ++stream)
+        streams.emplace_back([&, stream, index = 0](Mat& frame) mutable {
+            frame = frameOf(stream, index);
+            return index++ < counts[stream];
+        });
+    const StreamWork work = [&](const std::vector<int>& numbers, const auto& frames, auto& results) {
+        EXPECT_LE(frames.size(), 3u);
+        for (size_t index = 0; index < frames.size(); ++index)
+            EXPECT_EQ(frames[index].cols, 20 + numbers.at(index));
+        doubleEach(numbers, frames, results);
+    };
+    std::vector<int> seen(4);
+    const StreamSink sink = [&](int stream, int64 index, Mat& frame, Mat& result) {
+        EXPECT_EQ(index, seen.at(stream)++);
+        EXPECT_TRUE(same(frame, frameOf(stream, index)) && same(result, frame * 2)) << stream << " " << index;
+        return true;
+    };
+    const std::vector<PipelineStats> stats = runStreams(streams, work, sink, 3);
+    EXPECT_EQ(seen, counts);
+    for (int stream = 0; stream < 4; ++stream)
+        EXPECT_EQ(stats.at(stream).frames, counts[stream]);
+}
+
+TEST_P(Pipeline, BatchesTheFramesOfStreamsThatComeWhileItWorks)
+{
+    size_t mostStreams = 0;
+    const StreamWork work = [&](const std::vector<int>& numbers, const auto& frames, auto& results) {
+        mostStreams = std::max(mostStreams, std::set(numbers.begin(), numbers.end()).size());
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        doubleEach(numbers, frames, results);
+    };
+    const FrameStream endless(numberedFrames(INT_MAX));
+    runStreams(
+        {endless, endless}, work, [&](int, int64 index, Mat&, Mat&) { return index < 30; }, 8);
+    EXPECT_EQ(mostStreams, 2u);
+}
+
+TEST_P(Pipeline, GoesOnPastAStalledStreamAndWakesItAtTheEnd)
+{
+    std::promise<void> woken;
+    FrameStream stalled([waking = woken.get_future().share()](Mat&) {
+        waking.wait();
+        return false;
+    });
+    stalled.params.onStop = [&] { woken.set_value(); };
+    const StreamSink sink = [&](int stream, int64 index, Mat& frame, Mat& result) {
+        EXPECT_EQ(stream, 1);
+        return expectDoubles(indices)(index, frame, result) && index < 20;
+    };
+    runStreams({stalled, numberedFrames(21)}, doubleEach, sink, 8);
+    EXPECT_EQ(indices, upTo(21));
+}
+
+TEST_P(Pipeline, DropsFramesOfItsLiveStreamsAlone)
+{
+    // The sink stalls on its first frame until the live source has ended.
+    std::promise<void> ended;
+    const std::shared_future<void> end = ended.get_future();
+    FrameStream live([&, frames = numberedFrames(50)](Mat& frame) {
+        const bool more = frames(frame);
+        if (!more)
+            ended.set_value();
+        return more;
+    });
+    live.params.live = true;
+    int64 lastLive = -1;
+    const StreamSink sink = [&](int stream, int64 index, Mat& frame, Mat& result) {
+        end.wait();
+        lastLive = stream == 1 ? index : lastLive;
+        return stream == 1 || expectDoubles(indices)(index, frame, result);
+    };
+    const std::vector<PipelineStats> stats = runStreams({numberedFrames(30), live}, doubleEach, sink);
+    EXPECT_EQ(indices, upTo(30));
+    EXPECT_EQ(stats[0].dropped, 0);
+    EXPECT_LE(stats[1].frames, 3);
+    EXPECT_EQ(stats[1].frames + stats[1].dropped, 50);
+    EXPECT_EQ(lastLive, 49);
+}
+
+TEST_P(Pipeline, EndsAllStreamsWhenOneThrows)
+{
+    const FrameSource failing = [frames = numberedFrames(7)](Mat& frame) {
+        return frames(frame) ? true : throw std::out_of_range("the eighth");
+    };
+    const StreamSink sink = [&](int stream, int64 index, Mat& frame, Mat& result) {
+        return stream == 0 || expectDoubles(indices)(index, frame, result);
+    };
+    EXPECT_THROW(runStreams({numberedFrames(INT_MAX), failing}, doubleEach, sink), std::out_of_range);
+    EXPECT_EQ(indices, upTo(7));
+
+    FrameStream batched(numberedFrames(1));
+    batched.params.batchSize = 2;
+    EXPECT_TRUE(refusedWith([&] { runStreams({batched}, doubleEach, sink); }, {"stream 0", "batchSize"}));
+    EXPECT_TRUE(refusedWith([&] { runStreams({}, doubleEach, sink); }, {"at least one"}));
+}
+
 TEST_P(Pipeline, RefusesWhatCannotRun)
 {
     const FrameSink sink = expectDoubles(indices);
     PipelineParams params;
-    params.batchSize = 0;
-    EXPECT_TRUE(refusedWith([&] { runPipeline(numberedFrames(1), doubleFrame, sink, params); }, {"batchSize", "0"}));
+    params.batchSize = -1;
+    EXPECT_TRUE(refusedWith([&] { runPipeline(numberedFrames(1), doubleFrame, sink, params); }, {"batchSize", "-1"}));
     params.batchSize = 2;
     params.live = true;
     EXPECT_TRUE(refusedWith([&] { runPipeline(numberedFrames(1), doubleFrame, sink, params); }, {"live"}));

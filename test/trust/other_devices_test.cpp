@@ -5,6 +5,8 @@
 #include "support/conv_cases.hpp"
 #include "trust/workloads.hpp"
 
+#include <set>
+
 namespace cv::oclnet::test {
 namespace {
 
@@ -90,6 +92,36 @@ TEST_F(Posing, ATileThatSpillsGivesWayToASmallerOne)
     EXPECT_NE(usual, "gemm 32x32x16 4x4");
     EXPECT_EQ(tileWith(128), "gemm 32x32x16 4x4");
     EXPECT_EQ(tileWith(1), usual) << "where all spill, none is better";
+}
+
+TEST_F(Posing, OnAGpuATaskBatchesAFileByItselfAndNotACamera)
+{
+    // The library knows each context's device once, so the pose needs a new one.
+    const runtime::DeviceFacts facts = as(gpu(0x1002, "gfx906"))->facts();
+    cl_context context = clCreateContext(nullptr, 1, &facts.id, nullptr, nullptr, nullptr);
+    ocl::OpenCLExecutionContext::create(facts.platformName, facts.platform, context, facts.id).bind();
+    const Ptr<Net> net = Net::create();
+    net->addInput("x", {1, 1, 2, 2});
+    net->addLayer("map", Layer::activation(ACTIVATION_RELU));
+    for (const bool live : {false, true})
+    {
+        const FrameSource source = [index = 0](Mat& frame) mutable {
+            frame = Mat(2, 2, CV_8U, Scalar(index));
+            return index++ < 60;
+        };
+        std::set<const uchar*> memory;
+        const FrameSink sink = [&](int64 index, Mat& frame, Mat& map) {
+            EXPECT_EQ(map.at<float>(3), static_cast<float>(index));
+            memory.insert(frame.data);
+            return true;
+        };
+        PipelineParams params;
+        params.live = live;
+        const PipelineStats stats = DepthEstimator::create(net)->run(source, sink, params);
+        EXPECT_EQ(stats.frames + stats.dropped, 60);
+        // The pipeline's memory tells the size of its batches.
+        EXPECT_TRUE(live ? memory.size() <= 3 * 1 + 2 : memory.size() == 3 * 8 + 2) << memory.size();
+    }
 }
 
 TEST_F(Posing, AMatrixUnitThatDoesNotBuildIsLeftAlone)

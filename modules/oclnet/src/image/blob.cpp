@@ -5,6 +5,7 @@
 #include "base/two_axes.hpp"
 #include "image/arrays.hpp"
 #include "image/placement.hpp"
+#include "image/yuv.hpp"
 
 namespace cv::oclnet {
 namespace image {
@@ -34,20 +35,22 @@ Array createBlob(const std::vector<Array>& frames, const _OutputArray& blob, con
         fail("frames: expected at least one");
     if (channels != 0 && !isFrameChannels(channels))
         fail("channels: expected 0, 1, 3 or 4, not ", channels);
+    const auto sizeOf = [&](const Array& frame) { return pictureSize(frame.size(), frame.type(), params.yuv); };
+    const auto channelsOf = [&](const Array& frame) { return pictureChannels(frame.type(), params.yuv); };
     for (size_t index = 0; index < frames.size(); ++index)
     {
         const Array& frame = frames[index];
         checkFrame(frame, index);
-        place(frame.size(), inputSize(frame.size(), params), params);
-        if (params.size.empty() && frame.size() != frames[0].size())
+        place(sizeOf(frame), inputSize(sizeOf(frame), params), params);
+        if (params.size.empty() && sizeOf(frame) != sizeOf(frames[0]))
             fail("frame ", index, ": expected ", sizeText(frames[0]), " like the first, not ", sizeText(frame),
                  "; or set params.size");
-        if (channels == 0 && frame.channels() != frames[0].channels())
-            fail("frame ", index, ": expected ", frames[0].channels(), " channels like the first, not ",
-                 frame.channels(), "; or give the blob's channels");
+        if (channels == 0 && channelsOf(frame) != channelsOf(frames[0]))
+            fail("frame ", index, ": expected ", channelsOf(frames[0]), " channels like the first, not ",
+                 channelsOf(frame), "; or give the blob's channels");
     }
-    const Size size = inputSize(frames[0].size(), params);
-    const int shape[] = {static_cast<int>(frames.size()), channels ? channels : frames[0].channels(), size.height,
+    const Size size = inputSize(sizeOf(frames[0]), params);
+    const int shape[] = {static_cast<int>(frames.size()), channels ? channels : channelsOf(frames[0]), size.height,
                          size.width};
     return create<Array>(blob, 4, shape, CV_32F);
 }

@@ -2,10 +2,12 @@
 #include "image/blob.hpp"
 #include "image/elementwise.hpp"
 #include "image/placement.hpp"
+#include "image/yuv.hpp"
 
 #include <cstring>
 #include <opencv2/core/hal/intrin.hpp>
 #include <opencv2/core/utility.hpp>
+#include <optional>
 
 namespace cv::oclnet::image {
 namespace {
@@ -42,6 +44,27 @@ public:
     const Tap* begin(int position) const { return taps_.data() + starts_[position]; }
     const Tap* end(int position) const { return begin(position + 1); }
     bool isPadding(int position) const { return begin(position) == end(position); }
+
+    int mostTaps() const
+    {
+        size_t most = 1;
+        for (size_t position = 1; position < starts_.size(); ++position)
+            most = std::max(most, starts_[position] - starts_[position - 1]);
+        return static_cast<int>(most);
+    }
+
+    /// The source's pixels that have a tap, in order.
+    std::vector<int> pixelsRead() const
+    {
+        std::vector<bool> isRead(axis_.source);
+        for (const Tap& tap : taps_)
+            isRead[tap.index] = true;
+        std::vector<int> pixels;
+        for (int index = 0; index < axis_.source; ++index)
+            if (isRead[index])
+                pixels.push_back(index);
+        return pixels;
+    }
 
 private:
     void add(int64_t index, double weight)
@@ -152,11 +175,11 @@ v_float32x4 asBytes(const v_float32x4& values)
 
 /// Adds a row of a frame, resized across, to `sums`. Their channels that the frame lacks may come to hold anything.
 template <class Pixel>
-void addRow(const Mat& frame, Tap row, const TapTable& across, bool rounds, std::vector<Vec4f>& sums)
+void addRow(const Pixel* values, size_t columns, size_t channels, float weight, const TapTable& across, bool rounds,
+            std::vector<Vec4f>& sums)
 {
-    const Pixel* values = frame.ptr<Pixel>(row.index);
-    const size_t channels = frame.channels(), length = frame.cols * channels;
-    const v_float32x4 rowWeight = v_setall_f32(row.weight);
+    const size_t length = columns * channels;
+    const v_float32x4 rowWeight = v_setall_f32(weight);
     const Tap* tap = across.begin(0);
     for (int x = 0, width = static_cast<int>(sums.size()); x < width; ++x)
     {
@@ -178,11 +201,11 @@ void addRow(const Mat& frame, Tap row, const TapTable& across, bool rounds, std:
 class ChannelWriter
 {
 public:
-    ChannelWriter(const Mat& frame, const Picture& picture, int channel, const InputParams& params)
+    ChannelWriter(int depth, int frameChannels, const Picture& picture, int channel, const InputParams& params)
         : picture_(picture), channel_(channel), mean_(params.mean[channel]), scale_(params.scale[channel]),
-          padValue_(params.padValue[channel]), opaque_(opaqueAlpha(frame.depth())),
-          from_(frame.channels() == 1 ? 0 : frameChannel(channel, params)),
-          turnsGrey_(picture.channels == 1 && frame.channels() > 1), isOpaque_(channel == 3 && frame.channels() < 4)
+          padValue_(params.padValue[channel]), opaque_(opaqueAlpha(depth)),
+          from_(frameChannels == 1 ? 0 : frameChannel(channel, params)),
+          turnsGrey_(picture.channels == 1 && frameChannels > 1), isOpaque_(channel == 3 && frameChannels < 4)
     {
     }
 
@@ -212,24 +235,35 @@ private:
     bool turnsGrey_, isOpaque_;
 };
 
-void fillPicture(const Mat& frame, const Picture& picture, const Placement& placement, const InputParams& params)
+void fillPicture(const Mat& frame, const YuvFormat& format, const Picture& picture, const Placement& placement,
+                 const InputParams& params)
 {
     const TapTable across(placement.across, picture.size.width, placement.interpolation);
     const TapTable down(placement.down, picture.size.height, placement.interpolation);
     const Range shown = (Range(0, placement.across.resized) + placement.across.offset) & Range(0, picture.size.width);
     const bool rounds = isPillows(placement.interpolation) && frame.depth() == CV_8U;
+    const bool converts = isYuv(frame.type(), format);
+    const std::vector<int> columns = converts ? across.pixelsRead() : std::vector<int>();
     const auto fillRows = [&](const Range& rows) {
         std::vector<Vec4f> pixels(picture.size.width);
+        std::optional<YuvRows> converted;
+        if (converts)
+            converted.emplace(frame, format, columns, down.mostTaps());
         for (int y = rows.start; y < rows.end; ++y)
         {
             std::fill(pixels.begin(), pixels.end(), Vec4f());
             for (const Tap* row = down.begin(y); row != down.end(y); ++row)
-                withPixelType(frame.depth(),
-                              [&](auto type) { addRow<decltype(type)>(frame, *row, across, rounds, pixels); });
+                if (converted)
+                    addRow(converted->row(row->index), frame.cols, 4, row->weight, across, rounds, pixels);
+                else
+                    withPixelType(frame.depth(), [&](auto type) {
+                        addRow(frame.ptr<decltype(type)>(row->index), frame.cols, frame.channels(), row->weight, across,
+                               rounds, pixels);
+                    });
             for (size_t x = 0; rounds && x < pixels.size(); ++x)
                 v_store(pixels[x].val, asBytes(v_load(pixels[x].val)));
             for (int channel = 0; channel < picture.channels; ++channel)
-                ChannelWriter(frame, picture, channel, params)
+                ChannelWriter(frame.depth(), pictureChannels(frame.type(), format), picture, channel, params)
                     .write(y, pixels, down.isPadding(y) ? Range(0, 0) : shown);
         }
     };
@@ -258,15 +292,18 @@ void fillFrame(const Picture& picture, Mat frame, const InputParams& params)
 
 } // namespace
 
-void fillBlob(const std::vector<Mat>& frames, const Mat& blob, const InputParams& params)
+void fillBlob(const std::vector<Mat>& frames, const Mat& blob, const InputParams& params,
+              const std::vector<YuvFormat>& formats)
 {
     for (size_t index = 0; index < frames.size(); ++index)
         checkFrame(frames[index], index);
     for (size_t index = 0; index < frames.size(); ++index)
     {
         const Mat& frame = frames[index];
-        const Placement placement = place(frame.size(), {blob.size[3], blob.size[2]}, params);
-        fillPicture(frame, Picture(blob, index, params.transpose), placement, params);
+        const YuvFormat& format = formats.empty() ? params.yuv : formats[index];
+        const Placement placement =
+            place(pictureSize(frame.size(), frame.type(), format), {blob.size[3], blob.size[2]}, params);
+        fillPicture(frame, format, Picture(blob, index, params.transpose), placement, params);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "image/blob.hpp"
 #include "image/placement.hpp"
 #include "image/traits.hpp"
+#include "image/yuv.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/submission.hpp"
 
@@ -17,6 +18,7 @@ struct alignas(16) Job
     Axis across, down;
     int width, height, frameChannels, blobChannels, interpolation, swapRB, transpose;
     float opaque;
+    YuvCoding yuv;
 };
 
 Job jobFor(const UMat& frame, const UMat& blob, size_t index, const InputParams& params)
@@ -40,11 +42,15 @@ Job jobFor(const UMat& frame, const UMat& blob, size_t index, const InputParams&
     return job;
 }
 
-void launch(runtime::Device& device, const char* name, int depth, cl_mem frame, cl_mem blob, const Job& job)
+void launch(runtime::Device& device, const char* name, int depth, bool fromYuv, cl_mem frame, cl_mem blob,
+            const Job& job)
 {
     const bool workGroups = traitsOf(device.facts()).usesWorkGroups();
     const int run = workGroups ? 1 : 256;
-    const auto program = runtime::ProgramSpec("image/blob.cl").define("PIXEL", kernelType(depth)).define("RUN", run);
+    const auto program = runtime::ProgramSpec("image/blob.cl")
+                             .define("PIXEL", kernelType(depth))
+                             .define("RUN", run)
+                             .define("YUV", int{fromYuv});
     runtime::Kernel::shared(device, program, name)
         .set(frame, blob, job)
         .enqueueInAnyGroups(device,
@@ -53,7 +59,8 @@ void launch(runtime::Device& device, const char* name, int depth, cl_mem frame, 
 
 } // namespace
 
-void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob, const InputParams& params)
+void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UMat& blob, const InputParams& params,
+              const std::vector<YuvFormat>& formats)
 {
     for (size_t index = 0; index < frames.size(); ++index)
         checkFrame(frames[index], index);
@@ -61,13 +68,17 @@ void fillBlob(runtime::Device& device, const std::vector<UMat>& frames, const UM
     {
         const UMat& frame = frames[index];
         Job job = jobFor(frame, blob, index, params);
-        const Placement placement = place(frame.size(), {job.width, job.height}, params);
+        const YuvFormat& format = formats.empty() ? params.yuv : formats[index];
+        const Placement placement =
+            place(pictureSize(frame.size(), frame.type(), format), {job.width, job.height}, params);
+        job.frameChannels = pictureChannels(frame.type(), format);
+        job.yuv = codingOf(format);
         job.across = placement.across;
         job.down = placement.down;
         job.interpolation = placement.interpolation;
         runtime::submit(device, [&] {
-            launch(device, "frameToBlob", frame.depth(), bufferOf(device, frame, ACCESS_READ, "frames"),
-                   bufferOf(device, blob, ACCESS_RW, "blob"), job);
+            launch(device, "frameToBlob", frame.depth(), isYuv(frame.type(), format),
+                   bufferOf(device, frame, ACCESS_READ, "frames"), bufferOf(device, blob, ACCESS_RW, "blob"), job);
         });
     }
 }
@@ -81,7 +92,7 @@ void fillFrames(runtime::Device& device, const UMat& blob, const std::vector<UMa
         for (int channel = 0; channel < job.blobChannels; ++channel)
             job.scale[channel] = static_cast<float>(1 / params.scale[channel]);
         runtime::submit(device, [&] {
-            launch(device, "blobToFrame", frame.depth(), bufferOf(device, frame, ACCESS_RW, "frames"),
+            launch(device, "blobToFrame", frame.depth(), false, bufferOf(device, frame, ACCESS_RW, "frames"),
                    bufferOf(device, blob, ACCESS_READ, "blob"), job);
         });
     }

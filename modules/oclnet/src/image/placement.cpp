@@ -1,6 +1,7 @@
 #include "image/placement.hpp"
 
 #include "base/error.hpp"
+#include "image/yuv.hpp"
 
 namespace cv::oclnet {
 namespace image {
@@ -63,6 +64,7 @@ void checkInputParams(const InputParams& params)
 {
     const Size anyFrame(1, 1);
     place(anyFrame, inputSize(anyFrame, params), params);
+    checkYuvFormat(params.yuv);
 }
 
 } // namespace image

@@ -35,7 +35,7 @@ Placement place(Size frame, Size input, const InputParams& params);
 /// `params.size`, or else what the frame gives.
 Size inputSize(Size frame, const InputParams& params);
 
-/// Refuses a size, a fit or an interpolation that there cannot be.
+/// Refuses a size, a fit, an interpolation or a YUV format that there cannot be.
 void checkInputParams(const InputParams& params);
 
 } // namespace cv::oclnet::image

@@ -67,8 +67,8 @@ std::vector<Mat> CpuRunner::inputTensors(const Call& call)
     frames.reserve(call.frames.size());
     for (const Array& frame : call.frames)
         frames.push_back(frame.onHost());
-    blob_.create(call.request.inputs[*call.request.frameInput], CV_32F);
-    image::fillBlob(frames, blob_, *call.frameParams);
+    blob_.create(call.blobShape(), CV_32F);
+    image::fillBlob(frames, blob_, *call.frameParams, call.frameFormats);
     arrays[*call.request.frameInput] = blob_;
     return arrays;
 }

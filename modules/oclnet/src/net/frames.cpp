@@ -2,16 +2,17 @@
 
 #include "base/error.hpp"
 #include "image/placement.hpp"
+#include "image/yuv.hpp"
 
 namespace cv::oclnet::net {
 namespace {
 
-Size frameSize(const Array& frame)
+Size frameSize(const Array& frame, const YuvFormat& format)
 {
     const graph::Shape shape = frame.shape();
     if (shape.size() != 2)
         fail("a frame has two axes, and this one is ", graph::toString(shape), "; forward() takes tensors");
-    return {shape[1], shape[0]};
+    return image::pictureSize({shape[1], shape[0]}, frame.type(), format);
 }
 
 } // namespace
@@ -49,15 +50,16 @@ size_t checkedFrameInput(const graph::Graph& graph, const Wiring& wiring)
     return *wiring.frameInput;
 }
 
-graph::Shape blobShape(graph::Shape shape, const std::vector<Array>& frames, const InputParams& params)
+graph::Shape blobShape(graph::Shape shape, const std::vector<Array>& frames, const std::vector<YuvFormat>& formats,
+                       const InputParams& params)
 {
     shape[0] = static_cast<int>(frames.size());
     if (shape[1] < 0)
-        shape[1] = CV_MAT_CN(frames.front().type());
-    const Size first = frameSize(frames.front()), size = image::inputSize(first, params);
+        shape[1] = image::pictureChannels(frames.front().type(), formats.front());
+    const Size first = frameSize(frames.front(), formats.front()), size = image::inputSize(first, params);
     const bool followsFrame = params.size.empty() && (shape[2] < 0 || shape[3] < 0);
-    for (const Array& frame : frames)
-        if (frameSize(frame) != first && followsFrame)
+    for (size_t index = 0; index < frames.size(); ++index)
+        if (frameSize(frames[index], formats[index]) != first && followsFrame)
             fail("the frames differ in size, and the model has none of its own; set InputParams::size");
     if (!params.size.empty() || shape[2] < 0)
         shape[2] = size.height;

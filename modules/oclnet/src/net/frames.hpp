@@ -17,6 +17,7 @@ Size declaredSize(const Wiring& wiring);
 size_t checkedFrameInput(const graph::Graph& graph, const Wiring& wiring);
 
 /// The shape of the tensor that the frames become, for a Wiring::picture.
-graph::Shape blobShape(graph::Shape shape, const std::vector<Array>& frames, const InputParams& params);
+graph::Shape blobShape(graph::Shape shape, const std::vector<Array>& frames, const std::vector<YuvFormat>& formats,
+                       const InputParams& params);
 
 } // namespace cv::oclnet::net

@@ -67,7 +67,8 @@ void NetImpl::apply(InputArrayOfArrays frames, OutputArrayOfArrays outputs, cons
 {
     const std::lock_guard lock(mutex_);
     requireTwoAxes(frames, "frames");
-    Call call = frameCall(frames, settings_.input, names);
+    const FrameFeed feed{settings_.input};
+    Call call = frameCall(frames, feed, names);
     run(call, outputs);
 }
 

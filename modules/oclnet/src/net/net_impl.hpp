@@ -64,9 +64,12 @@ public:
     const graph::Graph& graph() const override { return *graph_; }
     FrameFormat frameFormat() const override;
     std::vector<String> plainOutputs() const override;
+    bool hasState() const override;
     InputParams ownInputParams() const override;
     graph::Schedule lowerForBlob(const graph::Shape& blob, const std::vector<String>& names) const override;
-    void applyWith(const InputParams& params, InputArrayOfArrays frames, OutputArrayOfArrays outputs,
+    std::optional<graph::Schedule> lowerForStacking(const graph::Shape& blob,
+                                                    const std::vector<String>& names) const override;
+    void applyWith(const FrameFeed& feed, InputArrayOfArrays frames, OutputArrayOfArrays outputs,
                    const std::vector<String>& names) override;
     void applyToBlob(InputArray blob, OutputArrayOfArrays outputs, const std::vector<String>& names) override;
     size_t deviceBytes(InputArray blob, const std::vector<String>& names) override;
@@ -105,7 +108,7 @@ private:
     const Wiring& wiring() const;
     std::vector<size_t> inputsFor(size_t count) const;
     Call emptyCall(const std::vector<String>& names) const;
-    Call frameCall(InputArrayOfArrays frames, const InputParams& params, const std::vector<String>& names);
+    Call frameCall(InputArrayOfArrays frames, const FrameFeed& feed, const std::vector<String>& names);
     Call blobCall(InputArray blob, const std::vector<String>& names);
     Call tensorCall(InputArrayOfArrays blobs, const std::vector<String>& names);
     void addState(Call& call);

@@ -4,6 +4,7 @@
 #include "net/net_impl.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace cv::oclnet::net {
 
@@ -117,14 +118,18 @@ void NetImpl::addState(Call& call)
     state_.join(call, wiring(), model()->lowering());
 }
 
-Call NetImpl::frameCall(InputArrayOfArrays frames, const InputParams& params, const std::vector<String>& names)
+Call NetImpl::frameCall(InputArrayOfArrays frames, const FrameFeed& feed, const std::vector<String>& names)
 {
     Call call = emptyCall(names);
     call.frames = unpack(frames, "frames");
-    call.frameParams = &params;
+    call.frameParams = &feed.params;
+    call.frameFormats = feed.formats;
+    call.frameFormats.resize(call.frames.size(), feed.params.yuv);
     const size_t input = checkedFrameInput(*graph_, wiring());
     call.request.frameInput = input;
-    call.request.inputs[input] = blobShape(wiring().picture, call.frames, params);
+    call.request.inputs[input] = blobShape(wiring().picture, call.frames, call.frameFormats, feed.params);
+    if (feed.stacked)
+        call.stack = std::exchange(call.request.inputs[input][0], 1);
     addState(call);
     return call;
 }

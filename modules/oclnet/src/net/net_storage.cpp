@@ -27,6 +27,10 @@ const Words interpolations = {{INTER_NEAREST, "nearest"},
                               {INTER_AREA, "area"},
                               {INTER_PILLOW_LINEAR, "pillow_linear"},
                               {INTER_PILLOW_CUBIC, "pillow_cubic"}};
+const Words yuvLayouts = {{YUV_NV12, "nv12"}, {YUV_I420, "i420"}};
+const Words yuvMatrices = {{MATRIX_BT601, "bt601"}, {MATRIX_BT709, "bt709"}, {MATRIX_BT2020, "bt2020"}};
+const Words chromaSitings = {
+    {CHROMA_LEFT, "left"}, {CHROMA_CENTER, "center"}, {CHROMA_TOP_LEFT, "top_left"}, {CHROMA_REPEATED, "repeated"}};
 const Words booleans = {{0, "no"}, {1, "yes"}};
 
 void writeWord(FileStorage& storage, const char* key, const Words& words, int value)
@@ -182,6 +186,13 @@ void NetImpl::write(FileStorage& storage) const
     writeWord(storage, "interpolation", interpolations, input.interpolation);
     writeWord(storage, "swap_rb", booleans, input.swapRB);
     writeWord(storage, "transpose", booleans, input.transpose);
+    if (input.yuv.layout != YUV_NONE)
+    {
+        writeWord(storage, "yuv", yuvLayouts, input.yuv.layout);
+        writeWord(storage, "yuv_matrix", yuvMatrices, input.yuv.matrix);
+        writeWord(storage, "yuv_full_range", booleans, input.yuv.fullRange);
+        writeWord(storage, "yuv_chroma", chromaSitings, input.yuv.chroma);
+    }
     writeInputSettings(storage, settings_.inputs);
     storage.endWriteStruct();
     importers::writeGraph(storage, *graph_);
@@ -208,6 +219,13 @@ NetImpl::Settings NetImpl::readSettings(const FileNode& node, const graph::Graph
     {
         const Scalar fitSize = readNumbers(map, "fit_size", 2);
         input.fitSize = {saturate_cast<int>(fitSize[0]), saturate_cast<int>(fitSize[1])};
+    }
+    if (!map["yuv"].empty())
+    {
+        input.yuv.layout = readWord(map, "yuv", yuvLayouts);
+        input.yuv.matrix = readWord(map, "yuv_matrix", yuvMatrices);
+        input.yuv.fullRange = readWord(map, "yuv_full_range", booleans);
+        input.yuv.chroma = readWord(map, "yuv_chroma", chromaSitings);
     }
     image::checkInputParams(input);
     input = image::withScaleSpread(input);

@@ -10,13 +10,19 @@ FrameFormat NetImpl::frameFormat() const
     const std::lock_guard lock(mutex_);
     const graph::Input& input = graph_->inputs[checkedFrameInput(*graph_, wiring())];
     const graph::Shape& picture = wiring().picture;
-    return {picture[1], picture[2], picture[3], input.type != graph::DataType::Float};
+    return {picture[1], picture[2], picture[3], input.type != graph::DataType::Float, picture[0]};
 }
 
 std::vector<String> NetImpl::plainOutputs() const
 {
     const std::lock_guard lock(mutex_);
     return wiring().plainOutputs;
+}
+
+bool NetImpl::hasState() const
+{
+    const std::lock_guard lock(mutex_);
+    return !wiring().states.empty();
 }
 
 InputParams NetImpl::ownInputParams() const
@@ -32,12 +38,21 @@ graph::Schedule NetImpl::lowerForBlob(const graph::Shape& blob, const std::vecto
     return lower(requestForFrames(blob, names));
 }
 
-void NetImpl::applyWith(const InputParams& params, InputArrayOfArrays frames, OutputArrayOfArrays outputs,
+std::optional<graph::Schedule> NetImpl::lowerForStacking(const graph::Shape& blob,
+                                                         const std::vector<String>& names) const
+{
+    if (hasState())
+        return std::nullopt;
+    graph::LoweredNet lowered = lowerNet(requestForFrames(blob, names));
+    return canStack(lowered) ? std::optional(std::move(lowered.schedule)) : std::nullopt;
+}
+
+void NetImpl::applyWith(const FrameFeed& feed, InputArrayOfArrays frames, OutputArrayOfArrays outputs,
                         const std::vector<String>& names)
 {
     const std::lock_guard lock(mutex_);
     requireTwoAxes(frames, "frames");
-    Call call = frameCall(frames, params, names);
+    Call call = frameCall(frames, feed, names);
     run(call, outputs);
 }
 

@@ -101,8 +101,8 @@ std::vector<UMat> OpenClRunner::inputTensors(const Call& call)
     for (size_t index = 0; index < frames.size(); ++index)
         frames[index] = frames_[index].onDevice(device, call.frames[index]);
     const size_t input = *call.request.frameInput;
-    arrays[input] = blob_.reserve(device, call.request.inputs[input], CV_32F);
-    image::fillBlob(device, frames, arrays[input], *call.frameParams);
+    arrays[input] = blob_.reserve(device, call.blobShape(), CV_32F);
+    image::fillBlob(device, frames, arrays[input], *call.frameParams, call.frameFormats);
     return arrays;
 }
 

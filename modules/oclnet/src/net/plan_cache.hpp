@@ -2,6 +2,7 @@
 
 #include "net/call.hpp"
 #include "net/delivery.hpp"
+#include "net/stacking.hpp"
 
 #include <algorithm>
 #include <list>
@@ -18,6 +19,7 @@ public:
     struct Entry
     {
         graph::LoweringRequest request;
+        int stack = 1;
         Delivery delivery;
         std::unique_ptr<Plan> plan;
     };
@@ -27,7 +29,7 @@ public:
     const Entry& get(const Call& call, const graph::Lowering& lowering, const Compile& compile)
     {
         const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-            return lowering.areAlike(entry.request, call.request);
+            return entry.stack == call.stack && lowering.areAlike(entry.request, call.request);
         });
         if (found != entries_.end())
         {
@@ -35,8 +37,11 @@ public:
             return entries_.front();
         }
 
-        const graph::LoweredNet lowered = lowering.lowerNet(call.request);
-        entries_.push_front({call.request, {lowered, call.request.stateOutputs}, compile(lowered.schedule)});
+        graph::LoweredNet lowered = lowering.lowerNet(call.request);
+        if (call.stack > 1)
+            lowered = stacked(lowered, call.request.frameInput.value_or(0), call.stack);
+        entries_.push_front(
+            {call.request, call.stack, {lowered, call.request.stateOutputs}, compile(lowered.schedule)});
         if (entries_.size() > capacity)
             entries_.pop_back();
         return entries_.front();

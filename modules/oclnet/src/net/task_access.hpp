@@ -11,6 +11,15 @@ struct FrameFormat
 {
     int channels = -1, height = -1, width = -1;
     bool isBytes = false;
+    int batch = -1;
+};
+
+/// How the frames of one call go into a net.
+struct FrameFeed
+{
+    InputParams params;
+    std::vector<YuvFormat> formats; ///< for each frame, in place of `params.yuv`; or none
+    bool stacked = false;           ///< as in net/stacking.hpp, and not as the model's own batch
 };
 
 /// All that a task needs of its net beyond the public API. Net::taskAccess() gives it.
@@ -24,12 +33,16 @@ public:
     virtual FrameFormat frameFormat() const = 0;
     /// The names of those that are not state.
     virtual std::vector<String> plainOutputs() const = 0;
+    virtual bool hasState() const = 0;
     /// The input parameters that the net had before anybody set them.
     virtual InputParams ownInputParams() const = 0;
 
     virtual graph::Schedule lowerForBlob(const graph::Shape& blob, const std::vector<String>& names) const = 0;
-    /// Net::apply with these parameters in place of the net's.
-    virtual void applyWith(const InputParams& params, InputArrayOfArrays frames, OutputArrayOfArrays outputs,
+    /// The same for a blob of one frame, if several such frames can be stacked. Those of a net with state cannot.
+    virtual std::optional<graph::Schedule> lowerForStacking(const graph::Shape& blob,
+                                                            const std::vector<String>& names) const = 0;
+    /// Net::apply with this feed in place of the net's parameters.
+    virtual void applyWith(const FrameFeed& feed, InputArrayOfArrays frames, OutputArrayOfArrays outputs,
                            const std::vector<String>& names) = 0;
     /// Net::apply on frames that have become a blob already.
     virtual void applyToBlob(InputArray blob, OutputArrayOfArrays outputs, const std::vector<String>& names) = 0;

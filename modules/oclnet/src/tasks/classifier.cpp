@@ -42,7 +42,7 @@ String scoreTensorOf(const TaskNet& net, const String& wanted)
     return wanted.empty() ? outputs.front() : wanted;
 }
 
-class ClassifierImpl final : public TaskBase<Classifier>
+class ClassifierImpl final : public TaskBase<Classifier, const std::vector<Classification>&>
 {
 public:
     ClassifierImpl(const Ptr<Net>& net, const String& tensor)
@@ -56,24 +56,9 @@ public:
     {
         requireOneFrame(frame);
         const std::lock_guard lock(mutex());
-        const std::shared_ptr<const Pass> pass = runNet(frame, taskNet().device());
+        const std::shared_ptr<const Pass> pass = runNet(frame, taskNet().device()).pass;
         return best(pass->device ? download(*pass->device, rowOf(pass->onDevice.front(), *pass, 0))
                                  : rowOf(pass->onHost.front(), *pass, 0));
-    }
-
-    PipelineStats run(const FrameSource& source, const ClassificationSink& sink, const PipelineParams& params) override
-    {
-        const auto takeRow = [&](const Picture& picture, const UMat&, UMat& row) {
-            const Pass& pass = *picture.pass;
-            if (pass.device)
-                runtime::copyOnDevice(*pass.device, rowOf(pass.onDevice.front(), pass, picture.index), row);
-            else
-                rowOf(pass.onHost.front(), pass, picture.index).copyTo(row);
-        };
-        const auto rank = [&](int64 index, Mat& frame, Mat& row, const Picture&) {
-            return sink(index, frame, best(row));
-        };
-        return runHalves(source, sink != nullptr, params, takeRow, rank);
     }
 
     void setTopK(int count) override
@@ -88,6 +73,20 @@ public:
     std::vector<String> getLabels() const override { return *labels_.get(); }
 
 private:
+    std::vector<PipelineStats> runAll(const std::vector<FrameStream>& streams, const Sink& sink,
+                                      const Batching& batching) override
+    {
+        const auto takeRow = [&](const PassPicture& picture, UMat& row) {
+            const Pass& pass = *picture.pass;
+            if (pass.device)
+                runtime::copyOnDevice(*pass.device, rowOf(pass.onDevice.front(), pass, picture.index), row);
+            else
+                rowOf(pass.onHost.front(), pass, picture.index).copyTo(row);
+        };
+        return runHalves(streams, sink, batching, takeRow,
+                         [&](const PassPicture&, const Mat& row) { return best(row); });
+    }
+
     std::vector<String> prepare(const SettledInput& input) override
     {
         const FrameFormat format = taskNet().access().frameFormat();

@@ -22,6 +22,10 @@ struct CV_EXPORTS_W_SIMPLE Classification
 /** @brief Takes a frame and its likeliest classes. Otherwise as #FrameSink. */
 typedef std::function<bool(int64 index, Mat& frame, const std::vector<Classification>& classes)> ClassificationSink;
 
+/** @brief As #ClassificationSink, with the number of the frame's stream. */
+typedef std::function<bool(int stream, int64 index, Mat& frame, const std::vector<Classification>& classes)>
+    StreamClassificationSink;
+
 /** @brief Tells what frames show.
 
 @code
@@ -54,6 +58,13 @@ public:
     /** @brief Classifies each frame of a source, as #runPipeline runs it. */
     virtual PipelineStats run(const FrameSource& source, const ClassificationSink& sink,
                               const PipelineParams& params = PipelineParams()) = 0;
+
+    /** @brief As run(), for several sources that share the net's batches: see oclnet::runStreams.
+
+    A `batchSize` of 0 is what pays on the device. A recurrent model is refused, since its state is one stream's.
+    */
+    virtual std::vector<PipelineStats> runStreams(const std::vector<FrameStream>& streams,
+                                                  const StreamClassificationSink& sink, int batchSize = 0) = 0;
 
     /** @brief How many classes are reported, if the model has that many. The default is 5. */
     CV_WRAP virtual void setTopK(int count) = 0;

@@ -42,6 +42,13 @@ public:
     virtual PipelineStats run(const FrameSource& source, const FrameSink& sink,
                               const PipelineParams& params = PipelineParams()) = 0;
 
+    /** @brief As run(), for several sources that share the net's batches: see oclnet::runStreams.
+
+    A `batchSize` of 0 is what pays on the device. A recurrent model is refused, since its state is one stream's.
+    */
+    virtual std::vector<PipelineStats> runStreams(const std::vector<FrameStream>& streams, const StreamSink& sink,
+                                                  int batchSize = 0) = 0;
+
     /** @brief As Segmenter::checkResults. */
     CV_WRAP virtual void checkResults(bool wait = true) = 0;
 };

@@ -54,6 +54,10 @@ struct CV_EXPORTS_W_SIMPLE Detection
 /** @brief Takes a frame and its objects. Otherwise as #FrameSink. */
 typedef std::function<bool(int64 index, Mat& frame, const std::vector<Detection>& detections)> DetectionSink;
 
+/** @brief As #DetectionSink, with the number of the frame's stream. */
+typedef std::function<bool(int stream, int64 index, Mat& frame, const std::vector<Detection>& detections)>
+    StreamDetectionSink;
+
 /** @brief Finds objects in frames.
 
 @code
@@ -85,6 +89,13 @@ public:
     /** @brief Finds the objects in each frame of a source, as #runPipeline runs it. */
     virtual PipelineStats run(const FrameSource& source, const DetectionSink& sink,
                               const PipelineParams& params = PipelineParams()) = 0;
+
+    /** @brief As run(), for several sources that share the net's batches: see oclnet::runStreams.
+
+    A `batchSize` of 0 is what pays on the device. A recurrent model is refused, since its state is one stream's.
+    */
+    virtual std::vector<PipelineStats> runStreams(const std::vector<FrameStream>& streams,
+                                                  const StreamDetectionSink& sink, int batchSize = 0) = 0;
 
     /** @brief The layout in use. If it was left to be told, that is #LAYOUT_AUTO until the first frame. */
     CV_WRAP virtual int getLayout() const = 0;

@@ -21,7 +21,8 @@ enum InputSetting
     SETTING_PAD_VALUE = 32,     //!< `padValue`
     SETTING_INTERPOLATION = 64, //!< `interpolation`
     SETTING_TRANSPOSE = 128,    //!< `transpose`
-    SETTING_ALL = 255           //!< all of them
+    SETTING_YUV = 256,          //!< `yuv`
+    SETTING_ALL = 511           //!< all of them
 };
 
 /** @brief One setting of a task, for people to read. */
@@ -45,6 +46,8 @@ A task takes each setting from the first of these that has it:
 
 A model with free sizes, to which none of these gives a size, gets the frame as it is, padded to the model's stride.
 The net's back end and precision apply, and its own input parameters are never changed. Threads take turns in one task.
+
+Sizes and positions in a frame are those of its picture, also where it is YUV and its array has more rows.
 */
 class CV_EXPORTS_W FrameTask : public Algorithm
 {

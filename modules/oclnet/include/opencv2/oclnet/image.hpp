@@ -39,10 +39,51 @@ struct ChannelValues : Scalar
     }
 };
 
+//! How the planes of an 8-bit 4:2:0 frame lie in its array. Both start with the rows of luma.
+enum YuvLayout
+{
+    YUV_NONE = 0, //!< the frames are not YUV
+    YUV_NV12 = 1, //!< then rows in which U and V take turns
+    YUV_I420 = 2  //!< then all of U, and all of V, two rows of theirs to one of the array
+};
+
+//! The standard by which YUV becomes BGR.
+enum YuvMatrix
+{
+    MATRIX_BT601 = 0, //!< standard definition, and JPEG
+    MATRIX_BT709 = 1, //!< high definition
+    MATRIX_BT2020 = 2 //!< with non-constant luminance
+};
+
+//! Where a sample of chroma lies among the 2x2 pixels that share it. Pixels between samples are interpolated linearly.
+enum ChromaSiting
+{
+    CHROMA_LEFT = 0,     //!< halfway down the left column: MPEG-2, H.264 and HEVC, unless they say otherwise
+    CHROMA_CENTER = 1,   //!< in the middle: JPEG
+    CHROMA_TOP_LEFT = 2, //!< on the first pixel: BT.2020
+    CHROMA_REPEATED = 3  //!< not interpolated: all four get it as it is, as in cv::cvtColor
+};
+
+/** @brief Says that frames are YUV, as a video decoder gives them.
+
+A picture of W x H pixels, both even, is a CV_8UC1 array of W columns and H * 3 / 2 rows, as for cv::cvtColor. Frames of
+three or four channels are still BGR or BGRA, so a source may fall back on those at any time.
+*/
+struct CV_EXPORTS_W_SIMPLE YuvFormat
+{
+    /** @brief #YUV_NONE, #MATRIX_BT709, limited range and #CHROMA_LEFT. */
+    CV_WRAP YuvFormat();
+
+    CV_PROP_RW int layout;     //!< see #YuvLayout
+    CV_PROP_RW int matrix;     //!< see #YuvMatrix
+    CV_PROP_RW bool fullRange; //!< luma is from 0 to 255, and not from 16 to 235
+    CV_PROP_RW int chroma;     //!< see #ChromaSiting
+};
+
 /** @brief How a frame becomes a network's input: value = (pixel - mean) * scale.
 
-A frame is grey, BGR or BGRA, of depth CV_8U, CV_16U, CV_16S or CV_32F. These steps are taken in one pass and in
-floats, with no rounding between them:
+A frame is grey, BGR or BGRA, of depth CV_8U, CV_16U, CV_16S or CV_32F. Or it is as #yuv says, and then stands for its
+BGR picture, clamped to 0 to 255. These steps are taken in one pass and in floats, with no rounding between them:
 
 1. With #transpose, rows and columns are exchanged.
 2. The frame is resized to #size or, where the aspect ratio is kept, to the nearest whole size that just covers it or
@@ -74,10 +115,11 @@ struct CV_EXPORTS_W_SIMPLE InputParams
     CV_PROP_RW bool swapRB;       //!< the network takes RGB
     CV_PROP_RW bool transpose;    //!< the network takes rows and columns exchanged
     CV_PROP_RW Size fitSize;      //!< what the frame is fitted to; empty: #size
+    CV_PROP_RW YuvFormat yuv;     //!< with a layout, frames of one channel are YUV and not grey
 
     /** @brief Takes a box in the pixels of the network's input to the pixels of a frame of the given size.
 
-    The box is not clipped. An empty #size stands for the frame's.
+    The box is not clipped. An empty #size stands for the frame's. The size of a YUV frame is that of its picture.
     */
     CV_WRAP Rect2f toFrame(const Rect2f& box, Size frame) const;
 };
@@ -94,7 +136,8 @@ CV_EXPORTS_W void blobFromFrames(InputArrayOfArrays frames, OutputArray blob, co
 
 /** @brief The inverse of #blobFromFrames: pixel = value / scale + mean, with `swapRB` and `transpose` undone.
 
-Nothing is resized or cut: the frames have the tensor's size. Integers are rounded and clamped, and NaN becomes 0.
+Nothing is resized or cut: the frames have the tensor's size, and are never YUV. Integers are rounded and clamped, and
+NaN becomes 0.
 
 @param blob an NCHW tensor of floats with 1, 3 or 4 channels.
 @param frames a vector, or one array for a batch of one. UMats are filled on the OpenCL device, Mats on the CPU.

@@ -92,7 +92,8 @@ public:
     The model may take them with channels first or last, as floats or bytes. If it is fixed to a larger batch, the last
     frame is repeated, and the outputs are cut to the frames that were given.
 
-    @param frames A picture, or a vector of them as a batch: 8-bit, 16-bit or float; grey, BGR or BGRA.
+    @param frames A picture, or a vector of them as a batch: 8-bit, 16-bit or float; grey, BGR or BGRA. Or YUV, if
+    InputParams::yuv says so.
     @param outputs A vector, which gets a tensor for each output. One array will do if there is one output.
     @param names The tensors to compute, from getTensorNames(). Empty: those of getOutputNames() that are not state.
     */

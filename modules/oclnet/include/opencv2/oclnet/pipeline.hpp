@@ -1,7 +1,7 @@
 #ifndef OPENCV_OCLNET_PIPELINE_HPP
 #define OPENCV_OCLNET_PIPELINE_HPP
 
-#include "opencv2/core.hpp"
+#include "opencv2/oclnet/image.hpp"
 
 #include <functional>
 
@@ -44,9 +44,16 @@ struct CV_EXPORTS PipelineParams
     before its turn. The default is false: every frame comes out. */
     bool live;
 
-    /** The frames that are worked on together, 1 by default. A small network on a large GPU is bound by its launches,
-    which a batch shares. Each batch but the last is full, so a live source takes none. */
+    /** The frames that are worked on together. A small network on a large GPU is bound by its launches, which a batch
+    shares. Each batch but the last is full, so a live source takes none.
+
+    With the default, 0, a task batches where that pays, and only frames that have been read already: it never waits for
+    one. For #runPipeline and #runBatchPipeline, which do not know the work, 0 is 1. */
     int batchSize;
+
+    /** With a layout, a task takes this for the source's frames, in place of its InputParams::yuv. The sink gets them
+    as they came. */
+    YuvFormat yuv;
 
     /** If set, it gets the index of each frame that is dropped, on the source's thread. What a program keeps of a frame
     for its sink, such as the frame's time, can go then. */
@@ -90,6 +97,44 @@ CV_EXPORTS PipelineStats runPipeline(const FrameSource& source, const FrameWork&
 /** @brief As #runPipeline, for work that takes several frames at once. */
 CV_EXPORTS PipelineStats runBatchPipeline(const FrameSource& source, const BatchWork& work, const FrameSink& sink,
                                           const PipelineParams& params);
+
+/** @brief One of the sources of #runStreams, such as a camera or a file. */
+struct FrameStream
+{
+    /** @brief Of the parameters, `batchSize` must be 0 or 1: the batches are those of the whole run. */
+    FrameStream(const FrameSource& frames, const PipelineParams& parameters = PipelineParams())
+        : source(frames), params(parameters)
+    {
+    }
+
+    FrameSource source;    //!< it gets a thread of its own
+    PipelineParams params; //!< whether it is live, and so on
+};
+
+/** @brief As #BatchWork. `streams` has the number of each frame's stream: its place in the list, from 0. */
+typedef std::function<void(const std::vector<int>& streams, const std::vector<UMat>& frames,
+                           std::vector<UMat>& results)>
+    StreamWork;
+
+/** @brief As #FrameSink, with the number of the frame's stream. `index` counts that stream's frames. */
+typedef std::function<bool(int stream, int64 index, Mat& frame, Mat& result)> StreamSink;
+
+/** @brief As #runBatchPipeline, for several sources whose frames share the batches.
+
+A batch has the frames that are waiting when the device has room for it, oldest first. Nothing waits for a batch to
+fill, so a source that stalls or ends does not hold up the others. The frames of each stream come out in order.
+
+It returns when all the sources have ended, or when the sink says so. If one of them throws, all stop: the frames that
+had been read come out, and then the exception passes to the caller.
+
+@param streams Each may be live or not, and has its own size and type of frame.
+@param work As for #runBatchPipeline.
+@param sink It runs on the calling thread.
+@param batchSize The most frames in a batch. 0: as many as there are streams.
+@returns What was done, for each stream.
+*/
+CV_EXPORTS std::vector<PipelineStats> runStreams(const std::vector<FrameStream>& streams, const StreamWork& work,
+                                                 const StreamSink& sink, int batchSize = 0);
 
 //! @}
 

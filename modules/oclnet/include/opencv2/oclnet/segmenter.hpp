@@ -66,6 +66,13 @@ public:
     virtual PipelineStats run(const FrameSource& source, const FrameSink& sink,
                               const PipelineParams& params = PipelineParams()) = 0;
 
+    /** @brief As run(), for several sources that share the net's batches: see oclnet::runStreams.
+
+    A `batchSize` of 0 is what pays on the device. A recurrent model is refused, since its state is one stream's.
+    */
+    virtual std::vector<PipelineStats> runStreams(const std::vector<FrameStream>& streams, const StreamSink& sink,
+                                                  int batchSize = 0) = 0;
+
     /** @brief Fails if the device has found a NaN, an infinity or an impossible value in a result so far.
 
     A call whose result is a Mat does this itself. One that leaves its result on the device cannot know yet, so its

@@ -32,6 +32,7 @@ InputWishes wishesOf(const InputParams& params, int settings, std::string_view o
     wishes.padValue = given(SETTING_PAD_VALUE, params.padValue);
     wishes.interpolation = given(SETTING_INTERPOLATION, params.interpolation);
     wishes.transpose = given(SETTING_TRANSPOSE, params.transpose);
+    wishes.yuv = given(SETTING_YUV, params.yuv);
     return wishes;
 }
 
@@ -180,6 +181,11 @@ InputWishes InputSettings::changedOnTheNet() const
     return wishesOf(now, differences(now, net_.access().ownInputParams()), byTheUser);
 }
 
+YuvFormat InputSettings::yuv() const
+{
+    return user_.yuv ? *user_.yuv : net_.net()->getInputParams().yuv;
+}
+
 SettledInput InputSettings::settle(Size frame, const InputWishes& usual)
 {
     Sources sources = {user_, changedOnTheNet()};
@@ -200,6 +206,7 @@ SettledInput InputSettings::settle(Size frame, const InputWishes& usual)
     input.padValue = take(sources, &InputWishes::padValue, params.padValue);
     input.interpolation = take(sources, &InputWishes::interpolation, params.interpolation);
     input.transpose = take(sources, &InputWishes::transpose, params.transpose);
+    params.yuv = yuv();
     if (const std::string unread = metadata::findUnread(net_.graph()); !unread.empty() && input.scale != byTheUser)
         fail(net_.name(), ": cannot read its settings from ", unread,
              "; mend that, or give the settings yourself, with --std among them");

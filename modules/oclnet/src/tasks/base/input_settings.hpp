@@ -20,6 +20,7 @@ struct InputWishes
     std::optional<Scalar> mean, scale, padValue;
     std::optional<bool> swapRB, transpose;
     bool tightLetterbox = false;
+    std::optional<YuvFormat> yuv;
 };
 
 struct SettledInput
@@ -43,6 +44,8 @@ public:
     /// `usual` is what the task's layout usually takes. Refuses a description that could not be read, unless the user
     /// has stood in for it.
     SettledInput settle(Size frame, const InputWishes& usual);
+    /// Only the user has a say in this one, and it comes before the frame's size.
+    YuvFormat yuv() const;
 
 private:
     using Sources = std::vector<InputWishes>;

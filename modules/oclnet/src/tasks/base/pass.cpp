@@ -7,11 +7,11 @@ namespace cv::oclnet::tasks {
 namespace {
 
 template <class Array>
-void runInto(std::vector<Array>& tensors, const TaskNet& net, InputArrayOfArrays frames, Pass& pass,
-             const std::vector<String>& names)
+void runInto(std::vector<Array>& tensors, const TaskNet& net, InputArrayOfArrays frames, const FrameFeed& feed,
+             Pass& pass, const std::vector<String>& names)
 {
     pass.pictures = isVectorOfArrays(frames) ? static_cast<int>(frames.total()) : 1;
-    net.access().applyWith(pass.input, frames, tensors, names);
+    net.access().applyWith(feed, frames, tensors, names);
     pass.shapes.clear();
     pass.areIntegers.clear();
     for (Array& tensor : tensors)
@@ -27,17 +27,17 @@ void runInto(std::vector<Array>& tensors, const TaskNet& net, InputArrayOfArrays
 } // namespace
 
 std::shared_ptr<const Pass> PassPool::run(const TaskNet& net, const std::shared_ptr<runtime::Device>& device,
-                                          InputArrayOfArrays frames, const InputParams& input,
+                                          InputArrayOfArrays frames, const FrameFeed& feed,
                                           const std::vector<String>& names)
 {
     const std::shared_ptr<Pass> pass = take();
     if (pass->device != device)
         *pass = {device};
-    pass->input = input;
+    pass->input = feed.params;
     if (device)
-        runInto(pass->onDevice, net, frames, *pass, names);
+        runInto(pass->onDevice, net, frames, feed, *pass, names);
     else
-        runInto(pass->onHost, net, frames, *pass, names);
+        runInto(pass->onHost, net, frames, feed, *pass, names);
     return pass;
 }
 

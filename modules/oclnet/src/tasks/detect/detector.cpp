@@ -42,7 +42,7 @@ struct Legend
     Suppression suppression;
 };
 
-class DetectorImpl final : public TaskBase<Detector>
+class DetectorImpl final : public TaskBase<Detector, const std::vector<Detection>&>
 {
 public:
     DetectorImpl(const Ptr<Net>& net, int layout)
@@ -55,32 +55,15 @@ public:
     {
         requireOneFrame(frame);
         const std::lock_guard lock(mutex());
-        const Picture picture{runNet(frame, taskNet().device())};
+        const PassPicture picture = runNet(frame, taskNet().device());
         const Pass& pass = *picture.pass;
         const Legend legend = legendFor(picture);
         if (!pass.device)
-            return answer(listOnHost(legend.reading->heads, legend.search, pass), legend, pass, frame.size());
+            return answer(listOnHost(legend.reading->heads, legend.search, pass), legend, pass, picture.size);
         if (std::exchange(listDevice_, pass.device) != pass.device)
             list_.release();
         listOnDevice(legend.reading->heads, legend.search, pass, capacity_, list_);
-        return answer(download(*pass.device, list_), legend, pass, frame.size());
-    }
-
-    PipelineStats run(const FrameSource& source, const DetectionSink& sink, const PipelineParams& params) override
-    {
-        Channel<Legend> legends;
-        const auto search = [&](const Picture& picture, const UMat&, UMat& list) {
-            const Legend legend = legendFor(picture);
-            if (picture.pass->device)
-                listOnDevice(legend.reading->heads, legend.search, *picture.pass, capacity_, list);
-            else
-                listOnHost(legend.reading->heads, legend.search, *picture.pass).copyTo(list);
-            legends.push(legend);
-        };
-        const auto read = [&](int64 index, Mat& frame, Mat& list, const Picture& picture) {
-            return sink(index, frame, answer(list, legends.pop().value_or(Legend()), *picture.pass, frame.size()));
-        };
-        return runHalves(source, sink != nullptr, params, search, read);
+        return answer(download(*pass.device, list_), legend, pass, picture.size);
     }
 
     std::vector<TaskSetting> getSettings(Size frame) const override
@@ -112,6 +95,24 @@ public:
     std::vector<String> getLabels() const override { return *labels_.get(); }
 
 private:
+    std::vector<PipelineStats> runAll(const std::vector<FrameStream>& streams, const Sink& sink,
+                                      const Batching& batching) override
+    {
+        Channel<Legend> legends;
+        const auto search = [&](const PassPicture& picture, UMat& list) {
+            const Legend legend = legendFor(picture);
+            if (picture.pass->device)
+                listOnDevice(legend.reading->heads, legend.search, *picture.pass, capacity_, list);
+            else
+                listOnHost(legend.reading->heads, legend.search, *picture.pass).copyTo(list);
+            legends.push(legend);
+        };
+        const auto read = [&](const PassPicture& picture, const Mat& list) {
+            return answer(list, legends.pop().value_or(Legend()), *picture.pass, picture.size);
+        };
+        return runHalves(streams, sink, batching, search, read);
+    }
+
     std::optional<float> stated(const char* key) const
     {
         const std::optional<double> value = metadata::find(taskNet().graph(), key);
@@ -224,21 +225,33 @@ private:
 
     std::vector<String> prepare(const SettledInput&) override { return {}; }
 
-    Legend legendFor(const Picture& picture)
+    bool mayStack() const override
     {
-        const Pass& pass = *picture.pass;
+        const std::vector<Head>& heads = usual().heads;
+        return std::none_of(heads.begin(), heads.end(), [](const Head& head) { return head.pictureIds.exist(); });
+    }
+
+    std::shared_ptr<const Reading> readingOf(const Pass& pass)
+    {
+        constexpr size_t mostKept = 32; // outputs whose rows depend on the data have ever new shapes
         std::vector<graph::Shape> shapes = pass.shapes;
         shapes.push_back({pass.pictures, pass.input.size.height, pass.input.size.width});
-        if (shapes != readShapes_)
-        {
-            reading_ = std::make_shared<Reading>(withPlace(taskNet().name(), [&] { return readPass(pass); }));
-            readShapes_ = std::move(shapes);
-        }
-        const bool turned = !reading_->heads.empty() && reading_->heads.front().extraForm == ExtraForm::Angle;
+        if (const auto known = readings_.find(shapes); known != readings_.end())
+            return known->second;
+        if (readings_.size() == mostKept)
+            readings_.clear();
+        return readings_[shapes] =
+                   std::make_shared<Reading>(withPlace(taskNet().name(), [&] { return readPass(pass); }));
+    }
+
+    Legend legendFor(const PassPicture& picture)
+    {
+        const std::shared_ptr<const Reading> reading = readingOf(*picture.pass);
+        const bool turned = !reading->heads.empty() && reading->heads.front().extraForm == ExtraForm::Angle;
         const double power = metadata::find(taskNet().graph(), metadata::nmsDistancePower).value_or(0);
-        return {reading_,
+        return {reading,
                 layout_,
-                {picture.index, scoreThreshold(usual()).value, reading_->bestClassOnly},
+                {picture.index, scoreThreshold(usual()).value, reading->bestClassOnly},
                 {nmsThreshold(usual()).value, static_cast<float>(power), turned}};
     }
 
@@ -336,8 +349,8 @@ private:
     std::optional<float> userScore_, userNms_;
     mutable const Layout* layout_ = nullptr;
     mutable std::optional<Reading> usual_;
-    std::shared_ptr<const Reading> reading_;
-    std::vector<graph::Shape> readShapes_; ///< of the outputs and the input, for which `reading_` holds
+    /// By the shapes of the outputs and the input. Streams of different sizes take turns.
+    std::map<std::vector<graph::Shape>, std::shared_ptr<const Reading>> readings_;
     std::shared_ptr<runtime::Device> listDevice_;
     UMat list_;
 };

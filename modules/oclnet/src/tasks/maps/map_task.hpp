@@ -9,25 +9,11 @@ namespace cv::oclnet::tasks {
 
 /// What Segmenter and DepthEstimator share: one map from the net, and a result of the frame's size.
 template <class Interface>
-class MapTask : public TaskBase<Interface>
+class MapTask : public TaskBase<Interface, Mat&>
 {
-    using Base = TaskBase<Interface>;
+    using Base = TaskBase<Interface, Mat&>;
 
 public:
-    PipelineStats run(const FrameSource& source, const FrameSink& sink, const PipelineParams& params) final
-    {
-        const auto enlarge = [&](const typename Base::Picture& picture, const UMat& frame, UMat& result) {
-            refuse(faults_.begin(picture.pass->device));
-            giveMap(*picture.pass, picture.index, frame.size(), result, true);
-            refuse(faults_.check(false));
-        };
-        const auto deliver = [&](int64 index, Mat& frame, Mat& map, const typename Base::Picture&) {
-            checkResults(false);
-            return sink(index, frame, map);
-        };
-        return this->runHalves(source, sink != nullptr, params, enlarge, deliver);
-    }
-
     void checkResults(bool wait) final
     {
         const std::lock_guard lock(this->mutex());
@@ -46,8 +32,8 @@ protected:
     void map(InputArray frame, OutputArray result, bool asClasses)
     {
         const std::lock_guard lock(this->mutex());
-        const std::shared_ptr<const Pass> pass = start(frame, result);
-        giveMap(*pass, 0, frame.size(), result, asClasses);
+        const PassPicture picture = start(frame, result);
+        giveMap(*picture.pass, 0, picture.size, result, asClasses);
     }
 
     /// `blend(pixels, matte, frame, background, result)` is called with Mats or with UMats. `background` may be none.
@@ -55,7 +41,9 @@ protected:
     void blend(InputArray frame, InputArray background, OutputArray result, int type, const Blend& blend)
     {
         const std::lock_guard lock(this->mutex());
-        const std::shared_ptr<const Pass> pass = start(frame, result);
+        if (this->isYuv(frame))
+            fail("frame: its background cannot be changed in YUV; give it as BGR");
+        const std::shared_ptr<const Pass> pass = start(frame, result).pass;
         const Size size = frame.size();
         const net::Array front = net::unpack(frame, "frame").front();
         const net::Array back = background.empty() ? front : net::unpack(background, "background").front();
@@ -67,6 +55,21 @@ protected:
     }
 
 private:
+    std::vector<PipelineStats> runAll(const std::vector<FrameStream>& streams, const StreamSink& sink,
+                                      const Batching& batching) final
+    {
+        const auto enlarge = [&](const PassPicture& picture, UMat& result) {
+            refuse(faults_.begin(picture.pass->device));
+            giveMap(*picture.pass, picture.index, picture.size, result, true);
+            refuse(faults_.check(false));
+        };
+        const auto checked = [&](const PassPicture&, Mat& map) -> Mat& {
+            checkResults(false);
+            return map;
+        };
+        return this->runHalves(streams, sink, batching, enlarge, checked);
+    }
+
     std::vector<String> prepare(const SettledInput& input) final
     {
         if (!map_)
@@ -74,7 +77,7 @@ private:
         return {map_->name};
     }
 
-    std::shared_ptr<const Pass> start(InputArray frame, OutputArray result)
+    PassPicture start(InputArray frame, OutputArray result)
     {
         requireOneFrame(frame);
         if (!result.needed() || isVectorOfArrays(result))

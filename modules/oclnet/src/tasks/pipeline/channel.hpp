@@ -17,22 +17,18 @@ public:
         change([&] { items_.push_back(std::move(item)); });
     }
 
-    /// Pushes `item` in place of the oldest one that waits, which it returns.
-    std::optional<Item> replace(Item item)
-    {
-        std::optional<Item> oldest;
-        change([&] {
-            oldest = takeFirst();
-            items_.push_back(std::move(item));
-        });
-        return oldest;
-    }
-
     /// Waits for an item. None means that no more will come.
     std::optional<Item> pop()
     {
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [&] { return !items_.empty() || closed_ || cancelled_; });
+        return cancelled_ ? std::nullopt : takeFirst();
+    }
+
+    /// An item if one is waiting.
+    std::optional<Item> poll()
+    {
+        const std::lock_guard lock(mutex_);
         return cancelled_ ? std::nullopt : takeFirst();
     }
 

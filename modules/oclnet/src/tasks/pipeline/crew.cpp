@@ -2,7 +2,7 @@
 
 #include "tasks/pipeline/channel.hpp"
 
-#include <array>
+#include <deque>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -29,7 +29,7 @@ struct Crew::Threads
         }
     };
 
-    std::array<Member, size> members;
+    std::deque<Member> members;
 };
 
 namespace {
@@ -79,7 +79,9 @@ std::future<void> Crew::start(size_t member, std::function<void()> job)
     // What the job holds goes before its future is ready.
     std::packaged_task<void()> task([job = std::move(job)]() mutable { std::exchange(job, nullptr)(); });
     std::future<void> done = task.get_future();
-    threads_->members.at(member).jobs.push(std::move(task));
+    while (threads_->members.size() <= member)
+        threads_->members.emplace_back();
+    threads_->members[member].jobs.push(std::move(task));
     return done;
 }
 

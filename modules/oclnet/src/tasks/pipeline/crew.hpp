@@ -11,15 +11,13 @@ namespace cv::oclnet::tasks {
 class Crew
 {
 public:
-    static constexpr size_t size = 4;
-
     Crew();
     Crew(const Crew&) = delete;
     Crew& operator=(const Crew&) = delete;
     /// Its jobs must have ended.
     ~Crew();
 
-    /// The same member of a crew is the same thread in each run.
+    /// The same member of a crew is the same thread in each run. The crew grows to have that member.
     std::future<void> start(size_t member, std::function<void()> job);
 
     struct Threads;

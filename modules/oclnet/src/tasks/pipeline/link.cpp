@@ -82,6 +82,8 @@ bool isUnshared(const Mat& array)
 
 void await(cl_event event, const char* action)
 {
+    if (!event)
+        return;
     using Clock = std::chrono::steady_clock;
     constexpr Clock::duration shortestNap = std::chrono::microseconds(20), longestNap = std::chrono::milliseconds(2);
     const Clock::time_point start = Clock::now();
@@ -119,10 +121,13 @@ void Link::createPinned(Mat& array, int dims, const int* sizes, int type) const
     array = header;
 }
 
-void Link::upload(const Mat& pinned, UMat& array) const
+runtime::Owned<cl_event> Link::upload(const Mat& pinned, UMat& array) const
 {
     if (!device_)
-        return pinned.copyTo(array);
+    {
+        pinned.copyTo(array);
+        return {};
+    }
     if (array.size() != pinned.size() || array.type() != pinned.type())
     {
         runtime::createOn(*device_, array, pinned.size(), pinned.type());
@@ -133,29 +138,40 @@ void Link::upload(const Mat& pinned, UMat& array) const
     check(clEnqueueWriteBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_WRITE), CL_FALSE, 0,
                                pinned.total() * pinned.elemSize(), pinned.data, 0, nullptr, &transfer),
           "clEnqueueWriteBuffer");
-    finish(transfer, "uploading a frame");
+    return flushed(transfer);
 }
 
-void Link::download(const UMat& array, Mat& pinned) const
+runtime::Owned<cl_event> Link::download(const UMat& array, Mat& pinned) const
 {
     if (array.empty())
-        return pinned.release();
+    {
+        pinned.release();
+        return {};
+    }
     createPinned(pinned, array.dims, array.size.p, array.type());
     if (!device_)
-        return array.copyTo(pinned);
+    {
+        array.copyTo(pinned);
+        return {};
+    }
     cl_event transfer = nullptr;
     check(clEnqueueReadBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_READ), CL_FALSE, array.offset,
                               pinned.total() * pinned.elemSize(), pinned.data, 0, nullptr, &transfer),
           "clEnqueueReadBuffer");
-    finish(transfer, "downloading a result");
+    return flushed(transfer);
 }
 
-/// Also releases the event.
-void Link::finish(cl_event transfer, const char* action) const
+void Link::drain() const noexcept
 {
-    const runtime::Owned<cl_event> owned(transfer);
-    check(clFlush(queue_.get()), action);
-    await(transfer, action);
+    if (queue_)
+        clFinish(queue_.get());
+}
+
+runtime::Owned<cl_event> Link::flushed(cl_event transfer) const
+{
+    runtime::Owned<cl_event> owned(transfer);
+    check(clFlush(queue_.get()), "clFlush");
+    return owned;
 }
 
 } // namespace cv::oclnet::tasks

@@ -1,13 +1,14 @@
-// A fixed number of slots go round five threads: read, upload, work, download, and the caller's for the sink.
-// Each thread but the work's waits for the device on its own, so the queues need no events between them.
+// Slots go round the threads: one that reads for each stream, then upload, work, download, and the caller's for the
+// sink. Each thread but the work's waits for the device on its own, so the queues need no events between them.
 #include "tasks/pipeline/pipeline.hpp"
 
 #include "base/error.hpp"
+#include "image/yuv.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/queue.hpp"
 #include "tasks/pipeline/channel.hpp"
 #include "tasks/pipeline/crew.hpp"
-#include "tasks/pipeline/link.hpp"
+#include "tasks/pipeline/reader.hpp"
 
 #include <utility>
 
@@ -16,205 +17,199 @@ namespace tasks {
 namespace {
 
 constexpr int largestBatch = 256;
-/// From upload to sink. Two let the device and the sink work side by side, and each more would only add to the delay.
-constexpr int liveFramesUnderWay = 2;
-
-struct Slot
-{
-    int64 index = 0;
-    Mat frame, result;
-    UMat deviceFrame, deviceResult;
-    UMat snapshot;                  ///< of a result that cannot be downloaded from where it is
-    const UMat* outgoing = nullptr; ///< the result or the snapshot
-    runtime::Owned<cl_event> done;  ///< on the first slot of a batch: the end of its work
-};
-
-/// One thread does not reach the speed of memory.
-void copyInStripes(const Mat& source, Mat& destination)
-{
-    constexpr double bytesInStripe = 1 << 18, mostStripes = 16;
-    const double bytes = static_cast<double>(source.total() * source.elemSize());
-    if (bytes < 2 * bytesInStripe)
-        return source.copyTo(destination);
-    parallel_for_(
-        Range(0, source.rows), [&](const Range& rows) { source.rowRange(rows).copyTo(destination.rowRange(rows)); },
-        std::min(bytes / bytesInStripe, mostStripes));
-}
+/// With one alone, the bus would rest while the thread finds out that it is done.
+constexpr size_t uploadsUnderWay = 3;
+/// Of those that do not wait to be full: one runs, and one is enqueued behind it. More would be smaller, not faster.
+constexpr int batchesUnderWay = 2;
 
 bool isShared(const UMat& array)
 {
     return array.u && (runtime::addToCount(array.u->urefcount, 0) > 1 || array.u->tempUMat());
 }
 
+void checkBatchSize(int size, const char* name)
+{
+    if (size < 0 || size > largestBatch)
+        fail(name, ": expected 0 to ", largestBatch, ", not ", size);
+}
+
 class Pipeline
 {
 public:
-    Pipeline(const std::shared_ptr<runtime::Device>& device, const PipelineParams& params)
-        : device_(device), params_(params), up_(device), down_(device), slots_(3 * params.batchSize + 2)
+    Pipeline(const std::shared_ptr<runtime::Device>& device, const std::vector<FrameStream>& streams, Batching batching)
+        : device_(device), streams_(streams), batching_(std::move(batching)), up_(device), down_(device),
+          intake_(streams), stats_(streams.size())
     {
-        for (Slot& slot : slots_)
-            free_.push(&slot);
-        for (int count = 0; count < (params.live ? liveFramesUnderWay : static_cast<int>(slots_.size())); ++count)
-            tickets_.push({});
+        intake_.setBatchSize(std::max(batching_.size, 1));
+        for (int count = 0; count < batchesUnderWay; ++count)
+            turns_.push({});
     }
 
     Pipeline(const Pipeline&) = delete;
     Pipeline& operator=(const Pipeline&) = delete;
     ~Pipeline() { stop(); }
 
-    PipelineStats run(const FrameSource& source, const BatchWork& work, const FrameSink& sink);
+    std::vector<PipelineStats> run(const StreamWork& work, const StreamSink& sink);
 
 private:
-    using Slots = Channel<Slot*>;
-    struct Ticket
+    struct Turn
     {
     };
 
-    void start(Slots& output, std::function<void()> stage);
+    struct Batch
+    {
+        std::vector<Slot*> slots;
+        bool holdsTurn = false;
+        runtime::Owned<cl_event> done; ///< the end of its work
+    };
+
+    void start(std::function<void()> stage, std::function<void()> closeOutput);
     void stop();
 
-    void readAll(const FrameSource& source);
-    bool read(const FrameSource& source, Slot& slot);
+    void read(int stream);
     void uploadAll();
-    void workOnAll(const BatchWork& work);
-    std::vector<Slot*> nextBatch();
+    void workOnAll(const StreamWork& work);
+    Batch nextBatch();
     void secureResult(Slot& slot) const;
     void downloadAll();
 
     std::shared_ptr<runtime::Device> device_;
-    PipelineParams params_;
+    const std::vector<FrameStream>& streams_;
+    Batching batching_; ///< belongs to the thread that works
     Link up_, down_;
-    std::vector<Slot> slots_;
-    Slots free_, read_, uploaded_, enqueued_, downloaded_;
-    Channel<Ticket> tickets_; ///< a frame holds one from its upload on; until then a newer one may replace it
+    Intake intake_;
+    Channel<Slot*> uploaded_, downloaded_;
+    Channel<Batch> enqueued_;
+    Channel<Turn> turns_;
+    std::vector<PipelineStats> stats_;
+    bool isStopped_ = false;
     Crew crew_;
     std::vector<std::future<void>> stages_;
-    // These belong to the thread that reads.
-    Size lastSize_;
-    int lastType_ = 0;
-    int64 dropped_ = 0;
 };
 
 /// However a stage ends, it closes its output, so the frames that it has passed on still come out.
-void Pipeline::start(Slots& output, std::function<void()> stage)
+void Pipeline::start(std::function<void()> stage, std::function<void()> closeOutput)
 {
     const auto execution = device_ ? device_->execution() : ocl::OpenCLExecutionContext();
-    stages_.push_back(crew_.start(stages_.size(), [&output, execution, stage = std::move(stage)] {
-        const std::unique_ptr<Slots, void (*)(Slots*)> closer(&output, [](Slots* slots) { slots->close(); });
-        // The thread must not take a context into its next run, whose setUseOpenCL() would switch that one off.
-        using Execution = ocl::OpenCLExecutionContext;
-        const std::unique_ptr<Execution, void (*)(Execution*)> unbinder(&Execution::getCurrentRef(),
-                                                                        [](Execution* own) { own->release(); });
-        if (execution.empty())
-            ocl::setUseOpenCL(false);
-        else
-            execution.bind();
-        stage();
-    }));
+    stages_.push_back(
+        crew_.start(stages_.size(), [execution, stage = std::move(stage), close = std::move(closeOutput)] {
+            using Close = const std::function<void()>;
+            const std::unique_ptr<Close, void (*)(Close*)> closer(&close, [](Close* function) { (*function)(); });
+            // The thread must not take a context into its next run, whose setUseOpenCL() would switch that one off.
+            using Execution = ocl::OpenCLExecutionContext;
+            const std::unique_ptr<Execution, void (*)(Execution*)> unbinder(&Execution::getCurrentRef(),
+                                                                            [](Execution* own) { own->release(); });
+            if (execution.empty())
+                ocl::setUseOpenCL(false);
+            else
+                execution.bind();
+            stage();
+        }));
 }
 
 void Pipeline::stop()
 {
-    for (Slots* slots : {&free_, &read_, &uploaded_, &enqueued_})
-        slots->cancel();
-    tickets_.cancel();
-    if (const std::function<void()> onStop = std::exchange(params_.onStop, nullptr))
-        onStop();
+    if (std::exchange(isStopped_, true))
+        return;
+    intake_.cancel();
+    uploaded_.cancel();
+    enqueued_.cancel();
+    turns_.cancel();
+    for (const FrameStream& stream : streams_)
+        if (stream.params.onStop)
+            stream.params.onStop();
     for (const std::future<void>& stage : stages_)
-        if (stage.valid())
-            stage.wait();
+        stage.wait();
+    up_.drain();
+    down_.drain();
     if (device_)
         clFinish(device_->queue());
 }
 
-void Pipeline::readAll(const FrameSource& source)
+void Pipeline::read(int stream)
 {
-    for (int64 index = 0; const std::optional<Slot*> slot = free_.pop(); ++index)
-    {
-        (*slot)->index = index;
-        if (!read(source, **slot))
-            return;
-        if (!params_.live)
-            read_.push(*slot);
-        else if (const std::optional<Slot*> stale = read_.replace(*slot))
-        {
-            ++dropped_;
-            if (params_.onDrop)
-                params_.onDrop((*stale)->index);
-            free_.push(*stale);
-        }
-    }
-}
-
-bool Pipeline::read(const FrameSource& source, Slot& slot)
-{
-    if (!lastSize_.empty())
-        up_.createPinned(slot.frame, 2, std::array{lastSize_.height, lastSize_.width}.data(), lastType_);
-    Mat given = slot.frame;
-    if (!source(given))
-        return false;
-    if (given.empty() || given.dims != 2)
-        fail("frame ", slot.index, " of the source ", given.empty() ? "is empty" : "has more than two axes");
-    lastSize_ = given.size();
-    lastType_ = given.type();
-    if (given.data == slot.frame.data && given.size == slot.frame.size && given.type() == slot.frame.type())
-        return true;
-
-    up_.createPinned(slot.frame, 2, given.size.p, given.type());
     // OpenCV runs one parallel loop at a time, and with no device the work has more need of it.
-    if (device_)
-        copyInStripes(given, slot.frame);
-    else
-        given.copyTo(slot.frame);
-    return true;
+    const bool sharesCores = !device_;
+    try
+    {
+        readStream(streams_[stream], stream, up_, sharesCores, intake_, stats_[stream].dropped);
+    }
+    catch (...)
+    {
+        // The failure reaches the caller only once the other streams have ended, and a camera never does.
+        intake_.close();
+        throw;
+    }
 }
 
 void Pipeline::uploadAll()
 {
-    while (const std::optional<Slot*> slot = tickets_.pop() ? read_.pop() : std::nullopt)
+    std::deque<std::pair<Slot*, runtime::Owned<cl_event>>> started;
+    for (;;)
     {
-        up_.upload((*slot)->frame, (*slot)->deviceFrame);
-        uploaded_.push(*slot);
+        const size_t most = device_ ? uploadsUnderWay : 1;
+        if (Slot* slot = started.size() < most ? intake_.next(started.empty()) : nullptr)
+        {
+            started.emplace_back(slot, up_.upload(slot->frame, slot->deviceFrame));
+            continue;
+        }
+        if (started.empty())
+            return;
+        await(started.front().second.get(), "uploading a frame");
+        uploaded_.push(started.front().first);
+        started.pop_front();
     }
 }
 
-std::vector<Slot*> Pipeline::nextBatch()
+Pipeline::Batch Pipeline::nextBatch()
 {
-    std::vector<Slot*> batch;
-    while (const std::optional<Slot*> slot = uploaded_.pop())
+    Batch batch;
+    const std::optional<Slot*> first = uploaded_.pop();
+    if (!first)
+        return batch;
+    if (batching_.size == 0)
+        intake_.setBatchSize(batching_.size = batching_.choose((*first)->stream, (*first)->deviceFrame));
+    batch.holdsTurn = !batching_.waits && batching_.size > 1;
+    if (batch.holdsTurn && !turns_.pop())
+        return batch;
+    for (std::optional<Slot*> slot = first; slot; slot = batching_.waits ? uploaded_.pop() : uploaded_.poll())
     {
-        batch.push_back(*slot);
-        if (static_cast<int>(batch.size()) == params_.batchSize)
+        batch.slots.push_back(*slot);
+        if (static_cast<int>(batch.slots.size()) == batching_.size)
             break;
     }
     return batch;
 }
 
-void Pipeline::workOnAll(const BatchWork& work)
+void Pipeline::workOnAll(const StreamWork& work)
 {
-    for (std::vector<Slot*> batch; !(batch = nextBatch()).empty();)
+    for (;;)
     {
+        Batch batch = nextBatch();
+        if (batch.slots.empty())
+            return;
+        std::vector<int> streams;
         std::vector<UMat> frames, results;
-        for (Slot* slot : batch)
+        for (Slot* slot : batch.slots)
         {
+            streams.push_back(slot->stream);
             frames.push_back(slot->deviceFrame);
             // The work must not get another's memory back as a place to write.
             if (isShared(slot->deviceResult))
                 slot->deviceResult.release();
             results.push_back(std::move(slot->deviceResult));
         }
-        work(frames, results);
-        if (results.size() != batch.size())
-            fail("the work gave ", results.size(), " results for ", batch.size(), " frames");
-        for (size_t index = 0; index < batch.size(); ++index)
+        work(streams, frames, results);
+        if (results.size() != frames.size())
+            fail("the work gave ", results.size(), " results for ", frames.size(), " frames");
+        for (size_t index = 0; index < frames.size(); ++index)
         {
-            batch[index]->deviceResult = std::move(results[index]);
-            secureResult(*batch[index]);
+            batch.slots[index]->deviceResult = std::move(results[index]);
+            secureResult(*batch.slots[index]);
         }
         if (device_)
-            batch.front()->done = runtime::markEnd(device_->queue());
-        for (Slot* slot : batch)
-            enqueued_.push(slot);
+            batch.done = runtime::markEnd(device_->queue());
+        enqueued_.push(std::move(batch));
     }
 }
 
@@ -240,65 +235,108 @@ void Pipeline::secureResult(Slot& slot) const
 
 void Pipeline::downloadAll()
 {
-    while (const std::optional<Slot*> next = enqueued_.pop())
+    while (const std::optional<Batch> batch = enqueued_.pop())
     {
-        Slot& slot = **next;
-        if (cl_event done = slot.done.get())
-            await(done, "waiting for a frame's work");
-        slot.done.reset();
-        down_.download(*slot.outgoing, slot.result);
-        downloaded_.push(&slot);
+        await(batch->done.get(), "waiting for a frame's work");
+        if (batch->holdsTurn)
+            turns_.push({});
+        std::vector<runtime::Owned<cl_event>> transfers;
+        for (Slot* slot : batch->slots)
+            transfers.push_back(down_.download(*slot->outgoing, slot->result));
+        for (size_t index = 0; index < transfers.size(); ++index)
+        {
+            await(transfers[index].get(), "downloading a result");
+            transfers[index].reset();
+            downloaded_.push(batch->slots[index]);
+        }
     }
 }
 
-PipelineStats Pipeline::run(const FrameSource& source, const BatchWork& work, const FrameSink& sink)
+std::vector<PipelineStats> Pipeline::run(const StreamWork& work, const StreamSink& sink)
 {
     const int64 startTicks = getTickCount();
-    start(downloaded_, [&] { downloadAll(); });
-    start(enqueued_, [&] { workOnAll(work); });
-    start(uploaded_, [&] { uploadAll(); });
-    start(read_, [&] { readAll(source); });
+    start([&] { downloadAll(); }, [&] { downloaded_.close(); });
+    start([&] { workOnAll(work); }, [&] { enqueued_.close(); });
+    start([&] { uploadAll(); }, [&] { uploaded_.close(); });
+    for (int stream = 0; stream < static_cast<int>(streams_.size()); ++stream)
+        start([this, stream] { read(stream); }, [&] { intake_.end(); });
 
-    PipelineStats stats;
     bool wanted = true;
-    while (const std::optional<Slot*> slot = wanted ? downloaded_.pop() : std::nullopt)
+    while (const std::optional<Slot*> next = wanted ? downloaded_.pop() : std::nullopt)
     {
+        Slot& slot = **next;
         // Headers of its own, so that the sink may assign to them.
-        Mat frame = (*slot)->frame, result = (*slot)->result;
-        wanted = sink((*slot)->index, frame, result);
-        ++stats.frames;
+        Mat frame = slot.frame, result = slot.result;
+        wanted = sink(slot.stream, slot.index, frame, result);
+        ++stats_[slot.stream].frames;
         frame.release();
         result.release();
-        free_.push(*slot);
-        tickets_.push({});
+        intake_.recycle(slot);
     }
     stop();
     // The last stage comes first, since its failure is that of the earliest frame. Past the sink's stop, none counts.
     if (wanted)
         for (std::future<void>& stage : stages_)
             stage.get();
-    stats.dropped = dropped_;
-    stats.seconds = static_cast<double>(getTickCount() - startTicks) / getTickFrequency();
-    return stats;
+    for (PipelineStats& stats : stats_)
+        stats.seconds = static_cast<double>(getTickCount() - startTicks) / getTickFrequency();
+    return stats_;
 }
 
 } // namespace
 
+Batching batchingFor(const PipelineParams& params)
+{
+    checkBatchSize(params.batchSize, "params.batchSize");
+    if (params.live && params.batchSize > 1)
+        fail("params.batchSize: a live source takes no batches, whose frames would grow stale");
+    return {params.live ? 1 : params.batchSize, params.batchSize > 0};
+}
+
+Batching batchingFor(const std::vector<FrameStream>& streams, int batchSize)
+{
+    if (streams.empty())
+        fail("streams: expected at least one");
+    checkBatchSize(batchSize, "batchSize");
+    for (size_t stream = 0; stream < streams.size(); ++stream)
+        if (const int own = streams[stream].params.batchSize; own != 0 && own != 1)
+            fail("stream ", stream, ": has a batchSize of ", own,
+                 "; streams share their batches, so give it to runStreams");
+    return {batchSize};
+}
+
+std::vector<PipelineStats> runStreamsOn(const std::shared_ptr<runtime::Device>& device,
+                                        const std::vector<FrameStream>& streams, const StreamWork& work,
+                                        const StreamSink& sink, const Batching& batching)
+{
+    for (const FrameStream& stream : streams)
+    {
+        if (!stream.source || !work || !sink)
+            fail("a pipeline needs a source, work and a sink");
+        image::checkYuvFormat(stream.params.yuv);
+    }
+    return Pipeline(device, streams, batching).run(work, sink);
+}
+
 PipelineStats runPipelineOn(const std::shared_ptr<runtime::Device>& device, const FrameSource& source,
                             const BatchWork& work, const FrameSink& sink, const PipelineParams& params)
 {
-    if (!source || !work || !sink)
-        fail("a pipeline needs a source, work and a sink");
-    if (params.batchSize < 1 || params.batchSize > largestBatch)
-        fail("params.batchSize: expected 1 to ", largestBatch, ", not ", params.batchSize);
-    if (params.live && params.batchSize > 1)
-        fail("params.batchSize: a live source takes no batches, whose frames would grow stale");
-    return Pipeline(device, params).run(source, work, sink);
+    Batching batching = batchingFor(params);
+    batching.size = std::max(batching.size, 1);
+    return runStreamsOn(device, onlyStream(source, params), forAnyStream<StreamWork>(work),
+                        forAnyStream<StreamSink>(sink), batching)
+        .front();
+}
+
+std::vector<FrameStream> onlyStream(const FrameSource& source, const PipelineParams& params)
+{
+    // A copy of the source would have a copy of its state, such as its place in a video.
+    return {FrameStream(source ? FrameSource(std::cref(source)) : FrameSource(), params)};
 }
 
 } // namespace tasks
 
-PipelineParams::PipelineParams() : live(false), batchSize(1) {}
+PipelineParams::PipelineParams() : live(false), batchSize(0) {}
 
 PipelineStats::PipelineStats() : frames(0), dropped(0), seconds(0) {}
 
@@ -306,6 +344,15 @@ PipelineStats runBatchPipeline(const FrameSource& source, const BatchWork& work,
                                const PipelineParams& params)
 {
     return tasks::runPipelineOn(runtime::Device::current(), source, work, sink, params);
+}
+
+std::vector<PipelineStats> runStreams(const std::vector<FrameStream>& streams, const StreamWork& work,
+                                      const StreamSink& sink, int batchSize)
+{
+    tasks::Batching batching = tasks::batchingFor(streams, batchSize);
+    if (batchSize == 0)
+        batching.size = static_cast<int>(streams.size());
+    return tasks::runStreamsOn(runtime::Device::current(), streams, work, sink, batching);
 }
 
 PipelineStats runPipeline(const FrameSource& source, const FrameWork& work, const FrameSink& sink,

@@ -248,6 +248,8 @@ private:
         const InputParams params = net_.net()->getInputParams();
         if (params.transpose)
             fail("an upscaler does not transpose; clear InputParams::transpose");
+        if (params.yuv.layout != YUV_NONE)
+            fail("an upscaler takes no YUV; clear InputParams::yuv, and give it BGR");
         const bool cubic = settings_.interpolation == INTER_CUBIC && settings_.enlargement > 1;
         Coding coding{{},
                       {},
