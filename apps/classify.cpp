@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "frames/media.hpp"
 #include "reports/printing.hpp"
+#include "runtime/device_facts.hpp"
 #include "setup.hpp"
 
 #include <opencv2/oclnet/tasks.hpp>
@@ -44,12 +45,23 @@ void drawClasses(Mat& frame, const Classes& classes)
     }
 }
 
+/// Classifiers mostly resize with Pillow's filters, which read each pixel several times. Only a GPU converts YUV as
+/// cheaply as that. The input is opened before the device, so this goes by what the machine has.
+MediaPixels pixelsFor(const ModelOptions& model, const MediaOptions& files)
+{
+    if (model.backend == "cpu" || model.device == "cpu")
+        return PIXELS_BGR8;
+    const std::vector<runtime::DeviceFacts> devices = runtime::listDevices();
+    const bool hasGpu = std::any_of(devices.begin(), devices.end(), [](const auto& device) { return device.isGpu; });
+    return hasGpu ? pixelsToDrawOn(files) : PIXELS_BGR8;
+}
+
 } // namespace
 
 void classify(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
               const ClassifyOptions& options)
 {
-    Media media(files, PIXELS_BGR8, {model.path, model.weights, options.labels});
+    Media media(files, pixelsFor(model, files), {model.path, model.weights, options.labels});
     media.checkOutputSize();
     const Ptr<Classifier> classifier = Classifier::create(loadForFrames(model), options.tensor);
     applyInputOptions(input, *classifier);
@@ -57,12 +69,6 @@ void classify(const ModelOptions& model, const InputOptions& input, const MediaO
     if (!options.labels.empty())
         classifier->setLabels(readLabels(options.labels));
 
-    // The first call builds the kernels, which should not count for the frame rate or make a camera's frames stale.
-    if (media.isVideo())
-    {
-        classifier->classify(media.firstFrame());
-        classifier->getNet()->resetState();
-    }
     const ClassificationSink report = [&](int64 index, Mat& frame, const Classes& classes) {
         const FrameInfo info = media.take(index);
         if (files.json)
@@ -73,7 +79,7 @@ void classify(const ModelOptions& model, const InputOptions& input, const MediaO
             drawClasses(frame, classes);
         return media.deliver(info, frame);
     };
-    media.finish(classifier->run(media.source(), report, media.pipelineParams()));
+    media.run(*classifier, report);
 }
 
 } // namespace cv::oclnet::app

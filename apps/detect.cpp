@@ -93,17 +93,11 @@ Ptr<Tracker> trackerFor(Detector& detector)
 void detect(const ModelOptions& model, const InputOptions& input, const MediaOptions& files,
             const DetectOptions& options)
 {
-    Media media(files, PIXELS_BGR8, {model.path, model.weights, options.labels});
+    Media media(files, pixelsToDrawOn(files), {model.path, model.weights, options.labels});
     media.checkOutputSize();
     const Ptr<Detector> detector = loadDetector(model, input, options);
     const Ptr<Tracker> tracker = options.track ? trackerFor(*detector) : nullptr;
 
-    // The first call builds the kernels, which should not count for the frame rate or make a camera's frames stale.
-    if (media.isVideo())
-    {
-        detector->detect(media.firstFrame());
-        detector->getNet()->resetState();
-    }
     int64 lastIndex = -1;
     const DetectionSink report = [&](int64 index, Mat& frame, const std::vector<Detection>& found) {
         const auto passed = static_cast<int>(index - std::exchange(lastIndex, index));
@@ -118,7 +112,7 @@ void detect(const ModelOptions& model, const InputOptions& input, const MediaOpt
             drawDetections(frame, detections);
         return media.deliver(info, frame);
     };
-    media.finish(detector->run(media.source(), report, media.pipelineParams()));
+    media.run(*detector, report);
 }
 
 } // namespace cv::oclnet::app

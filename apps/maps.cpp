@@ -57,10 +57,8 @@ private:
     UMat fitted_;
 };
 
-FrameWork workFor(const Ptr<Segmenter>& segmenter, const MapOptions& options)
+FrameWork backgroundWork(const Ptr<Segmenter>& segmenter, const MapOptions& options)
 {
-    if (options.background.empty())
-        return [=](const UMat& frame, UMat& map) { segmenter->segment(frame, map); };
     if (options.background == "blur")
         return [=](const UMat& frame, UMat& result) { segmenter->blurBackground(frame, result, options.blur); };
     if (options.background == "none")
@@ -73,24 +71,9 @@ FrameWork workFor(const Ptr<Segmenter>& segmenter, const MapOptions& options)
 }
 
 /// `finish(frame, result, json)` gives the picture to deliver, and may add to the frame's line of JSON.
-template <class Task, class Finish>
-void runOnFrames(Media& media, bool printsJson, Task& task, const FrameWork& work, const Finish& finish)
+FrameSink delivering(Media& media, bool printsJson, std::function<Mat(Mat&, const Mat&, Json&)> finish)
 {
-    // The first call builds the kernels, which should not count for the frame rate or make a camera's frames stale.
-    if (media.isVideo())
-    {
-        UMat frame, result;
-        media.firstFrame().copyTo(frame);
-        work(frame, result);
-        task.checkResults();
-        task.getNet()->resetState();
-    }
-    const FrameWork checked = [&](const UMat& frame, UMat& result) {
-        work(frame, result);
-        task.checkResults(false);
-    };
-    const FrameSink deliver = [&](int64 index, Mat& frame, Mat& result) {
-        task.checkResults(false);
+    return [&media, printsJson, finish = std::move(finish)](int64 index, Mat& frame, Mat& result) {
         const FrameInfo info = media.take(index);
         Json line = {{"width", result.cols}, {"height", result.rows}};
         const bool goOn = media.deliver(info, finish(frame, result, line));
@@ -98,7 +81,28 @@ void runOnFrames(Media& media, bool printsJson, Task& task, const FrameWork& wor
             media.printJson(info, line);
         return goOn;
     };
-    media.finish(runPipeline(media.source(), checked, deliver, media.pipelineParams()));
+}
+
+void changeBackgrounds(Media& media, Segmenter& segmenter, const FrameWork& work, const FrameSink& sink)
+{
+    // The first call builds the kernels, which should not count for the frame rate or make a camera's frames stale.
+    if (media.isVideo())
+    {
+        UMat frame, result;
+        media.firstFrame().copyTo(frame);
+        work(frame, result);
+        segmenter.checkResults();
+        segmenter.getNet()->resetState();
+    }
+    const FrameWork checkedWork = [&](const UMat& frame, UMat& result) {
+        work(frame, result);
+        segmenter.checkResults(false);
+    };
+    const FrameSink checkedSink = [&](int64 index, Mat& frame, Mat& result) {
+        segmenter.checkResults(false);
+        return sink(index, frame, result);
+    };
+    media.finish(runPipeline(media.source(), checkedWork, checkedSink, media.pipelineParams()));
 }
 
 } // namespace
@@ -106,12 +110,15 @@ void runOnFrames(Media& media, bool printsJson, Task& task, const FrameWork& wor
 void segment(const ModelOptions& model, const InputOptions& input, const MediaOptions& files, const MapOptions& options)
 {
     const bool isWord = options.background == "blur" || options.background == "none" || colourIn(options.background);
-    Media media(files, PIXELS_BGR8, {model.path, model.weights, isWord ? "" : options.background});
+    const MediaPixels pixels = !options.background.empty() ? PIXELS_BGR8
+                               : options.map               ? PIXELS_YUV
+                                                           : pixelsToDrawOn(files);
+    Media media(files, pixels, {model.path, model.weights, isWord ? "" : options.background});
     media.checkOutputSize();
     const Ptr<Segmenter> segmenter = Segmenter::create(loadForFrames(model), options.tensor);
     applyInputOptions(input, *segmenter);
     Mat grey;
-    runOnFrames(media, files.json, *segmenter, workFor(segmenter, options), [&](Mat& frame, const Mat& result, Json&) {
+    const FrameSink sink = delivering(media, files.json, [&](Mat& frame, const Mat& result, Json&) {
         if (!options.background.empty() || (options.map && result.type() != CV_32F))
             return result;
         if (options.map)
@@ -120,17 +127,20 @@ void segment(const ModelOptions& model, const InputOptions& input, const MediaOp
             drawSegmentation(frame, result);
         return options.map ? grey : frame;
     });
+    if (options.background.empty())
+        media.run(*segmenter, sink);
+    else
+        changeBackgrounds(media, *segmenter, backgroundWork(segmenter, options), sink);
 }
 
 void depth(const ModelOptions& model, const InputOptions& input, const MediaOptions& files, const MapOptions& options)
 {
-    Media media(files, PIXELS_BGR8, {model.path, model.weights});
+    Media media(files, PIXELS_YUV, {model.path, model.weights});
     media.checkOutputSize();
     const Ptr<DepthEstimator> estimator = DepthEstimator::create(loadForFrames(model), options.tensor);
     applyInputOptions(input, *estimator);
-    const FrameWork work = [&](const UMat& frame, UMat& values) { estimator->estimate(frame, values); };
     Mat picture;
-    runOnFrames(media, files.json, *estimator, work, [&](Mat&, const Mat& values, Json& line) {
+    const FrameSink sink = delivering(media, files.json, [&](Mat&, const Mat& values, Json& line) {
         if (double lowest = 0, highest = 0; files.json)
         {
             minMaxLoc(values, &lowest, &highest);
@@ -141,6 +151,7 @@ void depth(const ModelOptions& model, const InputOptions& input, const MediaOpti
             drawDepth(values, picture, !options.map);
         return picture;
     });
+    media.run(*estimator, sink);
 }
 
 } // namespace cv::oclnet::app

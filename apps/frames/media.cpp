@@ -7,6 +7,11 @@
 
 namespace cv::oclnet::app {
 
+MediaPixels pixelsToDrawOn(const MediaOptions& options)
+{
+    return options.output.empty() && !options.show ? PIXELS_YUV : PIXELS_BGR8;
+}
+
 Media::Media(const MediaOptions& options, MediaPixels pixels, const std::vector<std::string>& otherInputs)
     : picturesGoToStandardOutput_(options.output == "-")
 {
@@ -49,6 +54,14 @@ void Media::checkOutputSize(Size2d scale) const
 bool Media::isVideo() const
 {
     return reader_->getKind() == MEDIA_VIDEO || reader_->getKind() == MEDIA_LIVE;
+}
+
+PipelineParams Media::pipelineParams() const
+{
+    PipelineParams params = reader_->pipelineParams();
+    // As the reader does for PIXELS_BGR8, so that results do not depend on whether pictures are written.
+    params.yuv.chroma = CHROMA_REPEATED;
+    return params;
 }
 
 FrameSource Media::source()

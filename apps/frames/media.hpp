@@ -9,8 +9,12 @@
 #include <atomic>
 #include <mutex>
 #include <opencv2/oclnet/media.hpp>
+#include <utility>
 
 namespace cv::oclnet::app {
+
+/// For a subcommand that draws on its frames if they are written or shown. Otherwise only the net sees them.
+MediaPixels pixelsToDrawOn(const MediaOptions& options);
 
 /// The two ends of a frame pipeline:
 ///
@@ -35,7 +39,26 @@ public:
     /// Of a video, until the source is first called. Warm up with it, so that building kernels does not count for the
     /// frame rate.
     Mat firstFrame() const { return reader_->getFirstFrame(); }
-    PipelineParams pipelineParams() const { return reader_->pipelineParams(); }
+    PipelineParams pipelineParams() const;
+
+    /// Runs a task on all the frames. For a video it first builds the kernels, which should not count for the frame
+    /// rate or make a camera's frames stale.
+    template <class Task, class Sink>
+    void run(Task& task, const Sink& sink)
+    {
+        if (isVideo())
+        {
+            bool isGiven = false;
+            const FrameSource first = [&](Mat& frame) {
+                frame = firstFrame();
+                return !std::exchange(isGiven, true);
+            };
+            task.run(
+                first, [](int64, Mat&, const auto&) { return true; }, pipelineParams());
+            task.getNet()->resetState();
+        }
+        finish(task.run(source(), sink, pipelineParams()));
+    }
 
     /// All the frames, the first included. From here on, Ctrl-C ends them as if the input were over.
     FrameSource source();

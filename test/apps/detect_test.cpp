@@ -34,6 +34,22 @@ TEST_F(Command, DetectPrintsALineForEachFrameAndWritesTheVideo)
     EXPECT_LT(frames[1].at<Vec3b>(onTheBox)[1], 30);
 }
 
+// Without -o the frames are YUV, and with it BGR.
+TEST_F(Command, DetectFindsTheSameWhetherItWritesTheVideoOrNot)
+{
+    saveRedDetector();
+    saveVideo({red, blue, red * 0.55});
+    const std::vector<FileStorage> unseen = oclnet("detect in.avi --model red.cfg --json").jsonLines();
+    const std::vector<FileStorage> drawn = oclnet("detect in.avi --model red.cfg --json -o out.avi").jsonLines();
+    EXPECT_EQ(unseen.at(1)["detections"].size(), 0u);
+    for (const int frame : {0, 2})
+    {
+        const FileNode a = unseen.at(frame)["detections"][0], b = drawn.at(frame)["detections"][0];
+        EXPECT_EQ(boxOf(a), boxOf(b));
+        EXPECT_NEAR(a["score"].real(), b["score"].real(), 0.04); // two levels of red
+    }
+}
+
 TEST_F(Command, DetectRefusesWhatItCannotReadOrWriteAndSparesItsInput)
 {
     saveRedDetector();

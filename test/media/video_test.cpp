@@ -61,6 +61,7 @@ TEST_F(Video, IsTurnedAsItsTagSays)
                                                                 entry(a) + entry(b) + entry(0) + entry(c) + entry(d)));
         const Mat shown = played("turned.mp4");
         ASSERT_FALSE(looksLike(shown, quarters()));
+        EXPECT_TRUE(looksLike(first("turned.mp4", PIXELS_YUV), shown));
         copy("turned.mp4", "out.mp4");
         EXPECT_TRUE(looksLike(played("out.mp4"), shown)) << a << b << c << d;
     }
@@ -85,6 +86,50 @@ TEST_F(Video, KeepsItsColoursWhateverItsMatrixAndRange)
     copy("untagged.mp4", "out.mp4");
     EXPECT_EQ(probe("out.mp4", "stream=color_range,color_space,color_transfer,color_primaries"),
               "tv,bt709,bt709,bt709");
+}
+
+TEST_F(Video, ComesAsYuvThatIsItsBgrUpToRounding)
+{
+    const std::pair<std::string, int> cases[] = {
+        {h264 + "-colorspace bt709 in.mkv", CHROMA_LEFT},
+        {h264 + "-colorspace smpte170m -color_range pc -chroma_sample_location center in.mkv", CHROMA_CENTER},
+        {h264 + "-colorspace bt2020nc -chroma_sample_location topleft in.mkv", CHROMA_TOP_LEFT},
+        {"-c:v mjpeg -pix_fmt yuvj420p in.mkv", CHROMA_CENTER},
+        {"-c:v rawvideo -pix_fmt nv12 -f nut in.mkv", CHROMA_LEFT}};
+    for (const auto& [coding, siting] : cases)
+    {
+        SCOPED_TRACE(coding);
+        ffmpeg(text(moving, "-frames:v 2 -vf crop=90:62 ", coding));
+        InputParams params;
+        params.yuv = open("in.mkv", PIXELS_YUV)->pipelineParams().yuv;
+        EXPECT_EQ(params.yuv.layout, holds(coding, {"nv12"}) ? YUV_NV12 : YUV_I420);
+        EXPECT_EQ(params.yuv.chroma, siting);
+        params.yuv.chroma = CHROMA_REPEATED;
+        const std::vector<Mat> frames = read("in.mkv", PIXELS_YUV).pixels;
+        ASSERT_EQ(frames.at(1).size(), Size(90, 93));
+        Mat fromYuv, fromBgr;
+        blobFromFrames(frames, fromYuv, params);
+        blobFromFrames(read("in.mkv").pixels, fromBgr, params);
+        EXPECT_LT(norm(fromYuv, fromBgr, NORM_INF), 3);
+    }
+}
+
+TEST_F(Video, ComesAsBgrWhereYuvWouldNotBeWhatIsShown)
+{
+    for (const std::string coding :
+         {"-pix_fmt yuv420p10le", "-pix_fmt yuv444p", "-pix_fmt yuv420p -vf scale=95:64,setsar=1",
+          "-pix_fmt yuv420p -vf setsar=2", "-pix_fmt yuv420p -colorspace smpte240m"})
+    {
+        ffmpeg(text(moving, "-frames:v 2 -c:v ffv1 ", coding, " in.mkv"));
+        EXPECT_EQ(open("in.mkv", PIXELS_YUV)->getYuvFormat().layout, YUV_NONE) << coding;
+        EXPECT_EQ(norm(read("in.mkv", PIXELS_YUV).pixels.at(1), read("in.mkv").pixels.at(1)), 0) << coding;
+    }
+    ffmpeg(moving + h264 + "-frames:v 2 -colorspace bt709 first.h264");
+    ffmpeg(moving + h264 + "-frames:v 2 -colorspace smpte170m second.h264");
+    folder.write("both.h264", bytesOf("first.h264") + bytesOf("second.h264"));
+    const std::vector<Mat> frames = read("both.h264", PIXELS_YUV).pixels;
+    EXPECT_EQ(frames.at(1).type(), CV_8UC1);
+    EXPECT_EQ(norm(frames.at(3), read("both.h264").pixels.at(3)), 0);
 }
 
 TEST_F(Video, OblongPixelsBecomeSquare)

@@ -36,6 +36,7 @@ struct Description
     int64 frameCount = 0;
     double frameRate = defaultFrameRate;
     Size size;                                ///< of the first frame
+    YuvFormat yuv;                            ///< of the frames that have one channel
     std::vector<PictureEntry> pictures;       ///< of a folder, or the one file
     std::vector<std::filesystem::path> files; ///< that no output may replace
 };
@@ -47,7 +48,8 @@ public:
 
     virtual ~Input() = default;
 
-    /// The next frame that is `wanted`, as PIXELS_AS_STORED. `pixels` comes in as a place to write.
+    /// The next frame that is `wanted`, as PIXELS_AS_STORED or in the description's `yuv`. `pixels` comes in as a place
+    /// to write.
     virtual bool read(Mat& pixels, FrameInfo& info, Metadata& metadata, const Wanted& wanted) = 0;
     /// See MediaReader::getFirstFrame().
     virtual Mat firstFrame() const { return {}; }

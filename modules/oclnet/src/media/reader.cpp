@@ -11,8 +11,8 @@ namespace {
 
 MediaReaderParams completed(MediaReaderParams params)
 {
-    if (params.pixels != PIXELS_BGR8 && params.pixels != PIXELS_AS_STORED)
-        fail("params.pixels: expected PIXELS_BGR8 or PIXELS_AS_STORED, not ", params.pixels);
+    if (params.pixels != PIXELS_BGR8 && params.pixels != PIXELS_AS_STORED && params.pixels != PIXELS_YUV)
+        fail("params.pixels: expected PIXELS_BGR8, PIXELS_AS_STORED or PIXELS_YUV, not ", params.pixels);
     if (params.maxFrames < 0 || params.maxPixels < 1 || !(params.reconnectSeconds >= 0) || !(params.cameraRate >= 0))
         fail("params: maxPixels must be positive, and maxFrames, reconnectSeconds and cameraRate not negative");
     if (!params.interrupted)
@@ -73,6 +73,11 @@ Reader::Reader(const std::string& input, MediaReaderParams params) : params_(com
         input_->description.files.emplace_back(address.location);
 }
 
+bool Reader::mustBeBgr8(const Mat& stored) const
+{
+    return params_.pixels != PIXELS_AS_STORED && (getYuvFormat().layout == YUV_NONE || stored.type() != CV_8UC1);
+}
+
 bool Reader::readInto(Mat& frame, FrameInfo& info)
 {
     const auto isOver = [&] { return (params_.maxFrames > 0 && count_ >= params_.maxFrames) || params_.interrupted(); };
@@ -84,12 +89,12 @@ bool Reader::readInto(Mat& frame, FrameInfo& info)
         return isPastTheEnd || !isDone_ || !isDone_(next);
     };
     auto origin = std::make_shared<FrameInfo::Origin>();
-    Mat stored = frame.type() == CV_8UC3 || params_.pixels == PIXELS_AS_STORED ? frame : Mat();
+    Mat stored = frame.type() == CV_8UC3 || !mustBeBgr8(frame) ? frame : Mat();
     if (isOver() || !withPlace(getName(), [&] { return input_->read(stored, info, origin->metadata, wanted); }) ||
         isPastTheEnd)
         return false;
 
-    origin->isReduced = params_.pixels == PIXELS_BGR8 && (stored.type() != CV_8UC3 || origin->metadata.hasProfile());
+    origin->isReduced = mustBeBgr8(stored) && (stored.type() != CV_8UC3 || origin->metadata.hasProfile());
     frame = origin->isReduced ? asBgr8(origin->metadata.inSrgb(stored)) : stored;
     if (origin->isReduced && hasWriter_)
         origin->stored = stored;
@@ -130,6 +135,9 @@ PipelineParams Reader::pipelineParams()
 {
     PipelineParams params;
     params.live = getKind() == MEDIA_LIVE;
+    // Each size of picture may need a plan of its own, which a batch would only make larger.
+    params.batchSize = getKind() == MEDIA_VIDEO || getKind() == MEDIA_LIVE ? 0 : 1;
+    params.yuv = getYuvFormat();
     params.onDrop = [this](int64 index) {
         const std::lock_guard lock(mutex_);
         underWay_.erase(index);
@@ -151,7 +159,7 @@ FrameInfo Reader::takeInfo(int64 index)
 Mat Reader::getFirstFrame() const
 {
     const Mat stored = input_->firstFrame();
-    return params_.pixels == PIXELS_BGR8 && !stored.empty() ? asBgr8(stored) : stored;
+    return mustBeBgr8(stored) && !stored.empty() ? asBgr8(stored) : stored;
 }
 
 int64 Reader::getFrameCount() const

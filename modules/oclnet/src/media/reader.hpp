@@ -18,6 +18,7 @@ public:
     FrameInfo takeInfo(int64 index) override;
 
     Mat getFirstFrame() const override;
+    YuvFormat getYuvFormat() const override { return input_->description.yuv; }
     String getName() const override { return input_->description.name; }
     int getKind() const override { return input_->description.kind; }
     int64 getFrameCount() const override;
@@ -32,6 +33,8 @@ public:
 
 private:
     bool readInto(Mat& frame, FrameInfo& info);
+    /// Whether such a frame from the input is made BGR if it is not.
+    bool mustBeBgr8(const Mat& stored) const;
 
     MediaReaderParams params_;
     std::unique_ptr<Input> input_;

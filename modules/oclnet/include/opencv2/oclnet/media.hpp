@@ -22,13 +22,17 @@ enum MediaKind
     MEDIA_LIVE     //!< a camera, or a stream that states no length
 };
 
-/** @brief The pixels that a MediaReader gives. Either way they are upright and square. */
+/** @brief The pixels that a MediaReader gives. In each case they are upright and square. */
 enum MediaPixels
 {
     /** CV_8UC3, as networks take them: a picture's profile is applied, and what is transparent lies over white. */
     PIXELS_BGR8,
     /** Grey, BGR or BGRA, of CV_8U, CV_16U or CV_32F in 0..1, in the file's own colours. */
-    PIXELS_AS_STORED
+    PIXELS_AS_STORED,
+    /** NV12 or I420 as the decoder gives it, which MediaReader::getYuvFormat describes. A frame that is anything but
+    upright 8-bit 4:2:0 with even sides and square pixels, in the first frame's format, comes as #PIXELS_BGR8. So do
+    pictures. A MediaWriter takes no YUV. */
+    PIXELS_YUV
 };
 
 /** @brief Where a frame belongs. It goes from the reader to the writer beside the pixels. */
@@ -107,13 +111,15 @@ public:
 
     /** @brief The frames, for a pipeline that runs with pipelineParams(). The reader must outlive it. */
     virtual FrameSource source() = 0;
-    /** @brief Drops stale frames if the input is live. */
+    /** @brief Drops stale frames of a live input, batches no pictures, and has getYuvFormat(). */
     virtual PipelineParams pipelineParams() = 0;
     /** @brief For the sink: what belongs to its frame `index`. That frame and those before it are then forgotten. */
     virtual FrameInfo takeInfo(int64 index) = 0;
 
     /** @brief A video's first frame, until it has been read; else empty. Warm a net up with it. */
     virtual Mat getFirstFrame() const = 0;
+    /** @brief What the frames of one channel are under #PIXELS_YUV. Its layout is #YUV_NONE if there will be none. */
+    virtual YuvFormat getYuvFormat() const = 0;
     virtual String getName() const = 0;      //!< for messages: a URL without its password and query
     virtual int getKind() const = 0;         //!< one of #MediaKind
     virtual int64 getFrameCount() const = 0; //!< as the input states it, or 0

@@ -14,22 +14,6 @@ const AVPixFmtDescriptor& descriptorOf(const AVFrame& frame)
     return *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
 }
 
-int matrixOf(const AVFrame& frame)
-{
-    const bool isNamed = frame.colorspace != AVCOL_SPC_UNSPECIFIED && frame.colorspace != AVCOL_SPC_RGB &&
-                         frame.colorspace != AVCOL_SPC_RESERVED;
-    return isNamed ? frame.colorspace : usualMatrixFor({frame.width, frame.height});
-}
-
-bool hasFullRange(const AVFrame& frame)
-{
-    const AVPixFmtDescriptor& format = descriptorOf(frame);
-    if ((format.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0 ||
-        std::string_view(format.name).rfind("yuvj", 0) == 0)
-        return true;
-    return format.nb_components <= 2 ? frame.color_range != AVCOL_RANGE_MPEG : frame.color_range == AVCOL_RANGE_JPEG;
-}
-
 /// A frame on a Mat's memory, which it does not own.
 Av<AVFrame> frameOn(Mat& picture)
 {
@@ -83,6 +67,22 @@ AVColorSpace usualMatrixFor(Size size)
     return size.width >= 1280 || size.height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
 }
 
+int matrixOf(const AVFrame& frame)
+{
+    const bool isNamed = frame.colorspace != AVCOL_SPC_UNSPECIFIED && frame.colorspace != AVCOL_SPC_RGB &&
+                         frame.colorspace != AVCOL_SPC_RESERVED;
+    return isNamed ? frame.colorspace : usualMatrixFor({frame.width, frame.height});
+}
+
+bool hasFullRange(const AVFrame& frame)
+{
+    const AVPixFmtDescriptor& format = descriptorOf(frame);
+    if ((format.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0 ||
+        std::string_view(format.name).rfind("yuvj", 0) == 0)
+        return true;
+    return format.nb_components <= 2 ? frame.color_range != AVCOL_RANGE_MPEG : frame.color_range == AVCOL_RANGE_JPEG;
+}
+
 void Scaler::toMat(const AVFrame& frame, Mat& picture)
 {
     // Vector instructions write whole groups of pixels, and a row must end with one.
@@ -117,7 +117,11 @@ void Scaler::convert(const AVFrame& from, AVFrame& to)
         context_.reset();
         Av<SwsContext> context = own(sws_alloc_context());
         const bool isExact = care_ == Care::Exact || descriptorOf(from).comp[0].depth > 8;
-        const int flags = SWS_BICUBIC | (isExact ? SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP : 0);
+        // Planar chroma is repeated by a converter of its own. NV12 has none, and must give the same pixels.
+        const bool repeats =
+            !isExact && from.format == AV_PIX_FMT_NV12 && from.width == to.width && from.height == to.height;
+        const int flags = (repeats ? SWS_POINT : SWS_BICUBIC) |
+                          (isExact ? SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP : 0);
         constexpr int pixelsForThreads = 1 << 18, mostThreads = 8;
         const int threads = to.width * to.height < pixelsForThreads ? 1 : std::min(getNumberOfCPUs(), mostThreads);
         const std::pair<const char*, int> options[] = {

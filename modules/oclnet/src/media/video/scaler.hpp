@@ -19,6 +19,10 @@ int matTypeFor(const AVFrame& frame);
 /// What players take a video for that names no matrix.
 AVColorSpace usualMatrixFor(Size size);
 
+/// The frame's own, or else the usual one: an AVColorSpace.
+int matrixOf(const AVFrame& frame);
+bool hasFullRange(const AVFrame& frame);
+
 /// Converts pixels by the frame's colour matrix and range, and resizes them.
 class Scaler
 {

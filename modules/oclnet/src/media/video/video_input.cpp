@@ -1,6 +1,7 @@
 #include "media/video/video_input.hpp"
 
 #include "base/error.hpp"
+#include "media/video/yuv_frames.hpp"
 
 #include <cstring>
 #include <iomanip>
@@ -100,7 +101,7 @@ VideoInput::VideoInput(const Address& address, std::shared_ptr<Pipe> pipe, Media
     : params_(std::move(params)), isFile_(address.kind == Address::Kind::File),
       feed_({address, std::move(pipe), params_.maxPixels, params_.reconnectSeconds, params_.cameraSize,
              params_.cameraRate}),
-      scaler_(params_.pixels == PIXELS_BGR8 ? Scaler::Care::Quick : Scaler::Care::Exact)
+      scaler_(params_.pixels == PIXELS_AS_STORED ? Scaler::Care::Exact : Scaler::Care::Quick)
 {
     description.name = address.name;
     while (ready_.empty())
@@ -110,11 +111,13 @@ VideoInput::VideoInput(const Address& address, std::shared_ptr<Pipe> pipe, Media
                      ? "gives no frames; an MP4 with its index at the end needs a file"
                  : isFile_ ? "is no picture or video that can be read: it gives no frames"
                            : "gives no frames");
+    if (params_.pixels == PIXELS_YUV && examine(ready_.front()))
+        description.yuv = yuvFormatOf(*ready_.front().data);
     convert(ready_.front(), first_);
     contents_ = ready_.front().contents;
     colours_ = coloursOf(ready_.front());
     description.kind = contents_->isLive ? MEDIA_LIVE : MEDIA_VIDEO;
-    description.size = first_.size();
+    description.size = description.yuv.layout == YUV_NONE ? first_.size() : shownSizeOf(ready_.front());
     description.frameCount = contents_->frameCount;
     if (contents_->frameRate.num > 0)
         description.frameRate = av_q2d(contents_->frameRate);
@@ -174,13 +177,21 @@ void VideoInput::countLoss(int64 frames)
                             lossNotes_ == mostNotes ? "; further places are only counted" : ""));
 }
 
-void VideoInput::convert(const DecodedFrame& frame, Mat& pixels)
+bool VideoInput::examine(const DecodedFrame& frame)
 {
     completeColours(*frame.data, *frame.contents->videoTrack().codec);
     // A stream names its orientation once, for all the frames that follow.
     orientation_ = orientationOf(frame).value_or(orientation_);
+    return orientation_.isUpright() && shownSizeOf(frame) == Size(frame.data->width, frame.data->height);
+}
+
+void VideoInput::convert(const DecodedFrame& frame, Mat& pixels)
+{
+    const bool isShownAsStored = examine(frame);
     const Size size = shownSizeOf(frame);
     checkPixelCount(size, params_.maxPixels);
+    if (isShownAsStored && isIn(description.yuv, *frame.data))
+        return copyPlanes(*frame.data, pixels);
     Mat& converted = orientation_.isUpright() ? pixels : unturned_;
     converted.create(size, matTypeFor(*frame.data));
     scaler_.toMat(*frame.data, converted);

@@ -60,6 +60,8 @@ private:
     bool advance();
     void passOn(const Packet& packet);
     void countLoss(int64 frames);
+    /// Completes what the frame says of itself, and tells whether it is shown just as it is stored.
+    bool examine(const DecodedFrame& frame);
     void convert(const DecodedFrame& frame, Mat& pixels);
 
     MediaReaderParams params_;
