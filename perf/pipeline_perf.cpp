@@ -11,9 +11,11 @@ namespace cv::oclnet::perf {
 namespace {
 
 constexpr double warmUpSeconds = 0.3, timedSeconds = 1;
+constexpr int usualBatch = 8; ///< that a task chooses for a small net on a large GPU
 
 const std::string photo = test::dataPath("models/images/dog.jpg");
 const std::string yolo = test::dataPath("models/yolo-fastest-1.1/yolo-fastest-1.1.cfg");
+const std::string yolo26 = test::dataPath("models/yolo26n/yolo26n.onnx");
 const std::string vgg7 = test::dataPath("models/waifu2x-vgg7/scale2.0x_model.json.gz");
 
 /// Frames of a photo, or else of noise, in which a patch of a twentieth moves. More than a cache holds, at 1080p.
@@ -33,9 +35,31 @@ std::vector<Mat> clipOf(Size size)
     return frames;
 }
 
-FrameSource looping(const std::vector<Mat>& clip)
+Mat asNv12(const Mat& frame)
 {
-    return [&clip, index = size_t{0}](Mat& frame) mutable {
+    Mat planar;
+    cvtColor(frame, planar, COLOR_BGR2YUV_I420);
+    Mat result = planar.clone();
+    const int samples = frame.rows * frame.cols / 4;
+    transpose(Mat(2, samples, CV_8U, planar.ptr(frame.rows)), Mat(samples, 2, CV_8U, result.ptr(frame.rows)));
+    return result;
+}
+
+/// `pixels` is "BGR" or "NV12".
+std::vector<Mat> clipIn(const std::string& pixels, PipelineParams& params)
+{
+    std::vector<Mat> clip = clipOf(sz1080p);
+    if (pixels == "BGR")
+        return clip;
+    std::transform(clip.begin(), clip.end(), clip.begin(), asNv12);
+    params.yuv.layout = YUV_NV12;
+    params.yuv.matrix = MATRIX_BT601; // cvtColor's
+    return clip;
+}
+
+FrameSource looping(const std::vector<Mat>& clip, size_t first = 0)
+{
+    return [&clip, index = first](Mat& frame) mutable {
         frame = clip[index++ % clip.size()];
         return true;
     };
@@ -76,22 +100,49 @@ private:
     double start_ = 0;
 };
 
-using BatchSize = testing::TestWithParam<int>;
+/// A batch of 0 is the default, which the task chooses.
+using PixelsAndBatch = testing::TestWithParam<std::tuple<std::string, int>>;
 
-PERF_TEST_P(BatchSize, pipelineYoloFastest1080p, testing::Values(1, 4, 8))
+Ptr<Detector> halfDetector(const std::string& model)
+{
+    const Ptr<Net> net = readNet(model);
+    net->setPrecision(PRECISION_FP16);
+    return Detector::create(net);
+}
+
+PERF_TEST_P(PixelsAndBatch, pipelineYoloFastest1080p,
+            testing::Combine(testing::Values("BGR", "NV12"), testing::Values(0, 1, 4, 8)))
 {
     SKIP_WITHOUT(yolo);
     SKIP_WITHOUT(photo);
-    const Ptr<Net> net = readNet(yolo);
-    net->setPrecision(PRECISION_FP16);
     PipelineParams params;
-    params.batchSize = GetParam();
-    Meter meter(params.batchSize);
+    params.batchSize = std::get<1>(GetParam());
+    const std::vector<Mat> clip = clipIn(std::get<0>(GetParam()), params);
+    Meter meter(params.batchSize > 0 ? params.batchSize : usualBatch);
     const DetectionSink sink = [&](int64, Mat&, const std::vector<Detection>& detections) {
         EXPECT_FALSE(detections.empty());
         return meter.next();
     };
-    Detector::create(net)->run(looping(clipOf(sz1080p)), sink, params);
+    halfDetector(yolo)->run(looping(clip), sink, params);
+}
+
+PERF_TEST_P(PixelsAndBatch, pipelineYolo26nEightStreams1080p,
+            testing::Combine(testing::Values("BGR", "NV12"), testing::Values(0, 1, 16)))
+{
+    SKIP_WITHOUT(yolo26);
+    SKIP_WITHOUT(photo);
+    PipelineParams params;
+    const std::vector<Mat> clip = clipIn(std::get<0>(GetParam()), params);
+    std::vector<FrameStream> streams;
+    for (size_t first = 0; first < clip.size(); first += clip.size() / 8)
+        streams.emplace_back(looping(clip, first), params);
+    const int batchSize = std::get<1>(GetParam());
+    Meter meter(batchSize > 0 ? batchSize : usualBatch);
+    const StreamDetectionSink sink = [&](int, int64, Mat&, const std::vector<Detection>& detections) {
+        EXPECT_FALSE(detections.empty());
+        return meter.next();
+    };
+    halfDetector(yolo26)->runStreams(streams, sink, batchSize);
 }
 
 Ptr<Upscaler> vgg7Upscaler()
