@@ -44,7 +44,7 @@ struct Exponentiate
                 for (ptrdiff_t key = first; key < std::min<ptrdiff_t>(first + keysInPlainSum, keys); ++key)
                 {
                     float* at = scores + key * panelColumns + column;
-                    const V weight = exponential(load<V>(at) - largest);
+                    const V weight = decay(load<V>(at) - largest);
                     store(at, weight);
                     term += weight;
                 }

@@ -353,7 +353,7 @@ void convolve(const WinogradLayer& layer, const float* weights, const Operands& 
                       partOf(groups, parts, task % parts));
     });
     if (!layer.epilogue.empty())
-        parallelElements({layer.out.planes(), layer.out.height, layer.out.width},
+        parallelElements({layer.out.planes(), layer.out.planeSize()},
                          [&](Span span) { layer.epilogue.apply(operands, span); });
 }
 

@@ -95,13 +95,13 @@ public:
         arena_->reserve(placement_.arenaSize);
         const Arrays arrays{apartFrom(outputs, inputs), outputs};
         takeInputs(arrays);
-        for (size_t step = 0; step < routines_.size(); ++step)
-        {
+        runWithTeam(static_cast<int>(routines_.size()), [&](int step) {
+            if (!profile)
+                return runStep(step, arrays);
             const auto start = std::chrono::steady_clock::now();
             runStep(step, arrays);
-            if (profile)
-                profile->push_back(profileOf(step, std::chrono::steady_clock::now() - start));
-        }
+            profile->push_back(profileOf(step, std::chrono::steady_clock::now() - start));
+        });
         giveOutputs(arrays);
     }
 

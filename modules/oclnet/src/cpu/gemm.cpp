@@ -93,18 +93,6 @@ OCLNET_INLINE void multiplyUpTo(const Strip& strip, const float* b, float* c, in
     multiplyTile<V, Rows, Vectors>(strip, b, c, strip.pitch, columns - (Vectors - 1) * lanes<V>);
 }
 
-template <int Rows, int Columns>
-OCLNET_INLINE void prefetchTile(float* c, ptrdiff_t pitch)
-{
-    OCLNET_UNROLL
-    for (int row = 0; row < Rows; ++row)
-    {
-        OCLNET_UNROLL
-        for (int column = 0; column < Columns; column += cacheLineFloats)
-            prefetchToWrite(c + row * pitch + column);
-    }
-}
-
 /// One column, with the rows as lanes. A tile would spend a vector of each row on it, and maps of odd sides leave one.
 template <class V>
 OCLNET_INLINE void multiplyColumn(const Strip& strip, const float* b, float* c)
@@ -160,8 +148,6 @@ struct MultiplyStrip
             const int left = strip.columns - column;
             const bool givesOne = lanes<V> == panelColumns && left > width && left <= width + lanes<V>;
             count = std::min(givesOne ? width - lanes<V> : width, left);
-            prefetchTile<Rows, width>(count < left ? strip.c + column + count : strip.c + panelRows * strip.pitch,
-                                      strip.pitch);
             multiplyUpTo<V, Rows>(strip, strip.columnOfB(column), strip.c + column, count);
         }
     }

@@ -5,26 +5,11 @@
 
 #include <atomic>
 #include <opencv2/core/utility.hpp>
-#include <thread>
 
 namespace cv::oclnet::cpu {
 namespace {
 
 std::atomic<int> laneLimit{maxLanes};
-
-/// The tasks that one thread starts on.
-struct alignas(2 * cacheLineBytes) Share
-{
-    std::atomic<int> taken{0}; ///< ranges
-};
-
-/// Counts the threads in the order in which they first ask.
-int workerNumber()
-{
-    static std::atomic<unsigned> workers{0};
-    thread_local const int number = static_cast<int>(workers++ % INT_MAX);
-    return number;
-}
 
 } // namespace
 
@@ -67,14 +52,9 @@ float* threadScratch(size_t count)
     return scratch.reserve(count);
 }
 
-int threadCount()
-{
-    return std::max(getNumThreads(), 1);
-}
-
 void parallelRanges(int tasks, double taskCost, const std::function<void(int, int)>& body)
 {
-    constexpr double leastRangeCost = 8192;
+    constexpr double leastRangeCost = 4096;
     constexpr int rangesPerThread = 4; // so that a core that is busy with something else holds up little
     const double most = std::min(double(tasks), tasks * taskCost / leastRangeCost);
     const int threads = most < 2 ? 1 : static_cast<int>(std::min<double>(threadCount(), most));
@@ -82,18 +62,10 @@ void parallelRanges(int tasks, double taskCost, const std::function<void(int, in
         return body(0, tasks);
 
     const int rangesPerShare = static_cast<int>(std::min<double>(rangesPerThread, std::ceil(most / threads)));
-    std::vector<Share> shares(threads);
-    const std::thread::id caller = std::this_thread::get_id();
-    parallel_for_(Range(0, threads), [&](const Range&) {
-        const int own = std::this_thread::get_id() == caller ? 0 : 1 + workerNumber() % (threads - 1);
-        for (int i = 0; i < threads; ++i)
-        {
-            const int share = (own + i) % threads;
-            const Span whole = partOf(tasks, threads, share);
-            for (int next = 0; (next = shares[share].taken++) < rangesPerShare;)
-                if (const Span range = partOf(whole.count, rangesPerShare, next); range.count > 0)
-                    body(whole.first + range.first, whole.first + range.end());
-        }
+    shareOut(threads, rangesPerShare, [&](int share, int index) {
+        const Span whole = partOf(tasks, threads, share), range = partOf(whole.count, rangesPerShare, index);
+        if (range.count > 0)
+            body(whole.first + range.first, whole.first + range.end());
     });
 }
 
@@ -123,7 +95,8 @@ void parallelBands(int planes, int height, int width, double valueCost, const st
 
 void parallelElements(const graph::Shape& shape, const std::function<void(Span)>& body)
 {
-    const int size = graph::elementCount(shape, shape.size() - std::min<size_t>(shape.size(), 2));
+    // With fewer axes than a map has, the last is as a rule its pixels.
+    const int size = graph::elementCount(shape, shape.size() - (shape.size() < 4 ? 1 : 2));
     const int planes = graph::elementCount(shape) / size, unit = std::min(cacheLineFloats, size),
               units = blocksOf(size, unit);
     parallelBands(planes, units, unit, 1, [&](Span some, Span band) {

@@ -1,6 +1,7 @@
 // What the routines use of the host: its cores and its memory.
 #pragma once
 
+#include "cpu/team.hpp"
 #include "graph/tensor.hpp"
 
 #include <cstddef>
@@ -31,8 +32,6 @@ constexpr int cacheLineFloats = cacheLineBytes / sizeof(float);
 
 /// Working memory of the calling thread, which its next call takes back. For use inside a parallel body.
 float* threadScratch(size_t count);
-
-int threadCount();
 
 /// Calls body(first, last) on ranges that cover [0, tasks), side by side if the work is worth waking threads for.
 /// `taskCost` is roughly the number of values that a task touches.
@@ -66,7 +65,7 @@ Span partOf(int total, int parts, int index, int unit = 1);
 /// convolution: by rows, or by planes if those are many and small.
 void parallelBands(int planes, int height, int width, double valueCost, const std::function<void(Span, Span)>& body);
 
-/// Calls body(span) on runs of elements that cover a tensor, divided as parallelBands() does by its last two axes.
+/// Calls body(span) on runs of elements that cover a tensor, divided as parallelBands() divides a map.
 void parallelElements(const graph::Shape& shape, const std::function<void(Span)>& body);
 
 /// Calls body(row, span) on pieces of at most `chunk` values that cover `rows` rows of `length`, side by side.

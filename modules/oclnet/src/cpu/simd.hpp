@@ -338,27 +338,34 @@ OCLNET_INLINE V maskOf(int first, int end)
     return loadMask<V>(laneMasks.of[first][end]);
 }
 
-/// source[0], source[2], ... It reads 2 * lanes values, so one beyond the last that it returns.
-template <class V>
-OCLNET_INLINE V loadEverySecond(const float* source)
-{
 #if OCLNET_HAS_SHUFFLES
-    const V low = load<V>(source), high = load<V>(source + lanes<V>);
-    if constexpr (lanes<V> == 16)
-        return __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-    else if constexpr (lanes<V> == 8)
+template <int First, class V, int... Lane>
+OCLNET_INLINE V everySecondFrom(const V& low, const V& high, std::integer_sequence<int, Lane...>)
+{
+    if constexpr (lanes<V> == 8)
     {
         // In two steps, each of which is one cheap instruction.
-        const V withinHalves = __builtin_shufflevector(low, high, 0, 2, 8, 10, 4, 6, 12, 14);
+        const V withinHalves =
+            __builtin_shufflevector(low, high, (First + Lane % 2 * 2 + Lane / 2 % 2 * 8 + Lane / 4 * 4)...);
         using Pairs = double __attribute__((vector_size(32)));
         return (V)__builtin_shufflevector((Pairs)withinHalves, (Pairs)withinHalves, 0, 2, 1, 3);
     }
     else
-        return __builtin_shufflevector(low, high, 0, 2, 4, 6);
+        return __builtin_shufflevector(low, high, (First + 2 * Lane)...);
+}
+#endif
+
+/// source[First], source[First + 2], ..., where First is 0 or 1. It reads 2 * lanes values either way.
+template <class V, int First = 0>
+OCLNET_INLINE V loadEverySecond(const float* source)
+{
+#if OCLNET_HAS_SHUFFLES
+    return everySecondFrom<First>(load<V>(source), load<V>(source + lanes<V>),
+                                  std::make_integer_sequence<int, lanes<V>>());
 #else
     float values[lanes<V>];
     for (int lane = 0; lane < lanes<V>; ++lane)
-        values[lane] = source[2 * lane];
+        values[lane] = source[First + 2 * lane];
     return load<V>(values);
 #endif
 }
@@ -428,6 +435,14 @@ OCLNET_INLINE void prefetch([[maybe_unused]] const float* address)
 {
 #if OCLNET_HAS_VECTORS
     __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+/// The same, into the first cache.
+OCLNET_INLINE void prefetchNear([[maybe_unused]] const float* address)
+{
+#if OCLNET_HAS_VECTORS
+    __builtin_prefetch(address, 0, 3);
 #endif
 }
 

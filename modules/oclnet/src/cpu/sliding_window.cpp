@@ -79,10 +79,14 @@ OCLNET_INLINE Span lanesInside(const SlidingWindow& slide, int tapX, Span column
     return {first, std::clamp(slide.columns[tapX].end() - columns.first, first, lanes<V>) - first};
 }
 
+/// row[x], row[x + Stride], ... With a stride of 2, each two x read the same vectors.
 template <class V, int Stride>
-OCLNET_INLINE V loadCells(const float* cells)
+OCLNET_INLINE V loadCells(const float* row, int x = 0)
 {
-    return Stride == 1 ? load<V>(cells) : loadEverySecond<V>(cells);
+    if constexpr (Stride == 1)
+        return load<V>(row + x);
+    else
+        return x % 2 == 0 ? loadEverySecond<V>(row + x) : loadEverySecond<V, 1>(row + x - 1);
 }
 
 /// Square windows without dilation. Each input row is loaded once, and goes into all the outputs that are under way.
@@ -111,7 +115,8 @@ struct SquareWindows
         for (V& result : results)
             result = start;
 
-        const ptrdiff_t inputPitch = slide.in.width, outputPitch = slide.out.width, nextPlane = slide.in.planeSize();
+        const ptrdiff_t inputPitch = slide.in.width, outputPitch = slide.out.width;
+        const ptrdiff_t nextInput = slide.in.planeSize();
         int y = strip.rows.first * Stride - slide.window.pads.top;
         const unsigned endY = std::clamp(y + (strip.rows.count - 1) * Stride + Size, 0, slide.in.height);
         ptrdiff_t at = strip.origin + y * inputPitch + strip.columns.first * Stride - slide.window.pads.left;
@@ -123,21 +128,20 @@ struct SquareWindows
             {
                 if (static_cast<unsigned>(y) >= endY)
                     continue;
-                // The processor's own prefetching does not follow a walk down a strip.
+                // For the next plane. The processor's own prefetching does not follow a walk down a strip.
                 OCLNET_UNROLL
                 for (int i = 0; i < Stride; ++i)
-                    prefetch(strip.input + at + nextPlane + i * lanes<V>);
+                    prefetchNear(strip.input + at + nextInput + i * lanes<V>);
                 V cells[Size];
                 OCLNET_UNROLL
                 for (int x = 0; x < Size; ++x)
-                    cells[x] = select(masks[x], loadCells<V, Stride>(strip.input + at + x), padding);
+                    cells[x] = select(masks[x], loadCells<V, Stride>(strip.input + at, x), padding);
                 OCLNET_UNROLL
                 for (int tapY = phase; tapY < Size; tapY += Stride)
                     results[tapY / Stride] = Fold::add(results[tapY / Stride], cells, weights[tapY]);
             }
             if (row >= 0)
             {
-                prefetchToWrite(output + slide.out.planeSize());
                 storeFirst(output, clip(results[underWay - 1], strip.clamp.low, strip.clamp.high), strip.columns.count);
                 output += outputPitch;
             }

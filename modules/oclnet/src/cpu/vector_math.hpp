@@ -90,6 +90,14 @@ OCLNET_INLINE V exponential(const V& x)
     return (1.f + split.rest) * powerOfTwo<V>(half) * powerOfTwo<V>(split.exponent - half);
 }
 
+/// e^x for x up to 0. It gives 0 in place of most subnormal numbers.
+template <class V>
+OCLNET_INLINE V decay(const V& x)
+{
+    const SplitExp<V> split(atLeast(x, -88.f));
+    return (1.f + split.rest) * powerOfTwo<V>(split.exponent);
+}
+
 /// Beside 1, the subnormal numbers do not matter. It overflows a little early, from x = 88.4 on.
 template <class V>
 OCLNET_INLINE V onePlusExponential(const V& x)
@@ -131,6 +139,11 @@ OCLNET_INLINE V logarithm(const V& x)
 #else
 
 inline float exponential(float x)
+{
+    return std::exp(x);
+}
+
+inline float decay(float x)
 {
     return std::exp(x);
 }
@@ -180,7 +193,7 @@ OCLNET_INLINE V gelu(const V& x)
 {
     const V t = 1.f / (1.f + 0.2316419f * ifNegative(x, -x, x));
     const V series = 0.127414796f + t * (-0.142248368f + t * (0.710706871f + t * (-0.726576014f + t * 0.530702715f)));
-    const V beyond = t * series * exponential(-0.5f * x * x);
+    const V beyond = t * series * decay(-0.5f * x * x);
     return x * ifNegative(x, beyond, 1.f - beyond);
 }
 
