@@ -36,7 +36,7 @@ Mat asBgr(const Mat& frame, const YuvFormat& format)
     const std::map<int, Vec3d> weights = {{MATRIX_BT601, {0.114, 0.587, 0.299}},
                                           {MATRIX_BT709, {0.0722, 0.7152, 0.2126}},
                                           {MATRIX_BT2020, {0.0593, 0.678, 0.2627}}};
-    const Vec3d luma = weights.at(format.matrix);
+    const Vec3d& luma = weights.at(format.matrix);
     const double lumaSpan = format.fullRange ? 1 : 219. / 255, chromaSpan = format.fullRange ? 1 : 224. / 255;
     const Vec3d y = luma * lumaSpan, u = (Vec3d(1, 0, 0) - luma) * (chromaSpan / 2 / (1 - luma[0])),
                 v = (Vec3d(0, 0, 1) - luma) * (chromaSpan / 2 / (1 - luma[2]));

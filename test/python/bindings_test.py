@@ -242,6 +242,14 @@ class Images(Case):
         self.assert_both_ways(lambda x: oclnet.blobFromFrames(x, params), frame, planes(frame))
         self.assert_both_ways(lambda x: oclnet.framesFromBlob(x, cv2.CV_8U, params)[0], planes(frame), frame)
 
+    def test_a_yuv_frame_becomes_the_blob_of_its_picture(self) -> None:
+        yuv, params = oclnet.YuvFormat(), oclnet.InputParams()
+        yuv.layout, yuv.fullRange = oclnet.YUV_NV12, True
+        params.yuv = yuv
+        grey = picture()[:4, :6, 0]
+        frame = np.vstack([grey, np.full((2, 6), 128, np.uint8)])
+        self.assert_both_ways(lambda x: oclnet.blobFromFrames(x, params), frame, planes(np.dstack([grey] * 3)))
+
     def test_filters_agree_with_opencv(self) -> None:
         frame, taps = tensor(9, 11, 3), tensor(3)
         expected = cv2.sepFilter2D(frame, -1, taps, taps, borderType=cv2.BORDER_REFLECT)

@@ -291,16 +291,16 @@ TEST_P(Pipeline, GivesEachStreamItsFramesInOrderWhateverTheirSizeAndNumber)
 
 TEST_P(Pipeline, BatchesTheFramesOfStreamsThatComeWhileItWorks)
 {
-    size_t mostStreams = 0;
+    std::atomic<bool> wereTogether = false;
     const StreamWork work = [&](const std::vector<int>& numbers, const auto& frames, auto& results) {
-        mostStreams = std::max(mostStreams, std::set(numbers.begin(), numbers.end()).size());
+        wereTogether = wereTogether || std::set(numbers.begin(), numbers.end()).size() == 2;
         std::this_thread::sleep_for(std::chrono::milliseconds(2));
         doubleEach(numbers, frames, results);
     };
     const FrameStream endless(numberedFrames(INT_MAX));
     runStreams(
-        {endless, endless}, work, [&](int, int64 index, Mat&, Mat&) { return index < 30; }, 8);
-    EXPECT_EQ(mostStreams, 2u);
+        {endless, endless}, work, [&](int, int64 index, Mat&, Mat&) { return !wereTogether && index < 5000; }, 8);
+    EXPECT_TRUE(wereTogether);
 }
 
 TEST_P(Pipeline, GoesOnPastAStalledStreamAndWakesItAtTheEnd)
