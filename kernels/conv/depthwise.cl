@@ -10,7 +10,7 @@
 #define RUN_WIDTH (WINDOW + (PART_ROWS - 1) * STRIDE)
 
 INLINE void addWindows(Part sums, global const element* src, Planes input, int top, int left,
-                       global const floatv* weights, int tapPitch, bool checked)
+                       global const floatv* weights, int tapPitch)
 {
 #if PART_ROWS > 1 && __AMDGCN__ // its compiler would hold all the weights at once
     ROLLED_FOR (int y = 0; y < WINDOW; ++y)
@@ -20,9 +20,7 @@ INLINE void addWindows(Part sums, global const element* src, Planes input, int t
     {
         UNROLLED_FOR (int x = 0; x < RUN_WIDTH; ++x)
         {
-            const floatv value =
-                checked ? loadOr(0.f, src, input, top + y, left + x)
-                        : loadVector(src + offsetAt(input, 0, top + y, left) + (long)x * input.columnStride);
+            const floatv value = loadOr(0.f, src, input, top + y, left + x);
             UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
                 if (x >= row * STRIDE && x < row * STRIDE + WINDOW)
                     sums[row][0] += value * weights[(y * WINDOW + x - row * STRIDE) * tapPitch];
@@ -46,11 +44,7 @@ kernel WITH_MOST_REGISTERS void convolve(SOURCE(element), global const floatv* w
 
         Part sums = {0};
 #if WINDOW
-        // A processor gains from leaving the checks out where it can.
-        if (GRAIN > 1 && isInside(input, top, left) && isInside(input, top + WINDOW - 1, left + RUN_WIDTH - 1))
-            addWindows(sums, src, input, top, left, weights + vector, tapPitch, false);
-        else
-            addWindows(sums, src, input, top, left, weights + vector, tapPitch, true);
+        addWindows(sums, src, input, top, left, weights + vector, tapPitch);
 #else
         for (int y = 0; y < window.height; ++y)
             for (int x = 0; x < window.width; ++x)

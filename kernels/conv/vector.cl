@@ -43,6 +43,28 @@ INLINE void addTap(Sums sums, global const element** inputs, const int* steps, g
     }
 }
 
+/// For windows without padding that lie evenly: the first at `src`, and each further one `pitch` on.
+INLINE void addEvenWindows(Sums sums, const Product* product, global const element* src, long pitch,
+                           global const element* weights, int count)
+{
+    const Sliding window = product->window;
+    for (int y = 0; y < window.height; ++y)
+    {
+        for (int x = 0; x < window.width; ++x, weights += product->groupIn * BLOCK)
+        {
+            global const element* inputs[PART_ROWS];
+            int steps[PART_ROWS];
+            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
+            {
+                inputs[row] =
+                    src + offsetAt(product->input, 0, y * window.dilationY, x * window.dilationX) + row * pitch;
+                steps[row] = product->input.channelStride;
+            }
+            addTap(sums, inputs, steps, weights, count);
+        }
+    }
+}
+
 INLINE void addWindows(Sums sums, const Product* product, global const void* front, const int* rows,
                        global const element* src, global const element* weights, global const element* zeros, int count)
 {
@@ -114,13 +136,22 @@ kernel void convolve(SOURCE(element), TENSOR(const element, weights), global con
             rows[row] = first + row;
 
         Sums sums = {0};
-        if (!PLANAR && pointwisePitch)
+        // Most runs lie evenly in the input, and need no check for padding.
+        int start = first * pointwisePitch, pitch = pointwisePitch;
+        bool even = !POOLED && !front && first + PART_ROWS <= product.pixels.count;
+        if (even && !pointwisePitch)
         {
-            global const element* inputs[PART_ROWS];
-            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
-                inputs[row] = src + sourceRow(front, min(rows[row], product.pixels.count - 1)) * pointwisePitch;
-            addTap(sums, inputs, 0, weights, count);
+            const Sliding window = product.window;
+            const Origin left = originOf(&product, front, first);
+            const Origin right = originOf(&product, front, first + PART_ROWS - 1);
+            start = left.offset;
+            pitch = window.strideX * product.input.columnStride;
+            even = right.x - left.x == (PART_ROWS - 1) * window.strideX && isInside(product.input, left.y, left.x) &&
+                   isInside(product.input, left.y + (window.height - 1) * window.dilationY,
+                            right.x + (window.width - 1) * window.dilationX);
         }
+        if (even)
+            addEvenWindows(sums, &product, src + start, pitch, weights, count);
         else
             addWindows(sums, &product, front, rows, src, weights, zeros, count);
 

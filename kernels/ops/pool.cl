@@ -46,6 +46,11 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
             const int y = top + tap / WINDOW * window.dilationY, x = left + tap % WINDOW * window.dilationX;
             result = combine(result, loadOr(nothing, src, input, y, x));
         }
+#elif GRAIN > 1 && !AVERAGE
+        for (int row = 0, y = top; row < window.height; ++row, y += window.dilationY)
+            for (int column = 0, x = left; column < window.width; ++column, x += window.dilationX)
+                if (isInside(input, y, x))
+                    result = combine(result, loadVector(src + offsetAt(input, 0, y, x)));
 #else
         // Summing in runs keeps a large window's average accurate.
         const int taps = window.height * window.width, runLength = 256 * LANES;
@@ -71,7 +76,7 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
             result = combine(result, shared[other][get_local_id(0)]);
 #endif
 
-        if (AVERAGE || any(result == -INFINITY))
+        if (AVERAGE || result.s0 == -INFINITY) // as in all the lanes of a window without a cell
         {
             const int padded = AVERAGE && countPadding;
             const int cells = tapsInside(top, window.height, window.dilationY, -padded * window.padTop,

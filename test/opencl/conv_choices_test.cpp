@@ -164,6 +164,25 @@ TEST_P(KernelChoices, EveryDepthwiseRunIsRight)
     EXPECT_GT(checkEveryCandidate(conv, GetParam(), "depthwise "), 0);
 }
 
+TEST_P(KernelChoices, DepthwiseInRegistersIsRight)
+{
+    if (!onCpuKernels())
+        GTEST_SKIP() << "it is for CPU devices";
+    for (const auto& [channels, window] : {std::pair{21, square(3)}, {5, square(3, 2)}, {35, square(5, 2)}})
+    {
+        const ConvSpec conv =
+            withResidual(spec({2, channels, 4, 21}, channels, window, channels), Residual::AfterActivation);
+        EXPECT_EQ(checkEveryCandidate(convCase(conv, random), GetParam(), "depthwise-vector"), 1);
+    }
+}
+
+TEST_P(KernelChoices, RunsOfWindowsWithoutPaddingAreRight)
+{
+    for (const int channels : {3, 9})
+        checkRoute(convCase(spec({2, channels, 6, 53}, 5, {{2, 3}, {1, 2}, {2, 2}, {1, 2, 1, 2}}), random),
+                   onCpuKernels() || channels > 4 ? Route::Direct : Route::Unfold);
+}
+
 TEST_P(KernelChoices, EveryDepthwiseTileIsRight)
 {
     if (onCpuKernels())

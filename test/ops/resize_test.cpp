@@ -114,5 +114,29 @@ TEST(KernelResize, InterpolatesWithOrWithoutAntialiasing)
     });
 }
 
+// A CPU device has another kernel for these.
+TEST(Resize, EnlargesAndPadsLargeMaps)
+{
+    Random random(1);
+    for (const Shape& shape : {Shape{2, 16, 23, 25}, Shape{1, 11, 31, 35}, Shape{1, 1, 41, 51}})
+    {
+        const Resize op{ResizeMode::Linear, ResizeCoordinates::Asymmetric};
+        const Tensor x = random.floats(shape);
+        Array enlarged = x;
+        for (const int axis : {2, 3})
+            enlarged = Array(with(enlarged.shape, axis, 2 * shape[axis]), [&](const Index& i) {
+                return ResizedAxis{op, shape[axis], 2 * shape[axis], 2}.sample(
+                    i[axis], [&](int position) { return enlarged[with(i, axis, position)]; });
+            });
+        Case result;
+        const ValueId resized = result.node(op, {result.input(x), noValue, result.list(enlarged.shape)});
+        result.expect(result.node(Pad{}, {resized, result.list({0, 0, 1, 0, 0, 0, 0, 2})}),
+                      Array({shape[0], shape[1], enlarged.shape[2] + 1, enlarged.shape[3] + 2}, [&](const Index& i) {
+                          return i[2] > 0 && i[3] < enlarged.shape[3] ? enlarged[with(i, 2, i[2] - 1)] : 0;
+                      }));
+        check(result);
+    }
+}
+
 } // namespace
 } // namespace cv::oclnet::test

@@ -10,9 +10,11 @@ public:
     std::vector<Candidate> candidates(const Fusion& fusion, const Network& network) const override
     {
         const Target& target = network.target;
-        const int width = target.vectorWidth();
-        const auto program = target.program("attention/vector.cl", width).define("DEPTH", prim::Attention::maxDepth);
-        Candidate candidate = candidateOf({"attention-vector", program, width, 1, 1, false},
+        const int width = target.vectorWidth(), queries = target.wideRegisters ? 2 * width : width;
+        const auto program = target.program("attention/vector.cl", width)
+                                 .define("DEPTH", prim::Attention::maxDepth)
+                                 .define("QUERIES", queries);
+        Candidate candidate = candidateOf({"attention-vector", program, queries, 1, 1, false},
                                           graph::flopCount(network.schedule, *fusion.steps[0]) / 50e3);
         candidate.plain = true;
         return {candidate};

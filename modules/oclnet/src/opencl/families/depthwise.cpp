@@ -33,15 +33,16 @@ public:
         if (!problem)
             return {};
         const Target& target = network.target;
-        const int width = target.vectorWidth(problem->half), taps = hasCommonWindow(*problem) ? problem->taps() : 1;
+        const int width = target.vectorWidth(problem->half),
+                  taps = !target.cpu && hasCommonWindow(*problem) ? problem->taps() : 1;
         std::vector<Candidate> all;
         for (const int pixels : {1, 4})
         {
-            if (taps == 1 ? pixels > 1 : pixels == 1 && target.cpu)
+            if (taps == 1 && pixels > 1)
                 continue;
             // A longer run loads less. On a GPU, each tap waits for its load.
             const Tile tile{pixels, width, pixels, width, taps};
-            const double rereads = target.cpu ? 1 : problem->taps() / 9.;
+            const double rereads = target.cpu ? problem->taps() / 3. : problem->taps() / 9.;
             const double microseconds = target.passMicroseconds(depthwiseBytes(*problem) * (1 + rereads / pixels)) +
                                         (target.cpu ? 0 : 0.25 * problem->taps() + 0.3 * pixels);
             const std::string name = nameOf("depthwise", tile);

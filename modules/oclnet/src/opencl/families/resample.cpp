@@ -1,4 +1,4 @@
-// kernels/ops/resample.cl
+// kernels/ops/resample.cl, and resample_rows.cl for large maps on CPU devices.
 #include "opencl/any_epilogue.hpp"
 #include "opencl/family.hpp"
 
@@ -19,6 +19,13 @@ void appendTaps(std::vector<Tap>& table, const prim::ResampleAxis& axis, int str
         table.push_back({axis.positions[tap] < 0 ? INT_MIN : axis.positions[tap] * stride, axis.weights[tap]});
 }
 
+runtime::ProgramSpec programForRows(Walk walk, const std::vector<View>& views, const Target& target)
+{
+    const auto hasVectors = [](const View& view) { return view.hasVectorsAlong(1); };
+    walk.whole = walk.length % walk.width == 0 && std::all_of(views.begin(), views.end(), hasVectors);
+    return walk.program("ops/resample_rows.cl", target).define("ONE_CHANNEL", walk.length == 1);
+}
+
 void launchResample(Builder& builder, const Step& step, const prim::Resample& op)
 {
     const Target& target = builder.target();
@@ -37,8 +44,12 @@ void launchResample(Builder& builder, const Step& step, const prim::Resample& op
     constexpr int worthAProgram = 1 << 13; // vectors, where programs build slowly
     const bool unrolled = !target.cpu || walk.nest.count >= worthAProgram;
     const int taps = unrolled && op.rows.taps == op.columns.taps && op.rows.taps <= 2 ? op.rows.taps : 0;
-    Launch& launch = builder.launch(walk.program("ops/resample.cl", target).define("TAPS", taps), "resample",
-                                    target.items(walk.nest.count), walk.nest, walk.length, src, layout,
+    const bool inRows = target.cpu && taps > 0;
+    auto program =
+        inRows ? programForRows(walk, epilogue.with({src}), target) : walk.program("ops/resample.cl", target);
+    const runtime::WorkSize size =
+        inRows ? runtime::WorkSize({stretched.shape[0] * stretched.shape[2]}, {1}) : target.items(walk.nest.count);
+    Launch& launch = builder.launch(program.define("TAPS", taps), "resample", size, walk.nest, walk.length, src, layout,
                                     builder.table(table), op.rows.taps, op.columns.taps, op.fill);
     appendEpilogue(builder, launch, src, epilogue, walk);
 }

@@ -1,0 +1,53 @@
+// Depthwise convolution on CPU devices: kernels/conv/depthwise_vector.cl.
+#include "base/arithmetic.hpp"
+#include "base/error.hpp"
+#include "opencl/product/depthwise.hpp"
+
+namespace cv::oclnet::opencl {
+namespace {
+
+constexpr const char* familyName = "depthwise-vector";
+
+void launchDepthwise(Builder& builder, const Fusion& fusion, const Tile& tile)
+{
+    constexpr int registersAnItem = 32; // so that a work-group's own cost is small
+    const DepthwiseJob job(builder, fusion);
+    const ConvProblem& problem = job.problem;
+    const kernel::Pixels runs = pixelsOf(problem.batch, problem.output.y, blocksOf(problem.output.x, tile.partRows));
+    const int channels = padTo(problem.outChannels, channelAlignment);
+    const int runsAnItem = blocksOf(registersAnItem, blocksOf(channels, tile.columns));
+    auto program = partProgram(builder.target(), "conv/depthwise_vector.cl", channelAlignment, problem.half, false);
+    program.define("PART_ROWS", tile.partRows).define("PART_VECTORS", tile.columns / channelAlignment);
+    program.define("WINDOW", problem.window.kernel.x).define("STRIDE", problem.window.stride.x);
+    Launch& launch =
+        builder.launch(program, "convolve", {{blocksOf(runs.count, runsAnItem)}, {1}}, job.src, job.weights,
+                       planesOf(job.src), slidingOf(problem.window), runs, problem.output.x, runsAnItem, channels);
+    appendOutput(builder, launch, job.src, job.output, problem.half);
+    launch.profile.kernel = nameOf(familyName, tile);
+}
+
+class VectorDepthwise final : public ProductMatcher
+{
+public:
+    std::vector<Candidate> candidates(const Fusion& fusion, const Network& network) const override
+    {
+        constexpr int pixels = 4;
+        const Target& target = network.target;
+        const std::optional<ConvProblem> problem = depthwiseProblem(fusion, network);
+        if (!target.cpu || !problem || !hasCommonWindow(*problem))
+            return {};
+        const int width = target.wideRegisters && problem->outChannels > channelAlignment ? 16 : 8;
+        const Tile tile{pixels, width, pixels, width, problem->taps()};
+        const std::string name = nameOf(familyName, tile);
+        return {{name,
+                 target.passMicroseconds(depthwiseBytes(*problem)),
+                 [tile](Builder& builder, const Fusion& layer) { launchDepthwise(builder, layer, tile); },
+                 {text(name, ' ', problem->half, problem->window.stride.x)}}};
+    }
+};
+
+} // namespace
+
+OCLNET_FAMILY(depthwise_vector, VectorDepthwise())
+
+} // namespace cv::oclnet::opencl
