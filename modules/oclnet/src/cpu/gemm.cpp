@@ -11,7 +11,7 @@ namespace cv::oclnet::cpu {
 namespace {
 
 /// A panel of A of this depth stays in the first cache, and a block of B of this size in the second.
-constexpr int blockDepth = 512, blockFloats = 48 * 1024, maxBlockColumns = 512;
+constexpr int blockDepth = 512, blockFloats = 48 * 1024, maxBlockColumns = 1024;
 
 constexpr float zeros[4 * panelRows] = {};
 
