@@ -126,6 +126,9 @@ TEST_F(Tasks, depthTcMonoDepth)
 {
     const Ptr<DepthEstimator> estimator =
         DepthEstimator::create(load("tcmonodepth/tcmonodepth_tcsmallnet_192x320.onnx", "dog.jpg"));
+    InputParams params;
+    params.swapRB = true;
+    estimator->setInputParams(params, SETTING_SWAP_RB);
     timeNetwork(*estimator);
     TEST_CYCLE() estimator->estimate(frame, result);
 }

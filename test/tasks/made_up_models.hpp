@@ -1,6 +1,7 @@
 // Models whose outputs are known, for what the tasks make of them.
 #pragma once
 
+#include "graph/metadata.hpp"
 #include "net/net_impl.hpp"
 #include "support/device.hpp"
 
@@ -68,6 +69,15 @@ public:
     MadeUpModel& gives(const std::string& name, graph::ValueId value)
     {
         graph.addOutput(name, value);
+        return *this;
+    }
+
+    /// As the tasks that give maps need it.
+    MadeUpModel& statesItsPixels()
+    {
+        const graph::metadata::Writer writer(graph, graph::metadata::ownFile);
+        writer.set(graph::metadata::rgb, 0);
+        writer.setList(graph::metadata::scale, {1});
         return *this;
     }
 

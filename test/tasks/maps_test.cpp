@@ -27,6 +27,11 @@ Mat enlarged(const Mat& plane, int interpolation = INTER_LINEAR)
     return result;
 }
 
+MadeUpModel smallModel()
+{
+    return MadeUpModel({16, 8}).statesItsPixels();
+}
+
 class KernelMaps : public testing::TestWithParam<int>
 {
 protected:
@@ -47,7 +52,7 @@ protected:
         return map;
     }
 
-    MadeUpModel model{{16, 8}};
+    MadeUpModel model = smallModel();
     Mat frame = noise({frameSize.height, frameSize.width}, 0, 256, CV_8UC3);
     const Rect left{0, 0, 20, 20}, right{20, 0, 20, 20};
 };
@@ -71,9 +76,9 @@ TEST_P(KernelMaps, LogitsGoThroughASigmoidAndOtherValuesAreNoMatte)
     Mat odds;
     exp(-enlarged(planeOf(logits, 0)), odds);
     EXPECT_LT(norm(segmented(segmenterOf(model.linear(logits))), Mat(1 / (1 + odds)), NORM_INF), 1e-5);
-    model = MadeUpModel({16, 8});
+    model = smallModel();
     EXPECT_LT(norm(segmented(segmenterOf(model.linear(shares))), enlarged(planeOf(shares, 0)), NORM_INF), 1e-5);
-    model = MadeUpModel({16, 8});
+    model = smallModel();
     EXPECT_TRUE(refusedWith([&] { segmented(segmenterOf(model.decoded(logits))); }, {"\"map\"", "matte from 0 to 1"}));
 }
 
@@ -211,7 +216,7 @@ TEST(Segmenter, AdvancesARecurrentModelOnceForEachFrame)
 {
     for (const int backend : backends())
     {
-        MadeUpModel model({16, 8});
+        MadeUpModel model = smallModel();
         const graph::ValueId before = model.graph.addInput("r1i", graph::Shape{1, 1, 4, 8});
         const graph::ValueId after =
             model.add(graph::Binary{}, {before, model.decoded(Mat({1, 1, 4, 8}, CV_32F, Scalar(0.125)))});
@@ -230,7 +235,7 @@ TEST(Segmenter, AdvancesARecurrentModelOnceForEachFrame)
 TEST(Segmenter, BlursWithoutLeavingTheDeviceOnceWarm)
 {
     SKIP_WITHOUT_OPENCL();
-    MadeUpModel model({16, 8});
+    MadeUpModel model = smallModel();
     const Ptr<Segmenter> segmenter =
         Segmenter::create(model.gives("map", model.decoded(noise({1, 1, 4, 8}, 0, 1))).on(BACKEND_OPENCL));
     UMat frame, result;

@@ -165,6 +165,39 @@ TEST_F(Settings, AreDemandedForAClassifierFromPyTorch)
     EXPECT_EQ(task->classify(frame).size(), 2u);
 }
 
+TEST_F(Settings, AreDemandedForAMap)
+{
+    model = MadeUpModel({4, 2});
+    model.gives("map", model.decoded(tensorWith({1, 1, 2, 4}, {})));
+    Mat map;
+    const Ptr<Segmenter> segmenter = Segmenter::create(model.on(BACKEND_CPU));
+    const auto segment = [&] { segmenter->segment(frame, map); };
+    EXPECT_TRUE(refusedWith(segment, {"--order rgb", "--std 255"}));
+    segmenter->setInputParams(InputParams(), SETTING_SWAP_RB);
+    EXPECT_TRUE(refusedWith(segment, {"needs --std 255"}));
+    segmenter->setInputParams(InputParams(), SETTING_SCALE);
+    EXPECT_TRUE(refusedWith(segment, {"needs --order rgb"}));
+    segmenter->setInputParams(InputParams(), SETTING_SCALE | SETTING_SWAP_RB);
+    segment();
+    EXPECT_EQ(map.size(), frame.size());
+}
+
+TEST_F(Settings, NeedNoRangeForAModelThatScalesItsInput)
+{
+    model = MadeUpModel({4, 2});
+    const graph::ValueId scaled = model.add(graph::Binary{graph::BinaryKind::Div},
+                                            {model.x, model.graph.addConstant(graph::Tensor::ofFloats({}, {255}))});
+    model.gives("map", model.add(graph::Reduce{graph::ReduceKind::Max},
+                                 {scaled, model.graph.addConstant(graph::Tensor::ofInts({1}, {1}))}));
+    const Mat white(2, 4, CV_8UC3, Scalar::all(255));
+    Mat depth;
+    const Ptr<DepthEstimator> estimator = DepthEstimator::create(model.on(BACKEND_CPU));
+    EXPECT_TRUE(refusedWith([&] { estimator->estimate(white, depth); }, {"needs --order rgb ("}));
+    estimator->setInputParams(InputParams(), SETTING_SWAP_RB);
+    estimator->estimate(white, depth);
+    EXPECT_FLOAT_EQ(depth.at<float>(0, 0), 1);
+}
+
 TEST_F(Settings, OfUltralyticsHaveNamesAsPythonWritesThem)
 {
     importers::describeFromUltralytics(

@@ -55,7 +55,7 @@ protected:
         const graph::ValueId weights = model.graph.addConstant(graph::Tensor::ofFloats({1, 3, 1, 1}, {1, 0, 0}));
         model.gives("map", model.add(graph::Binary{graph::BinaryKind::Sub},
                                      {model.add(graph::Conv(), {model.x, weights}), mean}));
-        return DepthEstimator::create(model.on(GetParam()));
+        return DepthEstimator::create(model.statesItsPixels().on(GetParam()));
     }
 
     static Mat expectedOf(const Mat& frame)

@@ -21,6 +21,8 @@ drawDepth(depth, colours);
 The model gives a map of one channel and any size, which is enlarged to the frame by linear interpolation, with a
 letterbox undone. The values stay the model's own. For most models they are relative, and rise towards the camera.
 
+A model is refused unless its files, or setInputParams(), give the order of its colours and their range.
+
 A call from a UMat into a reused UMat stays on the device and does not wait for it. See checkResults() for its errors.
 */
 class CV_EXPORTS_W DepthEstimator : public FrameTask

@@ -13,6 +13,10 @@ namespace oclnet {
 
 @code
 Ptr<Segmenter> segmenter = Segmenter::create(readNet("selfie_segmentation.onnx"));
+InputParams input;
+input.swapRB = true;
+input.scale = 1 / 255.;
+segmenter->setInputParams(input, SETTING_SWAP_RB | SETTING_SCALE);
 UMat blurred;
 segmenter->blurBackground(frame, blurred);
 @endcode
@@ -21,6 +25,8 @@ The model gives a map of any size, channels first or last. One channel is a matt
 holds logits. Several channels are a score for each class, of which class 0 is the background. Integers are the
 classes' numbers. The map is enlarged to the frame by linear interpolation, with a letterbox undone. Each call runs the
 net once, and advances the state of a recurrent model.
+
+A model is refused unless its files, or setInputParams(), give the order of its colours and their range.
 
 A call from a UMat into a reused UMat stays on the device and does not wait for it. See checkResults() for its errors.
 */

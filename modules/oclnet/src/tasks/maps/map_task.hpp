@@ -4,6 +4,7 @@
 #include "runtime/submission.hpp"
 #include "tasks/base/task_base.hpp"
 #include "tasks/maps/map_pixels.hpp"
+#include "tasks/maps/pixel_format.hpp"
 
 namespace cv::oclnet::tasks {
 
@@ -74,6 +75,7 @@ private:
     {
         if (!map_)
             map_ = findMap(this->taskNet(), wanted_, input.params.size, ofValues_);
+        requirePixelFormat(this->taskNet(), input);
         return {map_->name};
     }
 
