@@ -27,9 +27,9 @@ Ptr<Upscaler> loadUpscaler(const ModelOptions& model, const InputOptions& input,
 
     if (options.preEnlargement > 0)
         upscaler->setPreEnlargement(options.preEnlargement, options.nearest ? INTER_NEAREST : INTER_CUBIC);
-    if (upscaler->getScale() == 1 && options.scale > 1)
-        say("the model keeps the size, so bicubic enlarges its result; if it expects an enlarged picture, as SRCNN, "
-            "VDSR and waifu2x's scale2.0x do, add --pre-enlarge");
+    if (upscaler->getScale() == 1 && options.preEnlargement == 0 && options.scale != 1)
+        say(text("the model keeps the size", options.scale > 1 ? ", so bicubic enlarges its result" : "",
+                 "; if it expects an enlarged picture, as SRCNN and VDSR do, add --pre-enlarge"));
     upscaler->setScale(options.scale);
     upscaler->setMemoryBudget(static_cast<size_t>(options.mebibytes) << 20);
     upscaler->setTileSize(options.tile);

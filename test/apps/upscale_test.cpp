@@ -89,13 +89,13 @@ TEST_F(Command, UpscaleReproducesWaifu2x)
 {
     const std::string packed = dataPath("models/waifu2x-vgg7/scale2.0x_model.json.gz");
     SKIP_WITHOUT(packed);
-    ASSERT_EQ(0, std::system(text("gzip -dc '", packed, "' >'", path("scale2.0x.json"), "'").c_str()));
+    ASSERT_EQ(0, std::system(text("gzip -dc '", packed, "' >'", path("renamed.json"), "'").c_str()));
     const Mat kitten = imread(dataPath("models/images/kitten_224.png"));
     Mat half;
     resize(kitten, half, kitten.size() / 2, 0, 0, INTER_AREA);
     imwrite(path("half.png"), half);
-    for (const auto& [model, psnr] : {std::pair(path("scale2.0x.json"), 30.63),
-                                      {dataPath("models/waifu2x-upconv7/scale2.0x_model.prototxt"), 30.68}})
+    for (const auto& [model, psnr] :
+         {std::pair(path("renamed.json"), 30.63), {dataPath("models/waifu2x-upconv7/scale2.0x_model.prototxt"), 30.68}})
     {
         ASSERT_TRUE(oclnet("upscale half.png -o out.png --backend cpu --model '" + model + "'").ended(0));
         EXPECT_NEAR(psnr, PSNR(kitten, imread(path("out.png"))), 0.05) << model;

@@ -380,6 +380,17 @@ TEST(KernelUpscaler, EnlargesBeforeOrAfterANetThatKeepsTheSize)
     }
 }
 
+TEST(Upscaler, TellsANamelessWaifu2xScaleModelFromANoiseModel)
+{
+    const auto scaleOf = [](const std::string& taps) {
+        const std::string json =
+            R"([{"nInputPlane": 1, "nOutputPlane": 1, "kW": 3, "kH": 1, "bias": [0], "weight": [[[)" + taps + "]]]}]";
+        return Upscaler::create(readNet(std::vector<uchar>(json.begin(), json.end())))->getScale();
+    };
+    EXPECT_EQ(scaleOf("[0.25, 0.5, 0.25]"), 2);
+    EXPECT_EQ(scaleOf("[0.01, 0.98, 0.01]"), 1);
+}
+
 TEST(KernelUpscaler, SkipsUnchangedTilesWithTheSameResult)
 {
     for (const int backend : backends())

@@ -80,8 +80,7 @@ public:
 
     /** @brief Enlarges the picture before each pass, for a net that only adds the detail, such as SRCNN or VDSR.
 
-    A waifu2x model that expects it gets 2 and INTER_NEAREST by itself, if its file says so or has `scale2.0x` in its
-    name. The older ones tell only by the name, so they need this call when they are renamed or read from memory.
+    A waifu2x model that expects it gets 2 and INTER_NEAREST by itself.
 
     @param factor From 1, for none, to 16.
     @param interpolation INTER_NEAREST or INTER_CUBIC.

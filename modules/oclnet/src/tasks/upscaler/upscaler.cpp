@@ -5,17 +5,15 @@
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
 #include "runtime/buffer.hpp"
+#include "tasks/upscaler/pre_enlargement.hpp"
 #include "tasks/upscaler/result_range.hpp"
 #include "tasks/upscaler/route.hpp"
 
-#include <filesystem>
 #include <opencv2/oclnet/upscaler.hpp>
 
 namespace cv::oclnet {
 namespace upscaler {
 namespace {
-
-constexpr int maxEnlargement = 16;
 
 struct Settings
 {
@@ -47,17 +45,6 @@ Ptr<Net> builtInNet()
 {
     const std::string_view bytes = embeddedModelFiles().at("upscale2x.onnx");
     return readNet(std::vector<uchar>(bytes.begin(), bytes.end()));
-}
-
-/// What waifu2x's models expect by nearest neighbour. In their Caffe and ONNX forms, only the file's name tells.
-int expectedEnlargement(const graph::Graph& graph, const Geometry& geometry)
-{
-    const auto enlarged = graph.metadata.find(graph::metadata::enlargedInput);
-    const auto factor = graph.metadata.find(graph::metadata::scaleFactor);
-    if (enlarged != graph.metadata.end() && factor != graph.metadata.end())
-        return enlarged->second == 0 ? 1 : cvRound(std::clamp<double>(factor->second, 1, maxEnlargement));
-    const std::string name = std::filesystem::path(graph.source).filename().string();
-    return geometry.scale == 1 && name.find("scale2.0x") != std::string::npos ? 2 : 1;
 }
 
 void assumeRgbIfUnstated(const tasks::TaskNet& task)
@@ -102,7 +89,7 @@ public:
           mayDifferInRange_(!isBuiltIn && !net_.graph().format.empty() &&
                             !graph::metadata::find(net_.graph(), graph::metadata::scaleFactor))
     {
-        settings_.enlargement = expectedEnlargement(net_.graph(), geometry_);
+        settings_.enlargement = expectedEnlargement(net_, geometry_);
         assumeRgbIfUnstated(net_);
     }
 
