@@ -21,6 +21,10 @@ endif()
 
 # The hot loops are vectorised by hand, so -O3 would only lengthen the build.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# A parent project with no build type gets no optimisation from CMake, and the CPU path is useless without.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT MSVC)
+    string(PREPEND CMAKE_CXX_FLAGS "-O2 ") # first, so that a level which the parent asks for wins
+endif()
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -127,8 +127,9 @@ check_fetch() {
     build_consumer -DOCLNET_URL="$1" -DOCLNET_COMMIT="$2" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
     local command
     command=$(grep '"command".*consumer/main.cpp' "$work/build/compile_commands.json")
-    [[ $command != *-Wall* && $command != *++17* && $command != *oclnet/src* && $command != *CVAPI* ]] ||
-        fail "oclnet's flags reach the parent: $command"
+    [[ $command != *-Wall* && $command != *++17* && $command != *oclnet/src* && $command != *CVAPI* &&
+        $command != *" -O2 "* ]] || fail "oclnet's flags reach the parent: $command"
+    grep -q '"command".* -O2 .*src/cpu/gemm.cpp' "$work/build/compile_commands.json" || fail "oclnet is not optimised"
     grep -qx 'CMAKE_BUILD_TYPE:STRING=' "$work/build/CMakeCache.txt" || fail "the parent's build type was set"
     ! grep -E '^(BUILD_SHARED_LIBS|CPACK_|CMAKE_INSTALL_LIBDIR)' "$work/build/CMakeCache.txt" || fail "cache entries"
     [[ ! -e $work/build/bin && ! -e $work/build/lib ]] || fail "there are new folders in the parent's build"
