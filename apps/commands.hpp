@@ -14,7 +14,8 @@ namespace cv::oclnet::app {
 struct ModelOptions
 {
     std::string path, weights;
-    std::string device = "auto", backend = "auto", precision = "fp32";
+    std::string device = "auto", backend = "auto";
+    std::string precision;                                           ///< empty: the model's own
     std::vector<std::string> singleLayers;                           ///< that stay in fp32
     std::vector<std::pair<std::string, std::vector<double>>> values; ///< of inputs
     std::vector<std::pair<std::string, std::string>> states;         ///< each output, and the input that it goes into

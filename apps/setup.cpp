@@ -75,7 +75,8 @@ void applyModelOptions(const ModelOptions& options, Net& net)
     net.setBackend(options.backend == "cpu"      ? BACKEND_CPU
                    : options.backend == "opencl" ? BACKEND_OPENCL
                                                  : BACKEND_AUTO);
-    net.setPrecision(options.precision == "fp16" ? PRECISION_FP16 : PRECISION_FP32);
+    if (!options.precision.empty())
+        net.setPrecision(options.precision == "fp16" ? PRECISION_FP16 : PRECISION_FP32);
     for (const std::string& layer : options.singleLayers)
         net.setLayerPrecision(layer, PRECISION_FP32);
     for (const auto& [output, input] : options.states)

@@ -1,5 +1,6 @@
 // Tracks, segment and depth, and the settings that inspect shows.
 #include "apps/command.hpp"
+#include "support/device.hpp"
 
 namespace cv::oclnet::test {
 namespace {
@@ -56,6 +57,20 @@ TEST_F(TaskCommand, DepthSpreadsTheModelsValuesOverTheGreys)
 {
     EXPECT_EQ(written("depth", "--backend cpu --map --std 2"), std::pair(Scalar(255), Scalar(0)));
     EXPECT_TRUE(oclnet("depth in.png --backend cpu --model map.yml --std 2 --json").ended(0, {R"("highest":127.5)"}));
+}
+
+TEST_F(TaskCommand, ASavedNetKeepsItsPrecisionUnlessAFlagGivesOne)
+{
+    SKIP_WITHOUT_OPENCL();
+    const Ptr<Net> net = readNet(path("map.yml"));
+    net->setPrecision(PRECISION_FP16);
+    net->save(path("map.yml"));
+    for (const auto& [flag, precision] : {std::pair("", ", fp16"), {"--precision fp32", ", fp32"}})
+    {
+        const Outcome outcome = oclnet(text("depth in.png --model map.yml --json ", flag));
+        EXPECT_TRUE(outcome.ended(0));
+        EXPECT_NE(outcome.err.find(precision), std::string::npos) << outcome.err;
+    }
 }
 
 TEST_F(TaskCommand, DetectTracksAnObjectThroughAGapAndFiltersClasses)
