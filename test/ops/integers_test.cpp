@@ -1,4 +1,5 @@
 // Integers that floats cannot hold.
+#include "support/environment.hpp"
 #include "support/reference.hpp"
 #include "support/targets.hpp"
 
@@ -92,6 +93,62 @@ TEST(WholeNumbers, AConvolutionOfWholeNumbersIsExact)
                   reference::conv(conv, x, weights, {}));
     result.graph.nodes.back().precision = PrecisionHint::Single;
     check(result);
+}
+
+/// Bytes of 200 and more, less a zero point, as the importer writes the factors of ConvInteger and MatMulInteger.
+class ByteProduct
+{
+public:
+    ValueId factor(const Tensor& bytes, bool isConstant)
+    {
+        const ValueId x = isConstant ? result.constant(bytes) : result.input(bytes);
+        if (!isConstant)
+            result.graph.inputs.back().bytes = ByteKind::Unsigned;
+        return result.node(Dequantize{}, {x, noValue, result.constant(Tensor::ofInts({}, {zero}))});
+    }
+
+    /// `a` has a row of `depth` bytes for each row of the result, and `b` one for each column.
+    void expect(const Op& op, const std::vector<ValueId>& factors, const Tensor& a, const Tensor& b, const Shape& shape)
+    {
+        const size_t first = result.graph.nodes.size(), rows = a.shape()[0], columns = b.shape()[0];
+        const size_t depth = a.size() / rows;
+        Integers sums(rows * columns);
+        for (size_t at = 0; at < sums.size(); ++at)
+            for (size_t k = 0; k < depth; ++k)
+                sums[at] += (a.ints()[at / columns * depth + k] - zero) * (b.ints()[at % columns * depth + k] - zero);
+        const ValueId rounded = result.node(Unary{UnaryKind::Round}, {result.node(op, factors)});
+        result.expect(result.node(Cast{DataType::Int, 32}, {rounded}), Tensor::ofInts(shape, sums));
+        for (size_t node = first; node < result.graph.nodes.size(); ++node)
+            result.graph.nodes[node].precision = PrecisionHint::Single;
+    }
+
+    Tensor bytes(const Shape& shape) { return random_.ints(shape, 200, 255); }
+
+    Case result = exactly("sums of bytes");
+
+private:
+    static constexpr int zero = 3;
+    Random random_{1};
+};
+
+TEST(WholeNumbers, SumsOfBytesAreExactBeyondWhatFloatsHold)
+{
+    ByteProduct test;
+    const Tensor map = test.bytes({2, 128, 3, 3}), filters = test.bytes({3, 128, 3, 3});
+    test.expect(Conv{{{3, 3}}}, {test.factor(map, false), test.factor(filters, true)}, map, filters, {2, 3, 1, 1});
+    const Tensor a = test.bytes({2, 5000}), b = test.bytes({3, 5000});
+    for (const bool constantA : {false, true})
+        for (const bool constantB : {false, true})
+            test.expect(MatMul{false, true}, {test.factor(a, constantA), test.factor(b, constantB)}, a, b, {2, 3});
+    check(test.result);
+}
+
+TEST(WholeNumbers, SumsOfBytesThatMayNotBeExactAreRefused)
+{
+    ByteProduct test;
+    const Tensor a = test.bytes({1, 40000});
+    test.expect(MatMul{false, true}, {test.factor(a, false), test.factor(a, false)}, a, a, {1, 1});
+    EXPECT_TRUE(refusedWith([&] { lower(test.result.graph, test.result.inputs); }, {"node", "exactly"}));
 }
 
 } // namespace

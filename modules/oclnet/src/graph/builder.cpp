@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "graph/fold.hpp"
+#include "graph/whole_weights.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -392,6 +393,10 @@ ValueId Builder::matMul(ValueId a, ValueId b)
     result.back() = shape(b).back();
     constexpr int productsForAnElement = 16; // about what writing one costs
     const int64_t cost = int64_t{elementCount(result)} * (1 + shape(a).back() / productsForAnElement);
+    // Sums of bytes may outgrow floats. As a step, they are made exact along with the other integers.
+    const auto isWhole = [&](ValueId x) { return constant(x) && areWholeNumbers(constant(x)); };
+    if (precision_ == PrecisionHint::Single && isWhole(a) && isWhole(b))
+        return step(prim::MatMul{}, {a, b}, result);
     const ValueId folded =
         tryFold("product", {a, b}, cost, [&](const auto& known) { return fold::matMul(known[0], known[1], result); });
     return folded != noValue ? folded : step(prim::MatMul{}, {a, b}, result);

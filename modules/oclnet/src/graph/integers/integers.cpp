@@ -1,7 +1,8 @@
 #include "graph/integers/integers.hpp"
 
 #include "base/error.hpp"
-#include "graph/integers/wide_builder.hpp"
+#include "graph/integers/byte_products.hpp"
+#include "graph/whole_weights.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -41,6 +42,29 @@ std::optional<Kind> wideKind(BinaryKind kind)
     return std::nullopt;
 }
 
+const Term* onlyTerm(const Step* step)
+{
+    return step && step->is<prim::Elementwise>() && step->epilogue.size() == 1 ? step->epilogue.terms.data() : nullptr;
+}
+
+bool isUnary(const Step* step, UnaryKind kind)
+{
+    const Term* term = onlyTerm(step);
+    return term && term->unary() && term->unary()->kind == kind;
+}
+
+bool isBinary(const Step* step, BinaryKind kind)
+{
+    const Term* term = onlyTerm(step);
+    return term && !term->unary() && std::get<Binary>(term->function).kind == kind;
+}
+
+Interval spanOf(const Tensor& floats)
+{
+    const auto [low, high] = std::minmax_element(floats.floats().begin(), floats.floats().end());
+    return {*low, *high};
+}
+
 /// A value of the schedule as it was lowered, in the forms that have been needed so far.
 struct Forms
 {
@@ -48,6 +72,7 @@ struct Forms
     ValueId floats = noValue, wide = noValue;
     bool fromFloats = false; ///< it was cut from floats, which hold it exactly however large it is
     bool wraps = false;      ///< with fromFloats: its type has 32 bits, so nobody expects more
+    const Step* source = nullptr;
 };
 
 class Settler
@@ -79,11 +104,14 @@ public:
             inputs.push_back(interval(input));
         const ValueId x = step.inputs[0], y = step.outputs[0];
         forms_[y].interval = intervalOf(step, inputs, old_[x].shape, builder_.size(step.inputs.back()));
+        forms_[y].source = &step;
         if (step.is<prim::TopK>())
             forms_[step.outputs[1]].interval = {0, old_[x].shape[std::get<prim::TopK>(step.op).axis] - 1.};
 
         if (const auto* wrap = std::get_if<prim::Integer>(&step.op))
             settleWrap(wrap->kind, x, y);
+        else if (const std::optional<ValueId> sums = largeSums(step))
+            setWide(y, *sums);
         else if (!isInt(y) || (!step.is<prim::Elementwise>() && staysExact(step)))
             keep(step);
         else if (step.is<prim::Elementwise>() && step.epilogue.terms[0].unary())
@@ -168,6 +196,56 @@ private:
         for (const ValueId output : step.outputs)
             forms_[output].floats = output;
         builder_.append(std::move(step));
+    }
+
+    /// Open, unless x holds whole numbers: integers that have been moved, and have had a zero point taken off.
+    Interval wholeInterval(ValueId x, bool mayShift = true)
+    {
+        while (!isInt(x) && forms_[x].source && forms_[x].source->isView())
+            x = forms_[x].source->inputs[0];
+        if (isInt(x))
+            return interval(x);
+        if (const Tensor& known = old_[x].constant)
+            return known.size() > 0 && areWholeNumbers(known) ? spanOf(known) : Interval();
+        const Step* step = forms_[x].source;
+        if (!mayShift || !isBinary(step, BinaryKind::Sub))
+            return {};
+        const Term& term = step->epilogue.terms[0];
+        const Interval a = wholeInterval(step->inputs[term.a], false), b = wholeInterval(step->inputs[term.b], false);
+        return {a.low - b.high, a.high - b.low};
+    }
+
+    /// For a step that makes integers of a product of bytes, as ConvInteger and MatMulInteger end. None for any other,
+    /// and where floats hold every sum.
+    std::optional<ValueId> largeSums(const Step& step)
+    {
+        const ValueId x = step.inputs[0], y = step.outputs[0];
+        if (isInt(x) || !isInt(y) || !isUnary(&step, UnaryKind::Truncate) ||
+            !isUnary(forms_[x].source, UnaryKind::Round))
+            return std::nullopt;
+        const Step* product = forms_[forms_[x].source->inputs[0]].source;
+        while (product && product->is<prim::Reshape>())
+            product = forms_[product->inputs[0]].source;
+        if (!product || !(product->is<prim::Conv>() || product->is<prim::MatMul>()))
+            return std::nullopt;
+
+        std::vector<ValueId> factors;
+        std::vector<double> magnitudes;
+        for (const ValueId input : product->inputs)
+        {
+            const Interval range = wholeInterval(input);
+            if (!range.liesIn(byteFactors))
+                return std::nullopt;
+            factors.push_back(floats(input));
+            magnitudes.push_back(range.magnitude());
+        }
+        const auto* conv = std::get_if<prim::Conv>(&product->op);
+        const std::optional<double> gain = conv ? gainOf(*conv) : old_[product->inputs[0]].shape.back() * magnitudes[1];
+        if (!gain || magnitudes[0] * *gain <= maxExactInteger)
+            return std::nullopt;
+        forms_[y].interval = Interval::around(magnitudes[0] * *gain);
+        return builder_.move(prim::Reshape{}, {multiplyByDigits(builder_, *product, factors, magnitudes[0], *gain)},
+                             old_[y].shape);
     }
 
     void settleWrap(Kind kind, ValueId x, ValueId y)
