@@ -227,8 +227,27 @@ TEST(SavedSchema, VersionOneKeepsTheKeysOfEveryOperation)
 
 TEST(SavedSchema, DeepNestingIsRefusedInEachSyntax)
 {
+    const ScratchFolder folder;
     for (const std::string& content : deeplyNestedNets(100000))
-        EXPECT_TRUE(refusedWith([&] { importBytes(content, ""); }, {"nested"})) << content.substr(0, 100);
+    {
+        SCOPED_TRACE(content.substr(0, 100));
+        EXPECT_TRUE(refusedWith([&] { importBytes(content, ""); }, {"nested"}));
+        EXPECT_TRUE(refusedWith([&] { Algorithm::loadFromString<Net>(content); }, {"nested"}));
+        EXPECT_TRUE(refusedWith([&] { Algorithm::load<Net>(folder.write("net.yml", content)); }, {"nested"}));
+    }
+}
+
+TEST(SavedSchema, ANetAmongOtherThingsIsLoadedByItsName)
+{
+    const ScratchFolder folder;
+    const std::string path = (folder.path() / "all.yml.gz").string();
+    FileStorage storage(path, FileStorage::WRITE);
+    storage << "camera" << 2;
+    storage.startWriteStruct("detector", FileNode::MAP);
+    Algorithm::loadFromString<Net>(versionOne)->write(storage);
+    storage.release();
+    EXPECT_EQ(Algorithm::load<Net>(path, "detector")->getPrecision(), PRECISION_FP16);
+    EXPECT_FALSE(Algorithm::load<Net>(path, "classifier"));
 }
 
 TEST(SavedSchema, WhatItDoesNotDefineIsRefusedByName)

@@ -49,7 +49,9 @@ FolderReader filesIn(const fs::path& folder)
 
 Imported importSavedNet(std::string_view content)
 {
-    const FileStorage storage = openSavedNet(content);
+    if (content.find("format_version") == std::string_view::npos)
+        fail("is YAML, XML or JSON, but neither a net that oclnet saved nor a waifu2x model");
+    const FileStorage storage = openStorage(content);
     return {readGraph(storage.getFirstTopLevelNode()), false, storage};
 }
 

@@ -3,6 +3,8 @@
 #include "base/files.hpp"
 #include "image/blob.hpp"
 #include "image/placement.hpp"
+#include "import/common/model_file.hpp"
+#include "import/format.hpp"
 #include "import/saved/gzip.hpp"
 #include "import/saved/record.hpp"
 #include "import/saved/saved.hpp"
@@ -143,6 +145,22 @@ Ptr<Net> readNet(const String& model, const String& weights)
 Ptr<Net> readNet(const std::vector<uchar>& model, const std::vector<uchar>& weights)
 {
     return makePtr<net::NetImpl>(importers::importBytes(bytesOf(model), bytesOf(weights)));
+}
+
+Ptr<Net> loadSavedNet(const String& pathOrText, bool isText, const String& objname)
+{
+    return withPlace(isText ? "the saved net" : pathOrText, [&] {
+        std::string content = isText ? pathOrText : importers::readModelFile(std::filesystem::u8path(pathOrText));
+        if (importers::formatOf(content) == importers::Format::Gzip)
+            content = importers::gunzip(content);
+        const FileStorage storage = importers::openStorage(content);
+        const FileNode node = objname.empty() ? storage.getFirstTopLevelNode() : storage[objname];
+        if (node.empty() && !isText)
+            return Ptr<Net>();
+        const Ptr<Net> net = Net::create();
+        net->read(node);
+        return net->empty() ? Ptr<Net>() : net;
+    });
 }
 
 namespace net {

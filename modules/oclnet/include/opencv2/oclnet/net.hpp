@@ -267,7 +267,27 @@ CV_EXPORTS_W Ptr<Net> readNet(const std::vector<uchar>& model,
 
 //! @}
 
+//! @cond IGNORED
+CV_EXPORTS Ptr<Net> loadSavedNet(const String& pathOrText, bool isText, const String& objname);
+//! @endcond
+
 } // namespace oclnet
+
+//! @cond IGNORED
+// OpenCV's parsers overflow the stack on deep nesting, so these look at the text before it is parsed.
+template <>
+inline Ptr<oclnet::Net> Algorithm::load<oclnet::Net>(const String& filename, const String& objname)
+{
+    return oclnet::loadSavedNet(filename, false, objname);
+}
+
+template <>
+inline Ptr<oclnet::Net> Algorithm::loadFromString<oclnet::Net>(const String& strModel, const String& objname)
+{
+    return oclnet::loadSavedNet(strModel, true, objname);
+}
+//! @endcond
+
 } // namespace cv
 
 #endif

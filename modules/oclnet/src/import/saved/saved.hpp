@@ -14,7 +14,7 @@ void writeGraph(FileStorage& storage, const graph::Graph& graph);
 /// Reads those two keys of `map`, and leaves any others to the caller.
 graph::Graph readGraph(const FileNode& map);
 
-/// Parses YAML, XML or JSON. readGraph takes its first node.
-FileStorage openSavedNet(std::string_view content);
+/// Parses YAML, XML or JSON, unless it is nested too deeply for that.
+FileStorage openStorage(std::string_view content);
 
 } // namespace cv::oclnet::importers

@@ -7,11 +7,9 @@
 
 namespace cv::oclnet::importers {
 
-FileStorage openSavedNet(std::string_view content)
+FileStorage openStorage(std::string_view content)
 {
     content = trimmed(withoutByteOrderMark(content));
-    if (content.find("format_version") == std::string_view::npos)
-        fail("is YAML, XML or JSON, but neither a net that oclnet saved nor a waifu2x model");
     saved::checkNesting(content);
     try
     {
