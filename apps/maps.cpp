@@ -102,7 +102,9 @@ void changeBackgrounds(Media& media, Segmenter& segmenter, const FrameWork& work
         segmenter.checkResults(false);
         return sink(index, frame, result);
     };
-    media.finish(runPipeline(media.source(), checkedWork, checkedSink, media.pipelineParams()));
+    const PipelineStats stats = runPipeline(media.source(), checkedWork, checkedSink, media.pipelineParams());
+    segmenter.checkResults();
+    media.finish(stats);
 }
 
 } // namespace

@@ -115,7 +115,9 @@ void upscale(const ModelOptions& model, const InputOptions& input, const MediaOp
         upscaler->upscale(frame, result);
         upscaler->checkResults(false);
     };
-    media.finish(runPipeline(media.source(), work, deliver, media.pipelineParams()));
+    const PipelineStats stats = runPipeline(media.source(), work, deliver, media.pipelineParams());
+    upscaler->checkResults();
+    media.finish(stats);
 }
 
 } // namespace cv::oclnet::app

@@ -57,6 +57,7 @@ void run(Upscaler& upscaler, const Ends& ends, const PipelineParams& params)
     };
     const bool onDevice = upscaler.getNet()->getActiveBackend() == BACKEND_OPENCL;
     tasks::runPipelineOn(onDevice ? runtime::Device::current() : nullptr, std::cref(ends), work, sink, params);
+    upscaler.checkResults();
 }
 
 template <class Task>

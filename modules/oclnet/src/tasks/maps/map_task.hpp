@@ -68,7 +68,9 @@ private:
             checkResults(false);
             return map;
         };
-        return this->runHalves(streams, sink, batching, enlarge, checked);
+        std::vector<PipelineStats> stats = this->runHalves(streams, sink, batching, enlarge, checked);
+        checkResults(true); // the checks above do not wait, and no later call may come
+        return stats;
     }
 
     std::vector<String> prepare(const SettledInput& input) final
