@@ -55,6 +55,8 @@ TEST(LabelFiles, LoadInEachOfTheirForms)
              "| id | name |\n|---|---|\n| 0 | tench |\n| 1 | traffic light |\n",
              "# classes\n\ntench\n# of the road\ntraffic light\n",
              "\"tench\",\n\"traffic light\",\n",
+             "id,name,note\r\n0,tench,\"a fish,\r\n\r\n2,\"\"or\"\" so\"\r\n1,traffic light,\"red,\ngreen\"",
+             "names:\r  0: tench\r  1: traffic light\r",
              "0: tench\n1: traffic light\n",
              "0. tench\n1. traffic light\n",
              "0 - tench\n1 - traffic light\n",
@@ -100,6 +102,7 @@ TEST(LabelFiles, KeepWhatIsInQuotes)
     EXPECT_EQ(labelsIn("names:\n  0: 'gate #1'\n  1: 'men''s shoe, left'\n  2: \"caf\\xE9\"\n  3: 007\n  4: no\n"),
               (Labels{"gate #1", "men's shoe, left", "café", "007", "no"}));
     EXPECT_EQ(labelsIn("0;\"5\"\" disk; old\"\n1;'s-Hertogenbosch\n"), (Labels{"5\" disk; old", "'s-Hertogenbosch"}));
+    EXPECT_EQ(labelsIn("0,\"\n1,7\" disk\n2,b\n"), (Labels{"\"", "7\" disk", "b"}));
     EXPECT_EQ(labelsIn("#\n\"\n'\n,\n:\n"), (Labels{"#", "\"", "'", ",", ":"}));
 }
 
@@ -120,6 +123,8 @@ TEST(LabelFiles, AreRefusedWithTheCause)
         {"0,1,dog\n1,0,cat\n", "columns 1 and 2"},
         {"Nr;Farbe;Tier\n0;rot;Hund\n1;rot;Katze\n", "\"Farbe\" or \"Tier\""},
         {"NaN,cat\n1,dog\n2,cow\n", "line 1"},
+        {"id,name\n0,cat\n1,\"hot\ndog\"\n", "line 3: the name"},
+        {"id,name\n0,\n1,\n", "no labels"},
         {"0 cat\n0 dog\n", "class 0"},
         {"0 cat\n1 dog\ncow\n", "line 3"},
         {"0 cat\n2000000000 dog\n", "2000000000"},

@@ -131,7 +131,10 @@ std::optional<Labels> labelsInDocument(std::string_view content)
         return std::nullopt;
     try
     {
-        const std::vector<YAML::Node> documents = YAML::LoadAll(std::string(content));
+        std::string yaml(content);
+        if (yaml.find('\n') == std::string::npos) // yaml-cpp takes no lone CR for the end of a line
+            std::replace(yaml.begin(), yaml.end(), '\r', '\n');
+        const std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
         if (documents.size() != 1)
             fail("starts like JSON or YAML, but has more after the end of that");
         return fromYaml(documents.front());

@@ -116,7 +116,7 @@ std::vector<String> readLabels(const String& path)
 {
     return withPlace(path, [&] {
         tasks::Labels labels = tasks::parseLabels(importers::readModelFile(std::filesystem::u8path(path)));
-        if (labels.empty())
+        if (std::all_of(labels.begin(), labels.end(), [](const String& name) { return name.empty(); }))
             fail("has no labels");
         return labels;
     });

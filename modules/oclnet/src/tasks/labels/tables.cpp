@@ -87,6 +87,8 @@ public:
             const std::optional<int> classId = numbers != none ? row.number(numbers) : static_cast<int>(labels.size());
             if (!classId || names >= row.cells.size())
                 refuseRow(row);
+            if (row.cell(names).find_first_of("\r\n") != none)
+                fail("line ", row.line.number, ": the name ", quote(row.cell(names)), " has a line break");
             withPlace(text("line ", row.line.number),
                       [&] { setLabel(labels, *classId, firstSynonym(row.cell(names))); });
         }
@@ -198,13 +200,34 @@ std::pair<std::string, size_t> quotedStart(std::string_view text)
     return {};
 }
 
+/// A spreadsheet keeps a cell's line breaks, between quotes. Moves `line` on to the one in which its row ends.
+std::string_view rowFrom(std::vector<Line>::const_iterator& line, const std::vector<Line>& lines, char separator)
+{
+    const std::string_view first = line->text;
+    const std::string_view rest(first.data(), lines.back().text.data() + lines.back().text.size() - first.data());
+    size_t end = first.size();
+    for (size_t at = first.find(separator); at < end; at = rest.substr(0, end).find(separator, at + 1))
+    {
+        const size_t length = startsWith(rest.substr(at + 1), "\"") ? quotedStart(rest.substr(at + 1)).second : 0;
+        const std::string_view after = rest.substr(at + 1 + length, 1);
+        if (length > 0 && (after.empty() || after[0] == separator || after[0] == '\r' || after[0] == '\n'))
+            at += length;
+        for (; at >= end && &*line != &lines.back(); end = line->text.data() + line->text.size() - first.data())
+            ++line;
+    }
+    return rest.substr(0, end);
+}
+
 Rows rowsOf(const std::vector<Line>& lines, char separator)
 {
     Rows rows;
-    // A spreadsheet saves an empty row as its separators, and Markdown has a rule below the titles.
-    for (Line line : lines)
-        if (line.text.find_first_not_of(",;|:-\" \t") != none)
-            rows.push_back({line, cellsOf(line.text, separator)});
+    for (auto line = lines.begin(); line != lines.end(); ++line)
+    {
+        const Line row{line->number, rowFrom(line, lines, separator)};
+        // A spreadsheet saves an empty row as its separators, and Markdown has a rule below the titles.
+        if (row.text.find_first_not_of(",;|:-\" \t") != none)
+            rows.push_back({row, cellsOf(row.text, separator)});
+    }
     return rows;
 }
 
