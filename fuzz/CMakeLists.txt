@@ -22,6 +22,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${source_dir}/base/*.cpp ${source_di
 add_library(parsers STATIC
     ${sources} ${test_dir}/import/model_writers.cpp ${test_dir}/import/parsers.cpp ${test_dir}/import/samples.cpp)
 target_include_directories(parsers PUBLIC ${source_dir} ${test_dir} PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_precompile_headers(parsers PRIVATE <opencv2/core.hpp> <filesystem> <functional> <optional> <set> <variant>)
 target_link_libraries(parsers PUBLIC opencv_core PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 add_executable(write_seeds write_seeds.cpp)
