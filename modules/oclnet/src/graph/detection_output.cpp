@@ -1,3 +1,4 @@
+// DetectionOutput: an SSD's offsets and scores become its best boxes.
 #include "graph/ssd.hpp"
 
 #include "base/error.hpp"
@@ -25,29 +26,6 @@ struct Detection
     float score;
     Box box;
 };
-
-int sizeWithinLimit(double size)
-{
-    if (size > maxElements)
-        fail("the result is over the limit of ", maxElements, " elements");
-    return static_cast<int>(size);
-}
-
-/// The width and height of each box of a cell, in pixels.
-std::vector<std::pair<double, double>> boxSizes(const PriorBox& op)
-{
-    std::vector<std::pair<double, double>> sizes;
-    for (size_t index = 0; index < op.minSizes.size(); ++index)
-    {
-        const double side = op.minSizes[index];
-        sizes.emplace_back(side, side);
-        if (!op.maxSizes.empty())
-            sizes.emplace_back(std::sqrt(side * op.maxSizes[index]), std::sqrt(side * op.maxSizes[index]));
-        for (const double ratio : op.aspectRatios)
-            sizes.emplace_back(side * std::sqrt(ratio), side / std::sqrt(ratio));
-    }
-    return sizes;
-}
 
 Box decode(const DetectionOutput& op, const float* offsets, const float* corners, const float* variances)
 {
@@ -136,57 +114,15 @@ std::vector<Detection> detectInPicture(const DetectionOutput& op, int boxes, con
     return kept;
 }
 
+/// No more than there are scores, so it fits.
 int rowCount(const DetectionOutput& op, int pictures, int boxes)
 {
     const int labels = op.classes - (op.background >= 0 && op.background < op.classes);
-    const double found = static_cast<double>(labels) * (op.candidates < 0 ? boxes : std::min(boxes, op.candidates));
-    return sizeWithinLimit(std::max(op.keep < 0 ? found : std::min<double>(found, op.keep), 1.) * pictures);
+    const int found = labels * (op.candidates < 0 ? boxes : std::min(boxes, op.candidates));
+    return std::max(op.keep < 0 ? found : std::min(found, op.keep), 1) * pictures;
 }
 
 } // namespace
-
-Shape outputShape(const PriorBox& op, const Shape& map, const Shape& picture)
-{
-    if (map.size() != 4 || picture.size() != 4 || elementCount(map) == 0 || elementCount(picture) == 0)
-        fail("needs two NCHW inputs, not ", toString(map), " and ", toString(picture));
-    if (op.minSizes.empty() || (!op.maxSizes.empty() && op.maxSizes.size() != op.minSizes.size()))
-        fail("needs a min size or more, and a max size for each or for none");
-    if (op.variances.size() != 1 && op.variances.size() != boxValues)
-        fail("needs one variance or four, not ", op.variances.size());
-    for (const auto* values : {&op.minSizes, &op.maxSizes, &op.aspectRatios, &op.variances})
-        if (!std::all_of(values->begin(), values->end(), [](float value) { return value > 0; }))
-            fail("sizes, aspect ratios and variances must be positive");
-    if (op.pictureHeight < 0 || op.pictureWidth < 0 || op.stepY < 0 || op.stepX < 0)
-        fail("the picture's size and the steps must not be negative");
-
-    const size_t shapes = op.aspectRatios.size() + (op.maxSizes.empty() ? 1 : 2);
-    const double values = static_cast<double>(op.minSizes.size() * shapes) * map[2] * map[3] * boxValues;
-    return {1, 2, sizeWithinLimit(2 * values) / 2};
-}
-
-Tensor priorBoxes(const PriorBox& op, const Shape& map, const Shape& picture)
-{
-    const Shape shape = outputShape(op, map, picture);
-    const double height = op.pictureHeight > 0 ? op.pictureHeight : picture[2];
-    const double width = op.pictureWidth > 0 ? op.pictureWidth : picture[3];
-    const double stepY = op.stepY > 0 ? op.stepY : height / map[2], stepX = op.stepX > 0 ? op.stepX : width / map[3];
-    const auto sizes = boxSizes(op);
-
-    std::vector<float> values;
-    values.reserve(elementCount(shape));
-    for (int cell = 0; cell < map[2] * map[3]; ++cell)
-    {
-        const int row = cell / map[3], column = cell % map[3];
-        const double y = (row + double{op.offset}) * stepY, x = (column + double{op.offset}) * stepX;
-        for (const auto& [w, h] : sizes)
-            for (const double edge :
-                 {(x - w / 2) / width, (y - h / 2) / height, (x + w / 2) / width, (y + h / 2) / height})
-                values.push_back(static_cast<float>(op.clip ? std::clamp(edge, 0., 1.) : edge));
-    }
-    for (int index = 0; index < shape[2]; ++index)
-        values.push_back(op.variances[index % op.variances.size()]);
-    return Tensor::ofFloats(shape, std::move(values));
-}
 
 Shape outputShape(const DetectionOutput& op, const Shape& offsets, const Shape& scores, const Shape& priors)
 {
