@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "graph/inputs.hpp"
 #include "graph/picture_input.hpp"
+#include "graph/traversal.hpp"
 #include "graph/unrounded.hpp"
-#include "graph/walk.hpp"
 
 #include <opencv2/core.hpp>
 
@@ -207,31 +207,31 @@ struct Lowering::Impl
         for (size_t i = 0; i < own.size(); ++i)
             own[i] = values[i] ? inputs[i] : own[i];
 
-        const auto walkAt = [&](const std::vector<Shape>& shapes, const Walk* declared) {
-            auto walk = std::make_unique<Walk>(source, cache, shapes, values, true);
-            walk->visit(nodes, outputs, declared);
-            return walk;
+        const auto traverseAt = [&](const std::vector<Shape>& shapes, const Traversal* declared) {
+            auto traversal = std::make_unique<Traversal>(source, cache, shapes, values, true);
+            traversal->visit(nodes, outputs, declared);
+            return traversal;
         };
-        std::unique_ptr<Walk> declared;
+        std::unique_ptr<Traversal> declared;
         try
         {
-            declared = inputs != own ? walkAt(own, nullptr) : nullptr;
+            declared = inputs != own ? traverseAt(own, nullptr) : nullptr;
         }
         catch (const Exception&) // NOLINT(bugprone-empty-catch): failing at its own size says nothing of others
         {
         }
 
-        Walk walk(source, cache, inputs, values, request.fuse);
+        Traversal traversal(source, cache, inputs, values, request.fuse);
         if (request.frameInput)
-            walk.takeFrames(*request.frameInput, request.inputs[*request.frameInput], batch);
+            traversal.takeFrames(*request.frameInput, request.inputs[*request.frameInput], batch);
         withPlace(inputs != own ? text("made for ", listOf(own), " and given ", listOf(inputs)) : "", [&] {
-            withPlace(noteOnMissing(values, request), [&] { walk.visit(nodes, outputs, declared.get()); });
-            if (walk.hidesChange())
+            withPlace(noteOnMissing(values, request), [&] { traversal.visit(nodes, outputs, declared.get()); });
+            if (traversal.hidesChange())
                 withPlace("these have as many cells, but in other places, and the graph does not follow its input's "
                           "size. At twice the size",
-                          [&] { walkAt(fartherFrom(own, inputs), declared.get()); });
+                          [&] { traverseAt(fartherFrom(own, inputs), declared.get()); });
         });
-        return walk.finish(outputs, request.stateOutputs, reports);
+        return traversal.finish(outputs, request.stateOutputs, reports);
     }
 
     LoweredNet lower(const LoweringRequest& request, bool reports)

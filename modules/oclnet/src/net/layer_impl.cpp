@@ -5,7 +5,7 @@
 
 namespace cv::oclnet::net {
 
-graph::ValueId NodeWriter::add(graph::Op op, Values operands, const std::vector<graph::Tensor>& constants) const
+graph::ValueId LayerNodes::add(graph::Op op, Values operands, const std::vector<graph::Tensor>& constants) const
 {
     for (const graph::Tensor& constant : constants)
         operands.push_back(constant ? graph.addConstant(constant) : graph::noValue);

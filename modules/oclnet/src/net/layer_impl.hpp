@@ -11,7 +11,7 @@ namespace cv::oclnet::net {
 using Values = std::vector<graph::ValueId>;
 
 /// Appends the nodes of one layer to a graph, all under the layer's name.
-struct NodeWriter
+struct LayerNodes
 {
     graph::Graph& graph;
     const std::string &name, &kind;
@@ -27,7 +27,7 @@ struct Recipe
 
     std::string kind;
     size_t inputCount = 1, resultCount = 1;
-    std::function<Values(const NodeWriter& nodes, const Values& inputs)> write;
+    std::function<Values(const LayerNodes& nodes, const Values& inputs)> write;
 
     void checkInputCount(size_t count) const;
     std::vector<std::string> resultNames(const std::string& layer) const;

@@ -8,7 +8,7 @@ namespace cv::oclnet {
 namespace {
 
 using graph::Tensor;
-using net::NodeWriter;
+using net::LayerNodes;
 using net::Recipe;
 using net::toTensor;
 using net::Values;
@@ -22,7 +22,7 @@ Ptr<Layer> layerOf(const Recipe& recipe)
 Ptr<Layer> singleNode(const char* kind, const graph::Op& op, const std::vector<Tensor>& constants = {},
                       size_t inputCount = 1)
 {
-    return layerOf({kind, inputCount, 1, [op, constants](const NodeWriter& nodes, const Values& inputs) {
+    return layerOf({kind, inputCount, 1, [op, constants](const LayerNodes& nodes, const Values& inputs) {
                         return Values{nodes.add(op, inputs, constants)};
                     }});
 }
@@ -69,7 +69,7 @@ std::vector<Tensor> padConstants(const graph::Pads& pads, float value)
 
 Ptr<Layer> parametricRelu(const Tensor& slopes)
 {
-    return layerOf({"activation", 1, 1, [slopes](const NodeWriter& nodes, const Values& inputs) {
+    return layerOf({"activation", 1, 1, [slopes](const LayerNodes& nodes, const Values& inputs) {
                         // To meet axis 1 at any rank, the slopes get an axis of size 1 for each axis behind it.
                         const auto behind = nodes.add(graph::ShapeOf{2}, inputs);
                         const auto ones = nodes.add(graph::Binary{graph::BinaryKind::Div}, {behind, behind});
@@ -160,7 +160,7 @@ Tensor stackKernels(InputArrayOfArrays kernels, int outputs)
     return Tensor::ofFloats({outputs, count / outputs, shape[0], shape[1]}, std::move(values));
 }
 
-graph::ValueId joinPlanes(const NodeWriter& nodes, const Values& planes)
+graph::ValueId joinPlanes(const LayerNodes& nodes, const Values& planes)
 {
     Values maps;
     for (const graph::ValueId plane : planes)
@@ -168,7 +168,7 @@ graph::ValueId joinPlanes(const NodeWriter& nodes, const Values& planes)
     return nodes.add(graph::Concat{1}, maps);
 }
 
-Values splitPlanes(const NodeWriter& nodes, graph::ValueId maps, int count)
+Values splitPlanes(const LayerNodes& nodes, graph::ValueId maps, int count)
 {
     Values planes;
     for (int index = 0; index < count; ++index)
@@ -261,7 +261,7 @@ Ptr<Layer> Layer::filterPlanes(InputArrayOfArrays kernels, InputArray bias, doub
     const graph::Extent kernel{weights.shape()[2], weights.shape()[3]};
     const graph::Pads pads{kernel.y / 2, kernel.x / 2, (kernel.y - 1) / 2, (kernel.x - 1) / 2};
     const graph::Unary leaky{graph::UnaryKind::LeakyRelu, static_cast<float>(slope)};
-    const auto write = [=](const NodeWriter& nodes, const Values& planes) {
+    const auto write = [=](const LayerNodes& nodes, const Values& planes) {
         auto maps = nodes.add(graph::Pad{graph::PadMode::Edge}, {joinPlanes(nodes, planes)}, padConstants(pads, 0));
         maps = nodes.add(graph::Conv{{kernel}}, {maps}, {weights, biases});
         return splitPlanes(nodes, nodes.add(leaky, {maps}), biases.size());

@@ -5,9 +5,9 @@
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
 #include "runtime/buffer.hpp"
+#include "tasks/upscaler/job_runner.hpp"
 #include "tasks/upscaler/pre_enlargement.hpp"
 #include "tasks/upscaler/result_range.hpp"
-#include "tasks/upscaler/route.hpp"
 
 #include <opencv2/oclnet/upscaler.hpp>
 
@@ -25,19 +25,19 @@ struct Settings
     std::optional<Vec2d> resultRange;
 };
 
-/// All that a route depends on, beside the upscaler's own settings.
+/// All that a runner depends on, beside the upscaler's own settings.
 struct Circumstances
 {
     Size size;
     int type = 0;
     InputParams params;
     int backend = 0, precision = 0;
-    RouteOptions route;
+    RunnerOptions runner;
 
     auto tied() const
     {
-        return std::tie(size, type, params.mean, params.scale, params.swapRB, backend, precision, route.device,
-                        route.copiesPicture, route.copiesResult);
+        return std::tie(size, type, params.mean, params.scale, params.swapRB, backend, precision, runner.device,
+                        runner.copiesPicture, runner.copiesResult);
     }
 };
 
@@ -109,14 +109,14 @@ public:
         const net::Array result = net::createOutputs(dst, {layout}).front();
 
         Circumstances now = circumstancesOf(job, picture, result);
-        if (!route_ || now.tied() != planned_.tied())
+        if (!runner_ || now.tied() != planned_.tied())
         {
-            route_.reset(); // first, so that the device need not hold both
+            runner_.reset(); // first, so that the device need not hold both
             setResultCoding(job.coding, now.params);
-            route_ = planRoute(net_, geometry_, job, now.route, faults_);
+            runner_ = planRunner(net_, geometry_, job, now.runner, faults_);
             planned_ = std::move(now);
         }
-        if (route_->run(picture, result))
+        if (runner_->run(picture, result))
             refuse(faults_.check(true));
         else
             faults_.end();
@@ -178,7 +178,7 @@ private:
     {
         if (fault == tasks::Fault::None)
             return;
-        route_.reset(); // or unchanged tiles would keep what is wrong
+        runner_.reset(); // or unchanged tiles would keep what is wrong
         net_.refuseNotFinite("the result");
     }
 
@@ -205,7 +205,7 @@ private:
     {
         const std::lock_guard lock(mutex_);
         if (std::exchange(settings_.*setting, value) != value)
-            route_.reset();
+            runner_.reset();
     }
 
     template <class Value>
@@ -267,11 +267,11 @@ private:
                           net_.net()->getActiveBackend(),
                           net_.net()->getPrecision(),
                           {net_.device(), settings_.memoryBudget, settings_.tileSize, settings_.blendsTiles}};
-        if (const auto& device = now.route.device)
+        if (const auto& device = now.runner.device)
         {
-            now.route.copiesResult = !runtime::livesOn(*device, result.umat());
-            now.route.copiesPicture = !runtime::livesOn(*device, picture.umat()) ||
-                                      (!now.route.copiesResult && image::overlap(picture.umat(), result.umat()));
+            now.runner.copiesResult = !runtime::livesOn(*device, result.umat());
+            now.runner.copiesPicture = !runtime::livesOn(*device, picture.umat()) ||
+                                       (!now.runner.copiesResult && image::overlap(picture.umat(), result.umat()));
         }
         return now;
     }
@@ -285,7 +285,7 @@ private:
     tasks::FaultFlag faults_;
     Settings settings_;
     Circumstances planned_;
-    std::unique_ptr<Route> route_;
+    std::unique_ptr<JobRunner> runner_;
 };
 
 } // namespace

@@ -5,16 +5,16 @@
 
 namespace cv::oclnet::upscaler {
 
-class Route
+class JobRunner
 {
 public:
-    virtual ~Route() = default;
+    virtual ~JobRunner() = default;
     /// The arrays have the job's sizes and type, and may overlap.
     /// Returns whether the result is there, and not still on its way on the device.
     virtual bool run(const net::Array& picture, const net::Array& result) = 0;
 };
 
-struct RouteOptions
+struct RunnerOptions
 {
     std::shared_ptr<runtime::Device> device; ///< null if the net runs on the CPU
     size_t memoryBudget = 0;
@@ -24,7 +24,7 @@ struct RouteOptions
 };
 
 /// On the device if there is one and the pictures leave room for tiles, and else on the host.
-std::unique_ptr<Route> planRoute(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
-                                 const RouteOptions& options, tasks::FaultFlag& faults);
+std::unique_ptr<JobRunner> planRunner(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
+                                      const RunnerOptions& options, tasks::FaultFlag& faults);
 
 } // namespace cv::oclnet::upscaler

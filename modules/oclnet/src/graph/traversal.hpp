@@ -9,17 +9,17 @@
 namespace cv::oclnet::graph {
 
 /// One pass over the nodes of a graph, for one set of input shapes.
-class Walk
+class Traversal
 {
 public:
     /// `values` are those of the inputs that are read.
-    Walk(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& inputs, const std::vector<Tensor>& values,
-         bool fuse);
+    Traversal(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& inputs,
+              const std::vector<Tensor>& values, bool fuse);
 
     /// Lets an input take frames of `nchw`, which are made up to `batch`.
     void takeFrames(size_t index, const Shape& nchw, int batch);
     /// `declared`, if there, is a pass at the model's own size.
-    void visit(const std::vector<const Node*>& nodes, const std::vector<Output>& wanted, const Walk* declared);
+    void visit(const std::vector<const Node*>& nodes, const std::vector<Output>& wanted, const Traversal* declared);
     /// See graph::hidesChange().
     bool hidesChange() const { return hidesChange_; }
     /// Without `reports`, there is a schedule as Lowering::lower() gives it, and nothing else.
@@ -30,8 +30,8 @@ private:
     std::optional<NodeShapes> shapesOf(const Node& node) const;
     std::exception_ptr inheritedFailure(const Node& node);
     bool followsInputSize(ValueId value) const;
-    void visit(const Node& node, const Walk* declared);
-    std::vector<Lowered> lowerPlainly(const Node& node, const std::vector<Lowered>& inputs, const Walk* declared);
+    void visit(const Node& node, const Traversal* declared);
+    std::vector<Lowered> lowerPlainly(const Node& node, const std::vector<Lowered>& inputs, const Traversal* declared);
     ValueId outputValue(const Output& output, bool isState);
     void addOutputs(const std::vector<Output>& wanted, size_t stateOutputs, bool reports, LoweredNet& net);
 

@@ -1,4 +1,4 @@
-#include "tasks/upscaler/route.hpp"
+#include "tasks/upscaler/job_runner.hpp"
 
 #include "image/arrays.hpp"
 #include "runtime/buffer.hpp"
@@ -9,10 +9,10 @@ namespace cv::oclnet::upscaler {
 namespace {
 
 /// If the net runs on a device, it takes each tile there and back.
-class HostRoute final : public Route
+class HostRunner final : public JobRunner
 {
 public:
-    explicit HostRoute(Passes<HostPixels> passes) : passes_(std::move(passes)) {}
+    explicit HostRunner(Passes<HostPixels> passes) : passes_(std::move(passes)) {}
 
     bool run(const net::Array& picture, const net::Array& result) override
     {
@@ -26,10 +26,10 @@ private:
     Passes<HostPixels> passes_;
 };
 
-class DeviceRoute final : public Route
+class DeviceRunner final : public JobRunner
 {
 public:
-    DeviceRoute(Passes<DevicePixels> passes, RouteOptions options)
+    DeviceRunner(Passes<DevicePixels> passes, RunnerOptions options)
         : passes_(std::move(passes)), options_(std::move(options))
     {
     }
@@ -60,12 +60,12 @@ private:
     }
 
     Passes<DevicePixels> passes_;
-    RouteOptions options_;
+    RunnerOptions options_;
     net::Staging picture_, result_;
     runtime::QueueOrder order_;
 };
 
-TileLimits limitsFor(const Geometry& geometry, const Job& job, const RouteOptions& options)
+TileLimits limitsFor(const Geometry& geometry, const Job& job, const RunnerOptions& options)
 {
     TileLimits limits{options.memoryBudget, SIZE_MAX, options.tileSize, options.blendsTiles};
     const runtime::DeviceFacts* facts = options.device ? &options.device->facts() : nullptr;
@@ -82,17 +82,17 @@ TileLimits limitsFor(const Geometry& geometry, const Job& job, const RouteOption
 
 } // namespace
 
-std::unique_ptr<Route> planRoute(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
-                                 const RouteOptions& options, tasks::FaultFlag& faults)
+std::unique_ptr<JobRunner> planRunner(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
+                                      const RunnerOptions& options, tasks::FaultFlag& faults)
 {
     TileLimits limits = limitsFor(geometry, job, options);
     const double pictures = job.keptBytes() + (options.copiesPicture ? job.bytesOf(job.sizes.front()) : 0) +
                             (options.copiesResult ? job.bytesOf(job.resultSize) : 0);
     if (!options.device || pictures > std::min(limits.bytes / 2, limits.bufferBytes))
-        return std::make_unique<HostRoute>(Passes(HostPixels(faults), net, geometry, job, limits));
+        return std::make_unique<HostRunner>(Passes(HostPixels(faults), net, geometry, job, limits));
     limits.bytes -= static_cast<size_t>(pictures);
-    return std::make_unique<DeviceRoute>(Passes(DevicePixels(options.device, faults), net, geometry, job, limits),
-                                         options);
+    return std::make_unique<DeviceRunner>(Passes(DevicePixels(options.device, faults), net, geometry, job, limits),
+                                          options);
 }
 
 } // namespace cv::oclnet::upscaler

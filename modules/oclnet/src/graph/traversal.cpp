@@ -1,4 +1,4 @@
-#include "graph/walk.hpp"
+#include "graph/traversal.hpp"
 
 #include "base/error.hpp"
 #include "graph/integers/integers.hpp"
@@ -40,8 +40,8 @@ void joinIntoReport(Schedule& schedule, size_t first)
 
 } // namespace
 
-Walk::Walk(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& inputs,
-           const std::vector<Tensor>& values, bool fuse)
+Traversal::Traversal(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& inputs,
+                     const std::vector<Tensor>& values, bool fuse)
     : graph_(graph), constants_(cache), builder_(constants_, fuse), fuse_(fuse),
       picture_(inputs.empty() ? Shape() : inputs[0]), lowered_(graph.values.size())
 {
@@ -57,7 +57,7 @@ Walk::Walk(const Graph& graph, ConstantCache& cache, const std::vector<Shape>& i
     }
 }
 
-void Walk::takeFrames(size_t index, const Shape& nchw, int batch)
+void Traversal::takeFrames(size_t index, const Shape& nchw, int batch)
 {
     const Input& input = graph_.inputs[index];
     inputs_[index] = builder_.addValue(nchw, DataType::Float);
@@ -66,7 +66,8 @@ void Walk::takeFrames(size_t index, const Shape& nchw, int batch)
     batch_ = batch;
 }
 
-void Walk::visit(const std::vector<const Node*>& nodes, const std::vector<Output>& wanted, const Walk* declared)
+void Traversal::visit(const std::vector<const Node*>& nodes, const std::vector<Output>& wanted,
+                      const Traversal* declared)
 {
     const bool chooses =
         std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return isAnyOf<Choose>(node->op); });
@@ -93,7 +94,7 @@ void Walk::visit(const std::vector<const Node*>& nodes, const std::vector<Output
             std::rethrow_exception(found->second);
 }
 
-const Lowered& Walk::lowered(ValueId value)
+const Lowered& Traversal::lowered(ValueId value)
 {
     static const Lowered leftOut;
     if (value != noValue && lowered_[value].value == noValue)
@@ -102,7 +103,7 @@ const Lowered& Walk::lowered(ValueId value)
 }
 
 /// Nothing unless the node has been lowered.
-std::optional<NodeShapes> Walk::shapesOf(const Node& node) const
+std::optional<NodeShapes> Traversal::shapesOf(const Node& node) const
 {
     const auto isThere = [&](const std::vector<ValueId>& values) {
         return !values.empty() && values[0] != noValue && lowered_[values[0]].value != noValue;
@@ -113,7 +114,7 @@ std::optional<NodeShapes> Walk::shapesOf(const Node& node) const
 }
 
 /// The failure of an input that the node needs, if there is one. A Choose does not need the branch that it leaves.
-std::exception_ptr Walk::inheritedFailure(const Node& node)
+std::exception_ptr Traversal::inheritedFailure(const Node& node)
 {
     std::vector<ValueId> needed = node.inputs;
     if (isAnyOf<Choose>(node.op) && needed.size() == 3 && needed[0] != noValue && failures_.count(needed[0]) == 0)
@@ -129,12 +130,12 @@ std::exception_ptr Walk::inheritedFailure(const Node& node)
     return nullptr;
 }
 
-bool Walk::followsInputSize(ValueId value) const
+bool Traversal::followsInputSize(ValueId value) const
 {
     return value != noValue && builder_.constant(value) && !constants_.isLasting(builder_.constant(value));
 }
 
-void Walk::visit(const Node& node, const Walk* declared)
+void Traversal::visit(const Node& node, const Traversal* declared)
 {
     std::vector<Lowered> inputs;
     inputs.reserve(node.inputs.size());
@@ -159,7 +160,8 @@ void Walk::visit(const Node& node, const Walk* declared)
     }
 }
 
-std::vector<Lowered> Walk::lowerPlainly(const Node& node, const std::vector<Lowered>& inputs, const Walk* declared)
+std::vector<Lowered> Traversal::lowerPlainly(const Node& node, const std::vector<Lowered>& inputs,
+                                             const Traversal* declared)
 {
     std::vector<ValueId> values(inputs.size());
     std::transform(inputs.begin(), inputs.end(), values.begin(), [](const Lowered& input) { return input.value; });
@@ -177,7 +179,7 @@ std::vector<Lowered> Walk::lowerPlainly(const Node& node, const std::vector<Lowe
 }
 
 /// Without the pictures that only made up the batch.
-ValueId Walk::outputValue(const Output& output, bool isState)
+ValueId Traversal::outputValue(const Output& output, bool isState)
 {
     const Lowered& result = lowered(output.value);
     if (isState && result.isCounted())
@@ -190,7 +192,7 @@ ValueId Walk::outputValue(const Output& output, bool isState)
 }
 
 /// Lists the schedule's outputs in `net`, with an entry of the report as an output of its own.
-void Walk::addOutputs(const std::vector<Output>& wanted, size_t stateOutputs, bool reports, LoweredNet& net)
+void Traversal::addOutputs(const std::vector<Output>& wanted, size_t stateOutputs, bool reports, LoweredNet& net)
 {
     std::vector<ValueId>&outputs = net.schedule.outputs, entries;
     for (const Output& output : wanted)
@@ -221,7 +223,7 @@ void Walk::addOutputs(const std::vector<Output>& wanted, size_t stateOutputs, bo
     outputs.insert(outputs.end(), entries.begin(), entries.end());
 }
 
-LoweredNet Walk::finish(const std::vector<Output>& wanted, size_t stateOutputs, bool reports)
+LoweredNet Traversal::finish(const std::vector<Output>& wanted, size_t stateOutputs, bool reports)
 {
     constants_.setSizeDependent(false);
     const std::vector<const std::string*> names = namesByValue(graph_);
