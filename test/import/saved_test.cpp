@@ -237,12 +237,21 @@ TEST(SavedSchema, DeepNestingIsRefusedInEachSyntax)
     }
 }
 
+TEST(SavedSchema, YamlThatWouldHangOpenCvIsRefused)
+{
+    for (const char* body : {"  format_version: 2\nabc- x\n\n#\n", "---\n{ format_version: 2 }\nabc- x\n#\n",
+                             "format_version: 2\n...\n- x\n#\n", "format_version: 2\n...- x\n#\n"})
+        EXPECT_TRUE(refusedWith([&] { importBytes(std::string("%YAML:1.0\n") + body, ""); }, {"start with a key"}))
+            << body;
+}
+
 TEST(SavedSchema, ANetAmongOtherThingsIsLoadedByItsName)
 {
     const ScratchFolder folder;
-    const std::string path = (folder.path() / "all.yml.gz").string();
+    const std::string path = (folder.path() / "all.yml").string();
     FileStorage storage(path, FileStorage::WRITE);
     storage << "camera" << 2;
+    storage.open(path, FileStorage::APPEND);
     storage.startWriteStruct("detector", FileNode::MAP);
     Algorithm::loadFromString<Net>(versionOne)->write(storage);
     storage.release();

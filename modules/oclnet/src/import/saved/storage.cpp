@@ -3,14 +3,44 @@
 #include "import/saved/nesting.hpp"
 #include "import/saved/saved.hpp"
 
+#include <locale>
 #include <opencv2/core.hpp>
 
 namespace cv::oclnet::importers {
+namespace {
+
+/// OpenCV's parser never returns from a stray dash between two documents of YAML. So each must be a map at the left
+/// margin, which nothing but a line of "..." can end.
+void checkYamlDocuments(std::string_view rest)
+{
+    bool isOpened = false, hasKey = false;
+    for (int number = 1; !rest.empty(); ++number)
+    {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+        const std::string_view words = trimmed(line);
+        if (hasKey ? !startsWith(line, "...")
+                   : words.empty() || words[0] == '#' || (!isOpened && startsWith(line, "%")))
+            continue;
+        if (startsWith(line, "...") && words == "...")
+            isOpened = hasKey = false;
+        else if (!isOpened && startsWith(line, "---") && words == "---")
+            isOpened = true;
+        else if (line[0] == '_' || std::isalnum(line[0], std::locale::classic()))
+            hasKey = true;
+        else
+            fail("is damaged: line ", number, " should start with a key, not with ", quote(line));
+    }
+}
+
+} // namespace
 
 FileStorage openStorage(std::string_view content)
 {
     content = trimmed(withoutByteOrderMark(content));
     saved::checkNesting(content);
+    if (!startsWith(content, "<?xml") && !startsWith(content, "{"))
+        checkYamlDocuments(content);
     try
     {
         return {std::string(content) + "\n", FileStorage::READ | FileStorage::MEMORY};
