@@ -9,7 +9,7 @@ void rewrite(Schedule& schedule, Constants& constants)
     dropUnusedSteps(schedule);
     for (const auto pass :
          {recogniseActivations, tidy, recogniseNorms, recogniseAttention, tidy, foldIntoWeights, gatherTokens,
-          simplifyConcatenations, tidy, fuseEpilogues, recogniseShuffles, mergeSiblings, tidy})
+          simplifyConcatenations, tidy, fuseEpilogues, recogniseShuffles, mergeSiblings, tidy, keepVariancesSingle})
         pass(schedule, constants);
 }
 

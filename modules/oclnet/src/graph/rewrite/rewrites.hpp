@@ -43,4 +43,7 @@ void recogniseShuffles(Schedule& schedule, Constants& constants);
 /// Joins convolutions that read the same tensor in the same way, such as those for queries, keys and values.
 void mergeSiblings(Schedule& schedule, Constants& constants);
 
+/// Keeps in single precision the means and products of which a variance is the difference.
+void keepVariancesSingle(Schedule& schedule, Constants& constants);
+
 } // namespace cv::oclnet::graph
