@@ -5,7 +5,7 @@
 /// See tasks/detect/masks.cpp. The object's weights follow it.
 typedef struct
 {
-    int x, y, width, height, firstPixel;
+    int x, y, width, height, firstRun;
     int cellX, cellY, cellsAcross, cellsDown, firstCell;
 } Object;
 
@@ -27,27 +27,33 @@ kernel void sumPrototypes(global const int* objects, global const float* prototy
         return;
     global const float* weights = (global const float*)(object + 1);
     float sum = 0;
-#pragma unroll 8
+#pragma unroll 16
     for (int plane = 0; plane < planes.count; ++plane)
         sum += weights[plane] * prototypes[indexOf(planes, plane, object->cellY + y, object->cellX + x)];
     cells[object->firstCell + y * object->cellsAcross + x] = sum;
 }
 
-/// The first four bytes of `pixels` are no mask's: they become 1 if a sum is not finite.
-kernel void enlargeMasks(global const int* objects, Planes planes, global const float* cells, global uchar* pixels)
+/// A run is a bit for each pixel, the first lowest, so that little goes to the host. The first four bytes of `runs` are
+/// no mask's: they become 1 if a sum is not finite.
+kernel void enlargeMasks(global const int* objects, Planes planes, global const float* cells, global ushort* runs)
 {
     const Object object = *ownObject(objects, planes);
     const int first = get_global_id(0) * RUN, y = get_global_id(1);
-    if (y >= object.height)
+    if (y >= object.height || first >= object.width)
         return;
     const Between rows = rowsAround(planes, object.y + y);
-    for (int x = first; x < min(first + RUN, object.width); ++x)
+    int run = 0;
+    bool finite = true;
+#pragma unroll
+    for (int bit = 0; bit < RUN; ++bit)
     {
-        const Between columns = columnsAround(planes, object.x + x);
+        const Between columns = columnsAround(planes, object.x + min(first + bit, object.width - 1));
 #define CELL(row, column) cells[object.firstCell + ((row)-object.cellY) * object.cellsAcross + (column)-object.cellX]
         const float sum = INTERPOLATE(rows, columns, CELL);
-        pixels[object.firstPixel + y * object.width + x] = sum > 0 ? 255 : 0;
-        if (!(fabs(sum) <= FLT_MAX))
-            atomic_xchg((global int*)pixels, 1);
+        run |= (sum > 0) << bit;
+        finite &= fabs(sum) <= FLT_MAX;
     }
+    if (!finite)
+        atomic_xchg((global int*)runs, 1);
+    runs[object.firstRun + y * ((object.width + RUN - 1) / RUN) + first / RUN] = run;
 }

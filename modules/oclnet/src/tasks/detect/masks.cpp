@@ -6,6 +6,7 @@
 #include "runtime/submission.hpp"
 #include "tasks/base/planes.hpp"
 
+#include <array>
 #include <cstring>
 
 namespace cv::oclnet::tasks {
@@ -14,11 +15,11 @@ namespace {
 /// An object's pixels in the frame and its cells in the prototypes, and where each are stored. See tasks/masks.cl.
 struct Object
 {
-    int x, y, width, height, firstPixel;
+    int x, y, width, height, firstRun;
     int cellX, cellY, cellsAcross, cellsDown, firstCell;
 };
 
-constexpr int objectLength = sizeof(Object) / sizeof(int), pixelsInRun = 16;
+constexpr int objectLength = sizeof(Object) / sizeof(int), pixelsInRun = 16, runsOfFlag = 2;
 
 /// The cells that the pixels read, and one more on each side for a device that rounds otherwise.
 Rect cellsUnder(const Rect& pixels, const Planes& planes)
@@ -49,6 +50,28 @@ bool fillOnHost(Detection& detection, const float* weights, const float* prototy
     return checkRange(sums);
 }
 
+/// Makes a byte of each bit, and moves `runs` on past the mask. The last run of a row reaches into what follows it.
+void unpackMask(const ushort*& runs, Size size, uchar* pixels)
+{
+    static const auto bytesOfBits = [] {
+        std::array<std::array<uchar, 8>, 256> table{};
+        for (size_t bits = 0; bits < table.size(); ++bits)
+            for (size_t bit = 0; bit < 8; ++bit)
+                table[bits][bit] = (bits >> bit & 1) != 0 ? UCHAR_MAX : 0;
+        return table;
+    }();
+    for (int y = 0; y < size.height; ++y)
+    {
+        uchar* to = pixels + static_cast<size_t>(y) * size.width;
+        for (const uchar* end = to + size.width; to < end; to += pixelsInRun)
+        {
+            const ushort run = *runs++;
+            std::memcpy(to, &bytesOfBits[run & UCHAR_MAX], 8);
+            std::memcpy(to + 8, &bytesOfBits[run >> 8], 8);
+        }
+    }
+}
+
 } // namespace
 
 /// Objects that go to the device together.
@@ -56,16 +79,16 @@ struct MaskMaker::Batch
 {
     Planes planes;
     std::vector<int> records;
-    int count = 0, cells = 0, pixels = sizeof(int); ///< the pixels follow a flag
+    int count = 0, cells = 0, runs = runsOfFlag;
     Size mostCells, mostPixels;
 
     /// Bounds the memory on the device, and the third dimension of a launch.
-    bool isFull() const { return pixels > (1 << 26) || cells > (1 << 24) || count >= 4096; }
+    bool isFull() const { return runs > (1 << 22) || cells > (1 << 24) || count >= 4096; }
 
     void add(const Rect& area, const float* weights)
     {
         const Rect under = cellsUnder(area, planes);
-        const Object object{area.x,  area.y,  area.width,  area.height,  pixels,
+        const Object object{area.x,  area.y,  area.width,  area.height,  runs,
                             under.x, under.y, under.width, under.height, cells};
         const size_t start = records.size();
         records.resize(start + objectLength + planes.count);
@@ -73,7 +96,7 @@ struct MaskMaker::Batch
         std::memcpy(&records[start + objectLength], weights, planes.count * sizeof(float));
         ++count;
         cells += under.area();
-        pixels += area.area();
+        runs += blocksOf(area.width, pixelsInRun) * area.height;
         mostCells = {std::max(mostCells.width, under.width), std::max(mostCells.height, under.height)};
         mostPixels = {std::max(mostPixels.width, area.width), std::max(mostPixels.height, area.height)};
     }
@@ -83,28 +106,28 @@ Mat MaskMaker::onDevice(const Batch& batch, const std::shared_ptr<runtime::Devic
 {
     const std::lock_guard lock(mutex_);
     if (std::exchange(device_, device) != device)
-        objects_ = cells_ = pixels_ = {};
+        objects_ = cells_ = runs_ = {};
     // Room to spare, so that objects which grow do not allocate on each frame.
     const auto reserve = [&](net::Staging& staging, size_t count, int type) {
         return staging.reserve(*device, {1, 2 << std::ilogb(static_cast<double>(count))}, type);
     };
     const UMat objects = reserve(objects_, batch.records.size(), CV_32S), cells = reserve(cells_, batch.cells, CV_32F);
-    const UMat pixels = reserve(pixels_, batch.pixels, CV_8U);
+    const UMat runs = reserve(runs_, batch.runs, CV_16U);
     runtime::submit(*device, [&] {
         const auto buffer = [&](const UMat& array) { return runtime::bufferOf(*device, array, ACCESS_RW); };
         runtime::writeBuffer(device->queue(), buffer(objects), 0, batch.records.size() * sizeof(int),
                              batch.records.data());
         const runtime::ProgramSpec program("tasks/masks.cl");
         runtime::Kernel::shared(*device, program, "sumPrototypes")
-            .set(buffer(objects), buffer(prototypes), batch.planes, buffer(cells), buffer(pixels))
+            .set(buffer(objects), buffer(prototypes), batch.planes, buffer(cells), buffer(runs))
             .enqueueInAnyGroups(*device, {{batch.mostCells.width, batch.mostCells.height, batch.count}, {16, 4}});
         runtime::Kernel::shared(*device, program, "enlargeMasks")
-            .set(buffer(objects), batch.planes, buffer(cells), buffer(pixels))
+            .set(buffer(objects), batch.planes, buffer(cells), buffer(runs))
             .enqueueInAnyGroups(
                 *device,
                 {{blocksOf(batch.mostPixels.width, pixelsInRun), batch.mostPixels.height, batch.count}, {8, 8}});
     });
-    return download(*device, pixels.colRange(0, batch.pixels));
+    return download(*device, runs.colRange(0, batch.runs));
 }
 
 bool MaskMaker::fill(std::vector<Detection>& detections, const std::vector<const float*>& weights, const Pass& pass,
@@ -130,11 +153,14 @@ bool MaskMaker::fill(std::vector<Detection>& detections, const std::vector<const
         Batch batch{planes};
         for (; end < detections.size() && !batch.isFull(); ++end)
             batch.add(detections[end].maskArea, weights[end]);
-        const Mat pixels = onDevice(batch, pass.device, pass.onDevice[prototypes]);
-        finite &= *pixels.ptr<int>() == 0;
-        for (int start = sizeof(int); first < end; start += detections[first++].maskArea.area())
+        const Mat runs = onDevice(batch, pass.device, pass.onDevice[prototypes]);
+        finite &= *runs.ptr<int>() == 0;
+        const ushort* next = runs.ptr<ushort>() + runsOfFlag;
+        const Mat pixels(1, batch.runs * pixelsInRun, CV_8U);
+        for (int start = 0; first < end; start += detections[first++].maskArea.area())
         {
             const Rect& area = detections[first].maskArea;
+            unpackMask(next, area.size(), pixels.data + start);
             detections[first].mask = pixels.colRange(start, start + area.area()).reshape(1, area.height);
         }
     }

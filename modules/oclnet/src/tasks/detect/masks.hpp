@@ -21,7 +21,7 @@ private:
 
     std::mutex mutex_;
     std::shared_ptr<runtime::Device> device_; ///< of the three below
-    net::Staging objects_, cells_, pixels_;
+    net::Staging objects_, cells_, runs_;
 };
 
 } // namespace cv::oclnet::tasks
