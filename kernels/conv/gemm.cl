@@ -17,6 +17,8 @@
 #define WEIGHT_VECTORS (TILE_DEPTH * TILE_COLUMNS / 4)
 #define WEIGHT_LOADS ((WEIGHT_VECTORS + ITEMS - 1) / ITEMS)
 #define PART_VECTORS (PART_COLUMNS / 4)
+/// A small part's step is too short to hide the loads of the next, so they start before the barrier.
+#define FETCHES_EARLY (PART_ROWS * PART_COLUMNS < 64)
 
 #include "include/part.cl"
 
@@ -68,7 +70,12 @@ INLINE void fetch(Share* share, const Product* product, const Tile* tile, int st
         const int depth = step * TILE_DEPTH + vector / (TILE_COLUMNS / 4);
         const int column = tile->column + vector % (TILE_COLUMNS / 4) * 4;
         const bool there = (step < tile->endStep) & (column < product->packedOut) & (vector < WEIGHT_VECTORS);
-        share->weights[load] = there ? loadVector(weights + (depth * product->packedOut + column)) : 0.f;
+        // Only a slice multiplies a step beyond the last. Without slices, what is not there need not be zero.
+        const int index = depth * product->packedOut + column;
+        if (SLICES == 1)
+            share->weights[load] = loadVector(weights + (there ? index : 0));
+        else
+            share->weights[load] = there ? loadVector(weights + index) : 0.f;
     }
 }
 
@@ -131,8 +138,11 @@ convolve(SOURCE(element), TENSOR(const element, weights), global const void* fro
     for (int step = tile.firstStep, side = 0; step < tile.endStep; step += SLICES, side ^= 1)
     {
         deposit(&share, &steps[slice][side]);
-        barrier(CLK_LOCAL_MEM_FENCE);
+        if (!FETCHES_EARLY)
+            barrier(CLK_LOCAL_MEM_FENCE);
         fetch(&share, &product, &tile, step + SLICES + slice, origins, START(src), front, weights);
+        if (FETCHES_EARLY)
+            barrier(CLK_LOCAL_MEM_FENCE);
         multiply(sums, &steps[slice][side], down, across);
     }
 

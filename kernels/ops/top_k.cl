@@ -2,6 +2,7 @@
 // A line is cut into spans. One of the two selecting kernels turns each span into a run: its k best, sorted. mergeRuns
 // then makes one run of each two until one is left, and the kernel that makes that one writes the results.
 // To have one order, value and index are packed into a key that is larger for the better, and never 0.
+//   TOGETHER     which of the two selecting kernels is built
 //   HEAP_SIZE    the longest run of selectAlone
 //   LANES        work-items a group of selectTogether, a power of two; 1 where that kernel is not used
 //   SHARED_KEYS  keys that such a group has in local memory, a power of two and at least LANES
@@ -98,6 +99,8 @@ INLINE void storeKey(ulong key, const Job* job, int place)
     storeAny(index, indices.buffer, indices.type, indices.start + place * indices.step);
 }
 
+#if !TOGETHER
+
 /// Puts a key in place of the least of a heap, which is its first.
 INLINE void replaceLeast(ulong* heap, int count, ulong key)
 {
@@ -141,6 +144,8 @@ kernel void selectAlone(ARGUMENTS)
         }
     }
 }
+
+#else
 
 #if LANES > 1
 
@@ -239,6 +244,8 @@ kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void selectTogether(AR
     for (int place = get_local_id(0); place < job.count; place += LANES)
         storeKey(keys[place], &job, place);
 }
+
+#endif
 
 #endif
 

@@ -69,6 +69,7 @@ void launchTopK(Builder& builder, const Step& step, const prim::TopK& op)
     const auto spansOf = [&](int span) { return int64_t{lines} * blocksOf(walk.length, span); };
 
     auto [together, span] = selectionFor(walk, k, capacities);
+    program.define("TOGETHER", together);
     Runs runs = together ? makeRuns("selectTogether", {{spansOf(span) * capacities.lanes}, {capacities.lanes}}, span)
                          : makeRuns("selectAlone", target.items(spansOf(span)), span);
     while (span < walk.length)
