@@ -46,7 +46,7 @@ void tune(net::NetImpl& net, const SizeOptions& size, bool exhaustive, std::ostr
     };
     net.tune(inputShapes(net, size), {exhaustive, onLayer});
     if (count == 0)
-        out << "the model has no layer with a choice of kernels\n";
+        out << "the model has no layer with a choice of kernels, outside of chains\n";
     else
         out << improved << " of " << count << " layers have a better kernel than the built-in choice; stored in "
             << printable(file) << "\n";

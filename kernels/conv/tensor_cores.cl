@@ -45,14 +45,13 @@ convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Pr
     local Step ring[SLICES][STAGES] __attribute__((aligned(128)));
     TRACK_COPIES;
     const Output out = OUTPUT;
-    global const half* weights = (global half*)BUFFER_OF(weights) + weightsOffset;
     const Tile tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
     const int item = get_local_id(0), slice = SLICES > 1 ? get_local_id(1) : 0;
     const int lane = item & 31, warp = item >> 5;
     const int warpRow = warp % WARPS_DOWN * WARP_ROWS, warpColumn = warp / WARPS_DOWN * WARP_COLUMNS;
 
-    Source source;
-    openSource(&source, &product, &tile, START(src), front, weights);
+    Source source = {START(src), (global half*)BUFFER_OF(weights) + weightsOffset, front};
+    aimSource(&source, &product, &tile);
     ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage)
         startCopies(copies, &ring[slice][stage], &source, &product, &tile, tile.firstStep + stage * SLICES + slice);
 

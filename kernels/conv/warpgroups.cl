@@ -1,8 +1,9 @@
 // Convolution as an implicit matrix product on Hopper's tensor cores: half in, float sums.
 // A work-group computes a tile of pixels by output channels from the steps that include/ring.cl brings. Each four warps
 // take one or two blocks of 64 rows, and all the columns. The next copies are started while they multiply.
-//   WARP_ROWS  16 for each block; 32 when POOLED
-//   RESIDENT   work-groups that a compute unit must have registers for
+//   WARP_ROWS   16 for each block; 32 when POOLED
+//   RESIDENT    work-groups that a compute unit must have registers for
+//   PERSISTENT  a work-group takes several tiles, and copies the first steps of each while it finishes the one before
 #define BLOCKS (WARP_ROWS / 16)
 #define ITEMS (32 * TILE_ROWS / WARP_ROWS)
 #define PART_ROWS (2 * BLOCKS)
@@ -27,6 +28,63 @@ INLINE void placePart(int* rows, int* channels, const Product* product, const Ti
         channels[vector] = channelOf(product, out, tile->group, tile->column + vector * 32 + item % 4 * 8);
 }
 
+/// The step that is copied next, which is ahead of the one that is multiplied.
+typedef struct
+{
+    int index, step;
+    Tile tile;
+    Source source;
+} Lookahead;
+
+INLINE void lookAt(Lookahead* ahead, const Product* product, int index)
+{
+    ahead->index = index;
+    ahead->tile = tileAt(product, index, get_group_id(2), USEFUL_ROWS, TILE_COLUMNS);
+    ahead->step = ahead->tile.firstStep;
+    aimSource(&ahead->source, product, &ahead->tile);
+}
+
+/// The step to copy now. It is past the end of its tile only if there is no other tile.
+INLINE int takeStep(Lookahead* ahead, const Product* product)
+{
+    if (PERSISTENT && ahead->step == ahead->tile.endStep && ahead->index + get_num_groups(0) < product->tiles)
+        lookAt(ahead, product, ahead->index + get_num_groups(0));
+    return ahead->step++;
+}
+
+#define TURNS (4 * SHIFTS * BLOCKS)
+
+/// A warp is held up until its multiplication begins, so copies that came after the last of a long step would leave the
+/// tensor cores idle. They go in between, and end early enough to arrive.
+#define INTERLEAVED (SHIFTS > 1)
+#define COPYING_TURNS (STAGES == 2 ? TURNS * 5 / 8 : TURNS)
+#define COPIES_BEFORE(turn) (((turn)*STEP_COPIES + COPYING_TURNS - 1) / COPYING_TURNS)
+
+INLINE void multiplyStep(Products* products, Copies* copies, float sums[BLOCKS][LANE_SUMS], local Step* filled,
+                         local Step* spent, Lookahead* ahead, const Product* product)
+{
+    const int step = takeStep(ahead, product), firstRow = get_local_id(0) / 128 * BLOCKS * 64;
+    const Chunk chunk = myChunk(product, &ahead->tile, step);
+    beginMultiplying();
+    UNROLLED_FOR (int turn = 0; turn < TURNS; ++turn)
+    {
+        const int block = turn % BLOCKS, shift = turn / BLOCKS / 4;
+        startMultiplying(sums[block], filled->inputs + firstRow, block * 64 + shift,
+                         filled->weights + shift * TILE_COLUMNS, turn / BLOCKS % 4 * 2);
+#if INTERLEAVED
+        UNROLLED_FOR (int i = 0; i < COPIES_BEFORE(1); ++i)
+            if (turn < COPYING_TURNS && COPIES_BEFORE(turn) + i < COPIES_BEFORE(turn + 1))
+                startCopy(copies, spent, &ahead->source, product, &ahead->tile, step, chunk, COPIES_BEFORE(turn) + i);
+#endif
+    }
+    commitMultiplying();
+    if (INTERLEAVED)
+        commitCopies();
+    else
+        startCopies(copies, spent, &ahead->source, product, &ahead->tile, step);
+    waitForMultiplying();
+}
+
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
 convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
@@ -36,51 +94,44 @@ convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Pr
     asm volatile("//hopper .minnctapersm %0\n" ::"n"(RESIDENT));
 #endif
     const Output out = OUTPUT;
-    global const half* weights = (global half*)BUFFER_OF(weights) + weightsOffset;
-    const Tile tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
-    const int firstRow = get_local_id(0) / 128 * BLOCKS * 64;
 
-    Source source;
-    openSource(&source, &product, &tile, START(src), front, weights);
+    Lookahead ahead;
+    ahead.source = (Source){START(src), (global half*)BUFFER_OF(weights) + weightsOffset, front};
+    lookAt(&ahead, &product, get_group_id(0));
     ROLLED_FOR (int stage = 0; stage < STAGES - 1; ++stage)
-        startCopies(copies, &ring[stage], &source, &product, &tile, tile.firstStep + stage);
+        startCopies(copies, &ring[stage], &ahead.source, &product, &ahead.tile, takeStep(&ahead, &product));
 
-    // The sums start from the bias and the residual, whose loads so overlap the first copies.
-    int rows[PART_ROWS], channels[PART_VECTORS];
-    placePart(rows, channels, &product, &tile, &out);
-    Part part = {0};
-    addBiasAndResidual(part, &out, rows, channels, tile.endRow);
-    float sums[BLOCKS][LANE_SUMS];
-    FOR_PART (row, vector)
-        UNROLLED_FOR (int i = 0; i < 8; ++i)
-            SUM_OF(sums, row, vector, i) = ((float*)&part[row][vector])[i];
-
-    int filled = 0, spent = STAGES - 1;
-    for (int step = tile.firstStep; step < tile.endStep; ++step)
+    int filled = 0, spent = STAGES - 1, index = get_group_id(0);
+    do
     {
-        waitForCopies(STAGES - 2);
-        publishCopies();
-        barrier(CLK_LOCAL_MEM_FENCE);
+        // The sums start from the bias and the residual, whose loads so overlap the first copies.
+        const Tile tile = tileAt(&product, index, get_group_id(2), USEFUL_ROWS, TILE_COLUMNS);
+        int rows[PART_ROWS], channels[PART_VECTORS];
+        placePart(rows, channels, &product, &tile, &out);
+        Part part = {0};
+        addBiasAndResidual(part, &out, rows, channels, tile.endRow);
+        float sums[BLOCKS][LANE_SUMS];
+        FOR_PART (row, vector)
+            UNROLLED_FOR (int i = 0; i < 8; ++i)
+                SUM_OF(sums, row, vector, i) = ((float*)&part[row][vector])[i];
 
         UNROLLED_FOR (int block = 0; block < BLOCKS; ++block)
             pinSums(sums[block]);
-        beginMultiplying();
-        UNROLLED_FOR (int i = 0; i < 4 * SHIFTS; ++i)
-            UNROLLED_FOR (int block = 0; block < BLOCKS; ++block)
-                startMultiplying(sums[block], ring[filled].inputs + firstRow, block * 64 + i / 4,
-                                 ring[filled].weights + i / 4 * TILE_COLUMNS, i % 4 * 2);
-        commitMultiplying();
-        startCopies(copies, &ring[spent], &source, &product, &tile, step + STAGES - 1);
-        waitForMultiplying();
+        ROLLED_FOR (int step = tile.firstStep; step < tile.endStep; ++step)
+        {
+            waitForCopies(STAGES - 2);
+            publishCopies();
+            barrier(CLK_LOCAL_MEM_FENCE);
+            multiplyStep(products, copies, sums, &ring[filled], &ring[spent], &ahead, &product);
+            spent = filled;
+            filled = filled == STAGES - 1 ? 0 : filled + 1;
+        }
         UNROLLED_FOR (int block = 0; block < BLOCKS; ++block)
             pinSums(sums[block]);
 
-        spent = filled;
-        filled = filled == STAGES - 1 ? 0 : filled + 1;
-    }
-
-    FOR_PART (row, vector)
-        UNROLLED_FOR (int i = 0; i < 8; ++i)
-            ((float*)&part[row][vector])[i] = SUM_OF(sums, row, vector, i);
-    finishPart(part, &out, rows, channels, tile.endRow, tile.split);
+        FOR_PART (row, vector)
+            UNROLLED_FOR (int i = 0; i < 8; ++i)
+                ((float*)&part[row][vector])[i] = SUM_OF(sums, row, vector, i);
+        finishPart(part, &out, rows, channels, tile.endRow, tile.split);
+    } while (PERSISTENT && (index += get_num_groups(0)) < product.tiles);
 }

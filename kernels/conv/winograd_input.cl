@@ -1,4 +1,5 @@
-// The first step of Winograd's convolution.
+// The first step of Winograd's convolution. Whatever the input's type, the patches are floats: half would lose too
+// much.
 #include "include/element.cl"
 #include "include/winograd.cl"
 
@@ -6,9 +7,11 @@
 #if FEW_REGISTERS
 #define WIDTH 1
 typedef float Values;
+#define loadValues loadElement
 #else
 #define WIDTH VEC
 typedef floatv Values;
+#define loadValues loadVector
 #endif
 
 /// Transforms six values that lie `step` apart, in place.
@@ -26,8 +29,8 @@ INLINE void transform(Values* d, int step)
     d[5 * step] = inner2 * outer2 * d1 - (inner2 + outer2) * d3 + d5;
 }
 
-kernel void winogradInput(TENSOR(const float, src), Planes input, Sliding window, Pixels patches, int first, int count,
-                          Divisor vectors, TENSOR(float, dst))
+kernel void winogradInput(TENSOR(const element, src), Planes input, Sliding window, Pixels patches, int first,
+                          int count, Divisor vectors, TENSOR(float, dst))
 {
     FOR_EACH_ITEM (item, count * vectors.value)
     {
@@ -40,7 +43,7 @@ kernel void winogradInput(TENSOR(const float, src), Planes input, Sliding window
         {
             const int y = patch.y * 4 - window.padTop + i / 6, x = patch.x * 4 - window.padLeft + i % 6;
             values[i] = isInside(input, y, x)
-                            ? *(global const Values*)(START(src) + (offsetAt(input, patch.n, y, x) + vector * WIDTH))
+                            ? loadValues(START(src) + (offsetAt(input, patch.n, y, x) + vector * WIDTH))
                             : 0.f;
         }
         UNROLLED_FOR (int row = 0; row < 6; ++row)

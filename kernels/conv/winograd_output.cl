@@ -26,7 +26,7 @@ INLINE void transformPatch(floatv* values, global const float* patch, int pitch,
 {
 #if LINES == 4
     UNROLLED_FOR (int i = 0; i < 36; ++i)
-        values[i] = loadVector(patch + i * pitch);
+        values[i] = *(global const floatv*)(patch + i * pitch);
     UNROLLED_FOR (int row = 0; row < 6; ++row)
         transform(values + row * 6, 1);
     UNROLLED_FOR (int column = 0; column < 4; ++column)
@@ -40,7 +40,7 @@ INLINE void transformPatch(floatv* values, global const float* patch, int pitch,
     {
         floatv line[6];
         UNROLLED_FOR (int column = 0; column < 6; ++column)
-            line[column] = loadVector(patch + (row * 6 + column) * pitch);
+            line[column] = *(global const floatv*)(patch + (row * 6 + column) * pitch);
         transform(line, 1);
         const float point = row == 0 ? 0.f : (row < 3 ? INNER : OUTER) * (row % 2 ? 1 : -1);
         const float power = firstLine == 0 ? 1.f : point * point;

@@ -184,6 +184,7 @@ typedef struct
     Divisor chunksPerTap, tapsAcross;
     int tapsDown;
     Divisor columnTiles; ///< work-groups across a group's output channels
+    int tiles;           ///< of a group and a split
     int packedOut;       ///< groupOut as the weights are padded
     int steps;           ///< of the depth, in the kernel's own unit
     Divisor splits;      ///< parts of the depth that are summed by different work-groups
@@ -191,3 +192,70 @@ typedef struct
     int matrixRows; ///< if not 0, the groups are a batch of products: each has so many rows, and all the channels
     float firstSlope, firstLow, firstHigh; ///< the activation in depthwise_first.cl: a leaky ReLU, then a clip
 } Product;
+
+/// Of chain/chain.cl.
+enum
+{
+    CHAIN_WARPS = 8,
+    MAX_CHAINED_LAYERS = 64,
+    MAX_CHAIN_BUFFERS = 8
+};
+
+enum
+{
+    CHAINED_PRODUCT,
+    CHAINED_DEPTHWISE,
+    CHAINED_MAX_POOL,
+    CHAINED_ELEMENTWISE,
+    CHAINED_RESAMPLE,
+    CHAINED_UNFOLD,
+    CHAINED_MEAN,
+    CHAINED_NORM
+};
+
+/// What a layer of a chain computes, beyond the sizes in its Product.
+typedef struct
+{
+    int kind;
+    int laneShift, centred; ///< of a norm
+    float epsilon;
+    float fill; ///< of a resampling
+} ChainedStep;
+
+/// A place in one of a chain's buffers, which is -1 for none.
+typedef struct
+{
+    int buffer;
+    unsigned offset; ///< in bytes
+} Address;
+
+enum
+{
+    ADDRESS_SRC,
+    ADDRESS_WEIGHTS,
+    ADDRESS_FRONT,
+    ADDRESS_DST,
+    ADDRESS_OPERANDS,
+    ADDRESS_BIASES = ADDRESS_OPERANDS + MAX_OPERANDS,
+    ADDRESS_COUNT
+};
+
+/// From `how` on, these are the arguments that a kernel of its own would take.
+typedef struct
+{
+    int firstTicket, endTicket;
+    int phaseTicket; ///< the first of the layers that run side by side with it
+    int parts, partsATile;
+    int sliceShift; ///< 2 ^ sliceShift warps share the depth of a part
+    ChainedStep how;
+    Product product;
+    Address addresses[ADDRESS_COUNT];
+    Epilogue epilogue;
+} ChainedLayer;
+
+/// What comes before the layers in a chain's table. Each has its own lines of the cache.
+typedef struct
+{
+    unsigned tickets[64], done[64]; ///< the first counts the tickets that were taken, and the tiles that are done
+    unsigned zeros[512];            ///< to load in place of padding
+} ChainCounts;

@@ -69,9 +69,8 @@ typedef struct
     int firstStep, endStep;
 } Tile;
 
-INLINE Tile myTile(const Product* product, int rows, int columns)
+INLINE Tile tileAt(const Product* product, int index, int part, int rows, int columns)
 {
-    int index = get_group_id(0), part = get_group_id(2);
     Tile tile;
     tile.column = takeDigit(&index, product->columnTiles) * columns;
     tile.split = takeDigit(&part, product->splits);
@@ -82,6 +81,11 @@ INLINE Tile myTile(const Product* product, int rows, int columns)
     tile.firstStep = tile.split * product->stepsPerSplit;
     tile.endStep = min(tile.firstStep + product->stepsPerSplit, product->steps);
     return tile;
+}
+
+INLINE Tile myTile(const Product* product, int rows, int columns)
+{
+    return tileAt(product, get_group_id(0), get_group_id(2), rows, columns);
 }
 
 /// The output channel of a column of a group, or -1 if a tile only has that column to be whole.

@@ -15,6 +15,8 @@
 #define USEFUL_ROWS (TILE_ROWS - SHIFTS + 1)
 #define ROWS_A_COPY (ITEMS / 8)
 #define INPUT_COPIES (TILE_ROWS / ROWS_A_COPY)
+#define WEIGHT_COPIES (SHIFTS * TILE_COLUMNS / ROWS_A_COPY)
+#define STEP_COPIES (WEIGHT_COPIES + INPUT_COPIES)
 
 typedef struct
 {
@@ -26,6 +28,7 @@ typedef struct
 {
     global const half *src, *weights;
     global const void* front;
+    int firstWeight;
     Origin origins[INPUT_COPIES];
 } Source;
 
@@ -44,17 +47,14 @@ INLINE int outputRow(const Product* product, const Tile* tile, int row)
     return x < width && row < USEFUL_ROWS ? line * width + x : product->outputRows;
 }
 
-INLINE void openSource(Source* source, const Product* product, const Tile* tile, global const half* src,
-                       global const void* front, global const half* weights)
+INLINE void aimSource(Source* source, const Product* product, const Tile* tile)
 {
     const int firstRow = get_local_id(0) / 8, place = get_local_id(0) % 8;
     const int firstColumn = tile->filter * product->steps * SHIFTS * product->packedOut + tile->column + firstRow;
-    source->src = src;
-    source->front = front;
-    source->weights = weights + (firstColumn * 64 + place * 8);
+    source->firstWeight = firstColumn * 64 + place * 8;
     UNROLLED_FOR (int copy = 0; copy < INPUT_COPIES; ++copy)
-        source->origins[copy] =
-            originOf(product, front, min(productRow(tile, firstRow + copy * ROWS_A_COPY), product->pixels.count - 1));
+        source->origins[copy] = originOf(
+            product, source->front, min(productRow(tile, firstRow + copy * ROWS_A_COPY), product->pixels.count - 1));
 }
 
 /// chunkOf(rows, row + below, chunk), so written that a constant `below` becomes an offset in the instruction.
@@ -63,35 +63,47 @@ INLINE local uint4* chunkBelow(local Row* rows, int row, int below, int chunk)
     return chunkOf(rows + (below & ~7), row + (below & 7), chunk);
 }
 
+INLINE Chunk myChunk(const Product* product, const Tile* tile, int step)
+{
+    return chunkAt(product, tile->group, step * 8 + get_local_id(0) % 8);
+}
+
+/// One of a work-item's STEP_COPIES, or nothing past the tile's last step.
+INLINE void startCopy(Copies* copies, local Step* to, const Source* source, const Product* product, const Tile* tile,
+                      int step, Chunk chunk, int copy)
+{
+    const int firstRow = get_local_id(0) / 8, place = get_local_id(0) % 8;
+    const bool wanted = step < tile->endStep;
+    if (copy < WEIGHT_COPIES)
+    {
+        // Columns past the last are never stored, so what they multiply does not matter.
+        const int shift = copy * ROWS_A_COPY / TILE_COLUMNS, column = copy * ROWS_A_COPY % TILE_COLUMNS;
+        const int first = source->firstWeight + (step * SHIFTS + shift) * product->packedOut * 64;
+        copyChunkIf(wanted & (column < 32 || tile->column + column < product->packedOut),
+                    chunkBelow(to->weights, firstRow, copy * ROWS_A_COPY, place), source->weights + first + column * 64,
+                    16);
+        return;
+    }
+
+    const Origin origin = source->origins[copy - WEIGHT_COPIES];
+    local uint4* into = chunkBelow(to->inputs, firstRow, (copy - WEIGHT_COPIES) * ROWS_A_COPY, place);
+    const bool there = exists(product, origin, chunk);
+    if (!DEPTHWISE)
+        copyChunkIf(wanted, into, source->src + (there ? origin.offset + chunk.offset : 0),
+                    there ? min(chunk.channels, 8) * 2 : 0);
+    else if (wanted)
+        *into = toHalves(depthwiseAt(product, source->src, source->front, origin, chunk));
+}
+
 /// Starts one batch of copies, which is empty past the tile's last step.
 INLINE void startCopies(Copies* copies, local Step* to, const Source* source, const Product* product, const Tile* tile,
                         int step)
 {
     if (step < tile->endStep)
     {
-        const int firstRow = get_local_id(0) / 8, place = get_local_id(0) % 8;
-        // Columns past the last are never stored, so what they multiply does not matter.
-        UNROLLED_FOR (int shift = 0; shift < SHIFTS; ++shift)
-        {
-            global const half* weights = source->weights + (step * SHIFTS + shift) * product->packedOut * 64;
-            UNROLLED_FOR (int column = 0; column < TILE_COLUMNS; column += ROWS_A_COPY)
-                if (column < 32 || tile->column + column < product->packedOut)
-                    copyChunk(chunkBelow(to->weights, firstRow, shift * TILE_COLUMNS + column, place),
-                              weights + column * 64, 16);
-        }
-
-        const Chunk chunk = chunkAt(product, tile->group, step * 8 + place);
-        const int bytes = min(chunk.channels, 8) * 2;
-        UNROLLED_FOR (int copy = 0; copy < INPUT_COPIES; ++copy)
-        {
-            local uint4* into = chunkBelow(to->inputs, firstRow, copy * ROWS_A_COPY, place);
-            const Origin origin = source->origins[copy];
-            const bool there = exists(product, origin, chunk);
-            if (DEPTHWISE)
-                *into = toHalves(depthwiseAt(product, source->src, source->front, origin, chunk));
-            else
-                copyChunk(into, source->src + (there ? origin.offset + chunk.offset : 0), there ? bytes : 0);
-        }
+        const Chunk chunk = myChunk(product, tile, step);
+        UNROLLED_FOR (int copy = 0; copy < STEP_COPIES; ++copy)
+            startCopy(copies, to, source, product, tile, step, chunk, copy);
     }
     commitCopies();
 }

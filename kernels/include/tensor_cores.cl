@@ -29,6 +29,8 @@ INLINE local uint4* weightChunk(local Row* rows, int chunk, int lane)
     return chunkOf(rows, (lane & 7) + (lane >> 4) * 8, chunk + (lane >> 3 & 1));
 }
 
+#define copyChunk(to, from, bytes) copyChunkIf(true, to, from, bytes)
+
 #if !EMULATED
 
 typedef uint4 InputFragment;
@@ -37,10 +39,14 @@ typedef uint4 WeightFragments;
 typedef void Copies;
 #define TRACK_COPIES Copies* const copies = 0
 
-/// Starts a copy of the first `bytes` of a chunk; the rest become zero.
-INLINE void copyChunk(local uint4* to, global const half* from, int bytes)
+/// Starts a copy of the first `bytes` of a chunk; the rest become zero. It takes no branch, which would part the
+/// instructions around it.
+INLINE void copyChunkIf(bool wanted, local uint4* to, global const half* from, int bytes)
 {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((uint)to), "l"(from), "r"(bytes) : "memory");
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %3, 0; @p cp.async.cg.shared.global [%0], [%1], 16, %2; }" ::"r"((uint)to),
+        "l"(from), "r"(bytes), "r"((int)wanted)
+        : "memory");
 }
 
 /// Closes a batch of copies.
@@ -136,7 +142,7 @@ EMULATION void deliverBatchesBefore(Copies* copies, int batch)
         deliverOldestCopy(copies);
 }
 
-#define copyChunk(to, from, bytes) queueCopy(copies, to, from, bytes)
+#define copyChunkIf(wanted, to, from, bytes) ((wanted) ? queueCopy(copies, to, from, bytes) : (void)0)
 #define commitCopies() (++copies->batches)
 #define waitForCopies(pending) deliverBatchesBefore(copies, copies->batches - (pending))
 

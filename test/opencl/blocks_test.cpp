@@ -1,5 +1,6 @@
 // The blocks of today's networks: which launches they take, and that those compute what the graph without rewrites
 // does.
+#include "block_graph.hpp"
 #include "support/candidates.hpp"
 #include "support/device.hpp"
 
@@ -9,60 +10,13 @@ namespace {
 using namespace graph;
 using opencl::KernelStyle;
 
-class Blocks : public testing::Test, public Case
+class Blocks : public testing::Test, public BlockGraph
 {
 protected:
-    ValueId conv(ValueId x, int in, int out, int side = 1)
-    {
-        const int pad = side / 2;
-        return node(Conv{{{side, side}, {}, {}, {pad, pad, pad, pad}}},
-                    {x, constant(random.weights({out, in, side, side})), constant(random.floats({out}))});
-    }
-
-    ValueId linear(ValueId x, int in, int out)
-    {
-        return add(node(MatMul{false, true}, {x, constant(random.weights({out, in}))}), constant(random.floats({out})));
-    }
-
-    ValueId layerNorm(ValueId x, int channels)
-    {
-        return add(mul(node(Normalize{-1}, {x}), constant(random.floats({channels}))),
-                   constant(random.floats({channels})));
-    }
-
-    ValueId add(ValueId a, ValueId b) { return node(Binary{BinaryKind::Add}, {a, b}); }
-    ValueId mul(ValueId a, ValueId b) { return node(Binary{BinaryKind::Mul}, {a, b}); }
-    ValueId unary(UnaryKind kind, ValueId x) { return node(Unary{kind}, {x}); }
-    ValueId reshape(ValueId x, const Shape& shape) { return node(Reshape(), {x, list(shape)}); }
-    ValueId transpose(ValueId x, std::vector<int> order) { return node(Transpose{std::move(order)}, {x}); }
-    ValueId slice(ValueId x, int axis, int from, int to)
-    {
-        return node(Slice(), {x, list({from}), list({to}), list({axis})});
-    }
-    ValueId roll(ValueId x, int axis, int by)
-    {
-        return node(Concat{axis}, {slice(x, axis, by, 999), slice(x, axis, 0, by)});
-    }
-
-    /// Two heads of 8 on (batch, length, 16).
-    ValueId attention(ValueId x, int batch, int length)
-    {
-        const auto heads = [&] { return transpose(reshape(linear(x, 16, 16), {batch, length, 2, 8}), {0, 2, 1, 3}); };
-        const ValueId q = heads(), k = heads(), v = heads();
-        const ValueId scores = node(Unary{UnaryKind::Affine, 0.35f}, {node(MatMul{}, {q, transpose(k, {0, 1, 3, 2})})});
-        const ValueId attended = node(MatMul{}, {node(Softmax{-1}, {scores}), v});
-        return linear(reshape(transpose(attended, {0, 2, 1, 3}), {batch, length, 16}), 16, 16);
-    }
-
-    /// A map of 16 channels that a layer has made, which takes the launches "copy convolve".
-    ValueId map(int side) { return conv(input(random.floats({2, 8, side, side})), 8, 16); }
-
     /// The kernels that a GPU launches for `result`, after those of map(). Checks the result on every target.
     std::string launchesFor(ValueId result)
     {
-        graph.addOutput("y", result);
-        expected = {run(lower(graph, inputs, false), inputs, cpuTargets()[0])[0]};
-        tolerances = {1e-4, 1e-2};
+        expectAsUnfused({result});
         check(*this);
 
         const Schedule schedule = lower(graph, inputs);
@@ -79,8 +33,6 @@ protected:
         EXPECT_EQ(names.substr(0, start.size()), start);
         return names.substr(start.size(), names.size() - start.size() - 1);
     }
-
-    Random random{4};
 };
 
 using KernelBlocks = Blocks;
@@ -166,6 +118,22 @@ TEST_F(Blocks, AResizeTakesTheSumAfterIt)
 {
     const ValueId larger = node(Resize{ResizeMode::Linear}, {map(4), constant(Tensor::ofFloats({4}, {1, 1, 2, 2}))});
     EXPECT_EQ(launchesFor(add(larger, constant(random.floats({16, 8, 8})))), "resample");
+}
+
+TEST_F(Blocks, ALocalVarianceSurvivesHalfPrecision)
+{
+    const auto box = [&](ValueId x) {
+        return node(Conv{{{3, 3}}, 8}, {x, constant(Tensor::ofFloats({8, 1, 3, 3}, std::vector(72, 1 / 9.f)))});
+    };
+    // Multiples of 1/256, which half holds exactly, around a mean that is far above their spread.
+    std::vector<float> values = random.floats({1, 8, 6, 6}).floats();
+    for (float& value : values)
+        value = 2 + std::round(8 * value) / 256;
+    const ValueId x = input(Tensor::ofFloats({1, 8, 6, 6}, values)), mean = box(x);
+    const ValueId variance = node(Binary{BinaryKind::Sub}, {box(mul(x, x)), mul(mean, mean)});
+    expectAsUnfused({node(Unary{UnaryKind::Affine, 1e3f}, {variance})});
+    tolerances = {1e-2, 1e-2};
+    check(*this);
 }
 
 TEST_F(Blocks, ALongGroupNormIsReducedInParts)

@@ -145,8 +145,8 @@ TEST_P(KernelChoices, SummedTapsAreRight)
 
 TEST_P(KernelChoices, WinogradIsRight)
 {
-    if (GetParam().half)
-        GTEST_SKIP() << "it is for single precision";
+    if (GetParam().style == KernelStyle::TensorCores)
+        GTEST_SKIP() << "matrix instructions are faster without it";
     const int channels = onSimulator() ? 8 : 128;
     checkRoute(convCase(withResidual(spec({2, channels, 5, 7}, 11, square(3)), Residual::BeforeActivation), random),
                Route::Winograd);

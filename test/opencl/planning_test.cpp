@@ -222,10 +222,13 @@ TEST(Selection, LeavesOutWinogradWhereItsWeightsFitNoBuffer)
 
 TEST(Selection, GivesUpProgramsThatSaveNextToNothing)
 {
-    const opencl::Target target = gpuWith(1024, 48 << 10);
+    opencl::Target target = gpuWith(1024, 48 << 10);
     const opencl::ConvProblem large = squareProblem(1024, 256, 256, 1), tiny = squareProblem(7, 256, 32, 1);
     const opencl::ConvChoice forLarge = productChoices(large, target)[0];
     ASSERT_NE(productChoices(tiny, target)[0].tile.rows, forLarge.tile.rows);
+    EXPECT_NE(selected({large, tiny}, target)[1], forLarge.name()) << "a second program is cheap on this driver";
+    EXPECT_EQ(selected({large, large, large, large, large, large, tiny}, target), std::vector(7, forLarge.name()));
+    target.buildsSlowly = true;
     EXPECT_EQ(selected({large, tiny}, target), std::vector(2, forLarge.name()));
 }
 

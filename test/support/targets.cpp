@@ -103,7 +103,16 @@ std::vector<Target> cpuTargets()
 
 Target openclTarget(const opencl::PlanOptions& options)
 {
-    return {text("OpenCL ", options.half ? "fp16" : "fp32", ", style ", nameOf(options.style)), options};
+    return {text("OpenCL ", options.half ? "fp16" : "fp32", ", style ", nameOf(options.style),
+                 options.allChained ? ", chained" : ""),
+            options};
+}
+
+Target chainedTarget()
+{
+    opencl::PlanOptions options{true, KernelStyle::TensorCores};
+    options.allChained = true;
+    return openclTarget(options);
 }
 
 std::vector<Target> allTargets()
@@ -118,6 +127,8 @@ std::vector<Target> allTargets()
     if (!onSimulator())
         targets.push_back(openclTarget({true, KernelStyle::Native}));
     targets.push_back(openclTarget({true, KernelStyle::TensorCores}));
+    if (!onSimulator())
+        targets.push_back(chainedTarget());
     return targets;
 }
 

@@ -19,6 +19,8 @@ struct Target
 /// The CPU path with each width of vectors that the host has, the widest first.
 std::vector<Target> cpuTargets();
 Target openclTarget(const opencl::PlanOptions& options);
+/// With every layer in a chain that can be.
+Target chainedTarget();
 /// The CPU path, and OpenCL with each style of kernel in single and half precision. Under the simulator, only OpenCL.
 std::vector<Target> allTargets();
 

@@ -175,6 +175,7 @@ TEST(AFailureDuringTheProbeForTensorCores, DoesNotCostThem)
         EXPECT_FALSE(spy::repair().empty());
         EXPECT_EQ(probe().localBytes, expected.localBytes);
         EXPECT_EQ(probe().warpgroups, expected.warpgroups);
+        EXPECT_EQ(probe().chains, expected.chains);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/kernel.hpp"
 
 #include <functional>
+#include <set>
 #include <variant>
 
 namespace cv::oclnet::opencl {
@@ -34,7 +35,8 @@ struct MemoryArgument
 {
     StorageId storage = -1; ///< -1 for a null buffer
     std::optional<int> offset;
-    StorageId nullIfWith = -1; ///< the buffer is passed as null if it also holds this storage
+    ElementType type = ElementType::Float; ///< of the elements that the offset counts
+    StorageId nullIfWith = -1;             ///< the buffer is passed as null if it also holds this storage
 };
 
 /// Any other argument, as its bytes.
@@ -42,6 +44,20 @@ using Argument = std::variant<MemoryArgument, std::string>;
 
 /// Work that the host does between two launches, on copies of dense float tensors.
 using HostFunction = std::function<void(const std::vector<std::vector<float>>& inputs, std::vector<float>& output)>;
+
+/// What a launch is as a layer of a chain: see chain/phases.hpp.
+struct ChainedWork
+{
+    int kind = 0;
+    int parts = 0;          ///< each for one warp
+    int steps = 0;          ///< of a part
+    bool sliceable = false; ///< whether warps can share a part's steps
+    double stepCost = 1;    ///< beside that of a product
+    std::vector<StorageId> read;
+    StorageId written = -1;
+
+    int phase = 0, partsATile = 1, sliceShift = 0;
+};
 
 struct Launch
 {
@@ -51,10 +67,13 @@ struct Launch
     std::vector<Argument> arguments;
     graph::StepProfile profile;
     std::string programName; ///< as in Candidate::programs, if the planner may do without the program
+    std::optional<ChainedWork> chained;
 
     HostFunction onHost;         ///< instead of a kernel
     std::vector<View> hostViews; ///< its inputs, then its output
 };
+
+std::set<StorageId> storagesOf(const Launch& launch);
 
 struct Blueprint
 {

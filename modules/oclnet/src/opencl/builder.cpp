@@ -220,13 +220,14 @@ void Builder::use(Launch& launch, const View& view)
 void Builder::pass(Launch& launch, const View& view)
 {
     use(launch, view);
-    launch.arguments.emplace_back(MemoryArgument{view.storage, view.offset});
+    launch.arguments.emplace_back(MemoryArgument{view.storage, view.offset, view.type});
 }
 
 void Builder::pass(Launch& launch, const Beside& beside)
 {
     use(launch, beside.view);
-    launch.arguments.emplace_back(MemoryArgument{beside.view.storage, beside.view.offset, beside.other.storage});
+    launch.arguments.emplace_back(
+        MemoryArgument{beside.view.storage, beside.view.offset, beside.view.type, beside.other.storage});
 }
 
 void Builder::pass(Launch& launch, const MemoryArgument& argument)

@@ -1,19 +1,14 @@
 #include "opencl/device_plan.hpp"
 
-#include "base/arena.hpp"
 #include "base/error.hpp"
-#include "opencl/external_array.hpp"
-#include "opencl/poison.hpp"
+#include "opencl/chain/chain.hpp"
+#include "opencl/guard_zones.hpp"
 #include "runtime/submission.hpp"
 
 #include <chrono>
-#include <numeric>
-#include <set>
 
 namespace cv::oclnet::opencl {
 namespace {
-
-constexpr size_t guardZoneBytes = 16 * arenaAlignment;
 
 runtime::Kernel kernelFor(runtime::Device& device, const Launch& launch)
 {
@@ -23,17 +18,6 @@ runtime::Kernel kernelFor(runtime::Device& device, const Launch& launch)
     if (wanted > limit)
         throw GroupTooLarge{launch.kernel, wanted, limit};
     return kernel;
-}
-
-std::set<StorageId> storagesOf(const Launch& launch)
-{
-    std::set<StorageId> storages;
-    for (const Argument& argument : launch.arguments)
-        if (const auto* memory = std::get_if<MemoryArgument>(&argument); memory && memory->storage >= 0)
-            storages.insert(memory->storage);
-    for (const View& view : launch.hostViews)
-        storages.insert(view.storage);
-    return storages;
 }
 
 class DevicePlan final : public Plan
@@ -50,104 +34,59 @@ public:
 
     void run(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs,
              std::vector<graph::StepProfile>* profile) override;
-    void poison() override;
+    void poison() override { memory_.poison(); }
     void guard() override;
     const PlanSummary& summary() const override { return summary_; }
 
 private:
-    /// Where a storage is now.
-    struct Place
-    {
-        cl_mem buffer = nullptr;
-        size_t arenaIndex = 0, byteOffset = 0;
-        size_t guardBytes = 0; ///< on either side of it
-        std::shared_ptr<const runtime::Buffer> constant;
-    };
-
-    void uploadConstants(ConstantStore& constants);
-    void layOutArena();
+    void layOut();
     void makeKernels();
     void setArguments(size_t launch);
     void bind(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs);
+    /// Any launch, on its own.
     void start(size_t launch, cl_command_queue queue, runtime::Owned<cl_event>* event = nullptr);
+    void startAll(cl_command_queue queue);
     void runOnHost(const Launch& launch, cl_command_queue queue);
-    void runGuarded(size_t launch, cl_command_queue queue);
     void giveHeadStart(cl_command_queue queue);
     void runProfiled(std::vector<graph::StepProfile>& profile);
 
     std::shared_ptr<runtime::Device> device_;
-    std::shared_ptr<Arena> arena_;
     Blueprint blueprint_;
-    size_t maxBufferBytes_;
-    bool guarded_ = false;
-    std::vector<Place> places_;
+    PlanMemory memory_;
+    int chainGroups_;
+    bool guarded_ = false, argumentsSet_ = false;
     std::vector<std::optional<runtime::Kernel>> kernels_;
-    std::vector<size_t> arenaBytes_;
-    std::vector<ExternalArray> inputs_, outputs_;
-    std::vector<UMatData*> outputMemories_; ///< kept so that a run allocates nothing
-    std::set<size_t> externalLaunches_;     ///< those that take the caller's arrays, which change from call to call
-    int boundGeneration_ = -1;
+    std::vector<std::shared_ptr<Chain>> chains_; ///< for each launch, the one that it is in
+    std::set<size_t> externalLaunches_; ///< those that take the caller's arrays, which change from call to call
     PlanSummary summary_;
 };
 
 DevicePlan::DevicePlan(Blueprint blueprint, const Target& target, std::shared_ptr<runtime::Device> device,
                        ConstantStore& constants, std::shared_ptr<Arena> arena)
-    : device_(std::move(device)), arena_(std::move(arena)), blueprint_(std::move(blueprint)),
-      maxBufferBytes_(target.maxBufferBytes), places_(blueprint_.storages.size()), inputs_(blueprint_.inputs.size()),
-      outputs_(blueprint_.outputs.size())
+    : device_(std::move(device)), blueprint_(std::move(blueprint)),
+      memory_(blueprint_, *device_, std::move(arena), target.maxBufferBytes),
+      chainGroups_(target.emulatedTensorCores ? 1 : target.computeUnits)
 {
-    device_->programs().prepare(programsOf(blueprint_), [&] { uploadConstants(constants); });
-    layOutArena();
+    device_->programs().prepare(programsOf(blueprint_), [&] { memory_.uploadConstants(constants); });
+    for (Storage& storage : blueprint_.storages)
+        storage.content = nullptr;
+    summary_.weightBytes = memory_.constantBytes();
+    layOut();
     makeKernels();
 }
 
-void DevicePlan::uploadConstants(ConstantStore& constants)
+void DevicePlan::layOut()
 {
-    std::set<const runtime::Buffer*> counted;
-    for (size_t id = 0; id < places_.size(); ++id)
+    memory_.layOutArena(guarded_);
+    summary_.arenaBytes = memory_.arenaBytes();
+    chains_.clear();
+    for (size_t launch = 0; launch < blueprint_.launches.size(); launch = chains_.size())
     {
-        Storage& storage = blueprint_.storages[id];
-        if (storage.kind == Storage::Kind::Constant && storage.firstUse >= 0)
-        {
-            Place& place = places_[id];
-            place.constant = withPlace(text("layer \"", blueprint_.launches[storage.firstUse].profile.layer, '"'),
-                                       [&] { return constants.get(*device_, storage); });
-            place.buffer = place.constant->handle();
-            if (counted.insert(place.constant.get()).second)
-                summary_.weightBytes += place.constant->bytes();
-        }
-        storage.content = nullptr;
+        const auto chain = blueprint_.launches[launch].chained
+                               ? std::make_shared<Chain>(blueprint_, memory_, *device_, launch, chainGroups_)
+                               : nullptr;
+        chains_.resize(chain ? chain->end() : launch + 1, chain);
     }
-}
-
-void DevicePlan::layOutArena()
-{
-    std::vector<ArenaBlock> blocks;
-    std::vector<Place*> owners;
-    for (size_t id = 0; id < places_.size(); ++id)
-    {
-        const Storage& storage = blueprint_.storages[id];
-        if (storage.kind == Storage::Kind::Arena && storage.firstUse >= 0)
-        {
-            Place& place = places_[id];
-            place.guardBytes = guarded_ && storage.bytes + 2 * guardZoneBytes <= maxBufferBytes_ ? guardZoneBytes : 0;
-            blocks.push_back({storage.bytes + 2 * place.guardBytes, storage.firstUse, storage.lastUse});
-            owners.push_back(&place);
-        }
-    }
-    const std::vector<size_t> offsets = placeBlocks(blocks, arenaAlignment, maxBufferBytes_);
-    arenaBytes_.clear();
-    for (size_t block = 0; block < blocks.size(); ++block)
-    {
-        Place& place = *owners[block];
-        const size_t start = offsets[block] % maxBufferBytes_;
-        place.arenaIndex = offsets[block] / maxBufferBytes_;
-        place.byteOffset = start + place.guardBytes;
-        arenaBytes_.resize(std::max(arenaBytes_.size(), place.arenaIndex + 1));
-        arenaBytes_[place.arenaIndex] = std::max(arenaBytes_[place.arenaIndex], start + blocks[block].bytes);
-    }
-    summary_.arenaBytes = std::accumulate(arenaBytes_.begin(), arenaBytes_.end(), size_t{0});
-    boundGeneration_ = -1;
 }
 
 void DevicePlan::makeKernels()
@@ -167,7 +106,7 @@ void DevicePlan::makeKernels()
             const Storage::Kind kind =
                 memory && memory->storage >= 0 ? blueprint_.storages[memory->storage].kind : Storage::Kind::Arena;
             if (kind == Storage::Kind::Constant)
-                profile.bytes += static_cast<double>(places_[memory->storage].constant->bytes());
+                profile.bytes += static_cast<double>(memory_[memory->storage].bytes);
             else if (kind != Storage::Kind::Arena)
                 externalLaunches_.insert(index);
         }
@@ -176,6 +115,8 @@ void DevicePlan::makeKernels()
 
 void DevicePlan::setArguments(size_t launch)
 {
+    if (chains_[launch])
+        return;
     int index = 0;
     for (const Argument& argument : blueprint_.launches[launch].arguments)
     {
@@ -186,12 +127,12 @@ void DevicePlan::setArguments(size_t launch)
             continue;
         }
         const auto& memory = std::get<MemoryArgument>(argument);
-        const auto bufferOf = [&](StorageId storage) { return storage < 0 ? nullptr : places_[storage].buffer; };
+        const auto bufferOf = [&](StorageId storage) { return storage < 0 ? nullptr : memory_[storage].buffer; };
         cl_mem buffer = bufferOf(memory.storage) == bufferOf(memory.nullIfWith) ? nullptr : bufferOf(memory.storage);
         kernel.setArgument(index++, &buffer, sizeof(void*));
         if (memory.offset)
         {
-            const size_t start = places_[memory.storage].byteOffset / bytesOf(blueprint_.storages[memory.storage].type);
+            const size_t start = memory_[memory.storage].byteOffset / bytesOf(memory.type);
             const int offset = static_cast<int>(start) + *memory.offset;
             kernel.setArgument(index++, &offset, sizeof(offset));
         }
@@ -200,85 +141,56 @@ void DevicePlan::setArguments(size_t launch)
 
 void DevicePlan::bind(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs)
 {
-    // An array that shares memory with an output is staged, since launches write outputs before all inputs are read.
-    outputMemories_.resize(outputs.size());
-    std::transform(outputs.begin(), outputs.end(), outputMemories_.begin(), [](const UMat& array) { return array.u; });
-    std::sort(outputMemories_.begin(), outputMemories_.end(), std::less<>());
-    const auto sharers = [&](const UMat& array) {
-        const auto [first, end] =
-            std::equal_range(outputMemories_.begin(), outputMemories_.end(), array.u, std::less<>());
-        return end - first;
-    };
-    for (size_t i = 0; i < inputs.size(); ++i)
-        places_[blueprint_.inputs[i].storage].buffer = inputs_[i].read(*device_, inputs[i], sharers(inputs[i]) > 0);
-    for (size_t i = 0; i < outputs.size(); ++i)
-        places_[blueprint_.outputs[i].storage].buffer =
-            outputs_[i].write(*device_, outputs[i], sharers(outputs[i]) > 1);
-
-    arena_->reserve(*device_, arenaBytes_);
-    if (boundGeneration_ == arena_->generation())
-    {
+    if (memory_.bind(inputs, outputs))
+        argumentsSet_ = false;
+    if (argumentsSet_)
         for (const size_t launch : externalLaunches_)
             setArguments(launch);
-        return;
-    }
-    for (size_t id = 0; id < places_.size(); ++id)
-        if (blueprint_.storages[id].kind == Storage::Kind::Arena && blueprint_.storages[id].firstUse >= 0)
-            places_[id].buffer = arena_->buffer(places_[id].arenaIndex);
-    for (size_t launch = 0; launch < kernels_.size(); ++launch)
-        setArguments(launch);
-    boundGeneration_ = arena_->generation();
+    else
+        for (size_t launch = 0; launch < kernels_.size(); ++launch)
+            setArguments(launch);
+    argumentsSet_ = true;
 }
 
 void DevicePlan::runOnHost(const Launch& launch, cl_command_queue queue)
 {
     const auto byteOffset = [&](const View& view) {
-        return places_[view.storage].byteOffset + view.offset * sizeof(float);
+        return memory_[view.storage].byteOffset + view.offset * sizeof(float);
     };
     std::vector<std::vector<float>> inputs;
     for (auto view = launch.hostViews.begin(); view + 1 != launch.hostViews.end(); ++view)
     {
         std::vector<float>& values = inputs.emplace_back(graph::elementCount(view->shape));
-        runtime::readBuffer(queue, places_[view->storage].buffer, byteOffset(*view), values.size() * sizeof(float),
+        runtime::readBuffer(queue, memory_[view->storage].buffer, byteOffset(*view), values.size() * sizeof(float),
                             values.data());
     }
     const View& view = launch.hostViews.back();
     std::vector<float> output(graph::elementCount(view.shape));
     launch.onHost(inputs, output);
-    runtime::writeBuffer(queue, places_[view.storage].buffer, byteOffset(view), output.size() * sizeof(float),
+    runtime::writeBuffer(queue, memory_[view.storage].buffer, byteOffset(view), output.size() * sizeof(float),
                          output.data());
 }
 
 void DevicePlan::start(size_t launch, cl_command_queue queue, runtime::Owned<cl_event>* event)
 {
-    if (kernels_[launch])
+    if (chains_[launch])
+        chains_[launch]->enqueue(*kernels_[launch], memory_, launch, launch + 1, queue, event);
+    else if (kernels_[launch])
         kernels_[launch]->enqueue(queue, blueprint_.launches[launch].size, event);
     else
         runOnHost(blueprint_.launches[launch], queue);
 }
 
-void DevicePlan::runGuarded(size_t launch, cl_command_queue queue)
+void DevicePlan::startAll(cl_command_queue queue)
 {
-    const Launch& planned = blueprint_.launches[launch];
-    std::vector<StorageId> guarded;
-    for (const StorageId id : storagesOf(planned))
-        if (places_[id].guardBytes > 0)
-            guarded.push_back(id);
-
-    for (const StorageId id : guarded)
-        if (const Place& place = places_[id]; blueprint_.storages[id].firstUse == static_cast<int>(launch))
-            fillWithPoison(queue, place.buffer, place.byteOffset - place.guardBytes,
-                           blueprint_.storages[id].bytes + 2 * place.guardBytes, id);
-    start(launch, queue);
-    for (const StorageId id : guarded)
+    for (size_t launch = 0, end = 0; launch < kernels_.size(); launch = end)
     {
-        const Place& place = places_[id];
-        const size_t bytes = blueprint_.storages[id].bytes;
-        for (const auto& [side, offset] :
-             {std::pair{"before", place.byteOffset - place.guardBytes}, {"after", place.byteOffset + bytes}})
-            if (!holdsPoison(queue, place.buffer, offset, place.guardBytes, id))
-                fail("layer \"", planned.profile.layer, "\": kernel ", planned.kernel, " writes ", side,
-                     " a tensor of ", bytes, " bytes");
+        Chain* chain = chains_[launch].get();
+        end = chain ? chain->end() : launch + 1;
+        if (chain)
+            chain->enqueue(*kernels_[launch], memory_, launch, end, queue, nullptr);
+        else
+            start(launch, queue);
     }
 }
 
@@ -297,8 +209,8 @@ void DevicePlan::giveHeadStart(cl_command_queue queue)
 
 void DevicePlan::runProfiled(std::vector<graph::StepProfile>& profile)
 {
-    cl_command_queue queue = arena_->profilingQueue(*device_);
-    arena_->moveTo(queue);
+    cl_command_queue queue = memory_.arena().profilingQueue(*device_);
+    memory_.arena().moveTo(queue);
     giveHeadStart(queue);
     std::vector<graph::StepProfile> measured = summary_.launches;
     std::vector<runtime::Owned<cl_event>> events(kernels_.size());
@@ -311,7 +223,7 @@ void DevicePlan::runProfiled(std::vector<graph::StepProfile>& profile)
         measured[launch].milliseconds =
             std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - before).count();
     }
-    arena_->moveTo(device_->queue());
+    memory_.arena().moveTo(device_->queue());
     for (size_t launch = 0; launch < events.size(); ++launch)
         if (events[launch])
             measured[launch].milliseconds = runtime::deviceMilliseconds(events[launch].get());
@@ -329,32 +241,24 @@ void DevicePlan::run(const std::vector<UMat>& inputs, const std::vector<UMat>& o
         std::equal(outputs.begin(), outputs.end(), blueprint_.outputs.begin(), blueprint_.outputs.end(), holdsAll));
 
     cl_command_queue queue = device_->queue();
-    arena_->moveTo(queue);
+    memory_.arena().moveTo(queue);
     runtime::submit(*device_, [&] {
         bind(inputs, outputs);
         if (profile)
             runProfiled(*profile);
+        else if (guarded_)
+            runBetweenGuardZones(blueprint_, memory_, queue, [&](size_t launch) { start(launch, queue); });
         else
-            for (size_t launch = 0; launch < kernels_.size(); ++launch)
-                guarded_ ? runGuarded(launch, queue) : start(launch, queue);
-        for (size_t i = 0; i < outputs.size(); ++i)
-            outputs_[i].written(*device_, outputs[i]);
+            startAll(queue);
+        memory_.written(outputs);
     });
     runtime::check(clFlush(queue), "clFlush");
-}
-
-void DevicePlan::poison()
-{
-    arena_->moveTo(device_->queue());
-    arena_->reserve(*device_, arenaBytes_);
-    for (size_t index = 0; index < arenaBytes_.size(); ++index)
-        fillWithPoison(device_->queue(), arena_->buffer(index), 0, arenaBytes_[index]);
 }
 
 void DevicePlan::guard()
 {
     guarded_ = true;
-    layOutArena();
+    layOut();
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "opencl/engine.hpp"
 
 #include "base/error.hpp"
+#include "opencl/chain/choice.hpp"
 #include "opencl/device_plan.hpp"
 #include "opencl/planner.hpp"
 #include "opencl/tuning/tuning_file.hpp"
@@ -21,10 +22,11 @@ struct Engine::Impl
 
     Blueprint blueprintFor(const Planner& planner, const PlanOptions& options) const
     {
-        return planner.draw(options.choose
-                                ? options.choose
-                                : selectCandidates(planner.fusions(), planner.candidates(), planner.network().target,
-                                                   loadTuning(device->facts()), spilling));
+        if (options.choose)
+            return planner.draw(options.choose);
+        const std::shared_ptr<const TuningTable> tuned = currentTuning(device->facts());
+        return planner.draw(selectCandidates(planner.fusions(), planner.candidates(), planner.network().target, *tuned,
+                                             spilling, chooseChained(planner, *tuned)));
     }
 
     /// Builds the programs, and returns whether one that the planner chose is new among those that spill.

@@ -35,6 +35,8 @@ struct PlanOptions
     Chooser choose; ///< for tests; none for the tuned or else the built-in choice
     /// To plan for in place of the device's own. The style Gpu then uses its matrix unit, untried, or emulates it.
     const Architecture* architecture = nullptr;
+    /// For tests, with the style TensorCores: every layer that can runs in a chain. Only Native has chains otherwise.
+    bool allChained = false;
 };
 
 struct PlanSummary

@@ -11,11 +11,30 @@ namespace cv::oclnet::opencl {
 class ConstantStore
 {
 public:
-    std::shared_ptr<const runtime::Buffer> get(const runtime::Device& device, const Storage& constant);
+    struct Piece
+    {
+        std::shared_ptr<const runtime::Buffer> buffer;
+        size_t byteOffset = 0, bytes = 0;
+    };
+
+    /// In a buffer of its own.
+    Piece get(const runtime::Device& device, const Storage& constant);
+    /// Those that no plan has yet share as few buffers as can hold them.
+    std::vector<Piece> getTogether(const runtime::Device& device, const std::vector<const Storage*>& constants);
 
 private:
+    struct Entry
+    {
+        std::weak_ptr<const runtime::Buffer> buffer;
+        size_t byteOffset = 0, bytes = 0;
+    };
+
+    /// Without a buffer if it is not there.
+    Piece find(const std::string& key) const;
+    void remember(const std::string& key, const Piece& piece);
+
     std::mutex mutex_;
-    std::map<std::string, std::weak_ptr<const runtime::Buffer>> shared_;
+    std::map<std::string, Entry> shared_;
     size_t nextSweep_ = 0;
 };
 

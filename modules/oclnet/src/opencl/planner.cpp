@@ -1,6 +1,7 @@
 #include "opencl/planner.hpp"
 
 #include "base/error.hpp"
+#include "opencl/chain/phases.hpp"
 
 #include <algorithm>
 
@@ -108,7 +109,9 @@ Blueprint Planner::draw(const Chooser& choose) const
     builder.setLayer("(output)");
     for (size_t index = 0; index < outputs.size(); ++index)
         builder.copy(builder.read(schedule.outputs[index]), outputs[index]);
-    return builder.finish();
+    Blueprint blueprint = builder.finish();
+    arrangePhases(blueprint, network_.target);
+    return blueprint;
 }
 
 } // namespace cv::oclnet::opencl

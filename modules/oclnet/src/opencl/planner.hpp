@@ -17,6 +17,8 @@ public:
     const std::vector<Fusion>& fusions() const { return fusions_; }
     /// At least one for each problem: the most promising first, and any plain one last.
     const CandidateTable& candidates() const { return candidates_; }
+    /// The axis along which a value lies in memory, or noAxis for row-major order.
+    int axisOf(ValueId value) const { return layouts_.axes[value]; }
     /// One that has nothing in it yet.
     Builder builder() const { return {network_, layouts_.axes}; }
 

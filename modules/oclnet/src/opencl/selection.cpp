@@ -6,8 +6,6 @@
 namespace cv::oclnet::opencl {
 namespace {
 
-/// The share of a network's time that one more program must save.
-constexpr double programPrice = 0.0125;
 /// How many times slower a kernel is taken to be if it keeps its sums in memory.
 constexpr double spillPenalty = 8;
 
@@ -45,12 +43,14 @@ double costOf(const Candidate& candidate, const Target& target)
 }
 
 LayersByKey listOptions(const std::vector<Fusion>& fusions, const CandidateTable& table, const Target& target,
-                        const TuningTable& tuned, const std::set<std::string>& spilling)
+                        const TuningTable& tuned, const std::set<std::string>& spilling, const ChainedFusions& chained)
 {
     LayersByKey all;
     std::map<std::string, int> programIds;
     for (const Fusion& fusion : fusions)
     {
+        if (chained.count(&fusion) > 0)
+            continue;
         Layers& layers = all[fusion.problem];
         if (layers.count++ > 0)
             continue;
@@ -78,8 +78,8 @@ LayersByKey listOptions(const std::vector<Fusion>& fusions, const CandidateTable
     return all;
 }
 
-/// The network's time without the banned programs, plus `price` for each program that it then uses.
-double costWithout(const LayersByKey& all, const std::set<int>& banned, double price, std::set<int>& used)
+/// The time of the layers without the banned programs, and the programs that they then use.
+double timeWithout(const LayersByKey& all, const std::set<int>& banned, std::set<int>& used)
 {
     used.clear();
     double total = 0;
@@ -91,17 +91,21 @@ double costWithout(const LayersByKey& all, const std::set<int>& banned, double p
         total += option->cost * layers.count;
         used.insert(option->programs.begin(), option->programs.end());
     }
-    return total + price * static_cast<double>(used.size());
+    return total;
 }
 
 /// Starting from each layer's best, bans one program at a time for as long as that lowers the cost.
-std::set<int> programsToAvoid(const LayersByKey& all)
+std::set<int> programsToAvoid(const LayersByKey& all, double otherTime, int otherPrograms, const Target& target)
 {
     std::set<int> banned, used, usedThen;
-    const double price = programPrice * costWithout(all, banned, 0, used);
+    const double wholeTime = otherTime + timeWithout(all, banned, used);
+    const auto costNow = [&](std::set<int>& programs) {
+        const double time = timeWithout(all, banned, programs);
+        return time + wholeTime * priceOfPrograms(otherPrograms + static_cast<int>(programs.size()), target);
+    };
     for (;;)
     {
-        double lowest = costWithout(all, banned, price, used);
+        double lowest = costNow(used);
         // Whatever is not in use now stays out: a layer moves to a program that is there anyway.
         for (const auto& [key, layers] : all)
             for (const Option& option : layers.options)
@@ -111,7 +115,7 @@ std::set<int> programsToAvoid(const LayersByKey& all)
         for (const int program : used)
         {
             banned.insert(program);
-            if (const double cost = costWithout(all, banned, price, usedThen); cost < lowest)
+            if (const double cost = costNow(usedThen); cost < lowest)
             {
                 lowest = cost;
                 needless = program;
@@ -126,16 +130,37 @@ std::set<int> programsToAvoid(const LayersByKey& all)
 
 } // namespace
 
-Chooser selectCandidates(const std::vector<Fusion>& fusions, const CandidateTable& candidates, const Target& target,
-                         const TuningTable& tuned, const std::set<std::string>& spilling)
+double priceOfPrograms(int count, const Target& target)
 {
-    const LayersByKey all = listOptions(fusions, candidates, target, tuned, spilling);
-    const std::set<int> banned = programsToAvoid(all);
+    // NVIDIA's driver is quick: the first few cost little, and twenty are too many.
+    const bool quick = !target.buildsSlowly && target.architecture == &referenceArchitecture();
+    return count * (quick ? 0.001 + 1.2e-6 * std::pow(count, 3) : 0.0125);
+}
+
+int fixedPrograms(const std::vector<Fusion>& fusions, const CandidateTable& candidates)
+{
+    std::set<size_t> kinds;
+    for (const Fusion& fusion : fusions)
+        if (candidates.at(fusion.problem)[0].programs.empty())
+            kinds.insert(fusion.steps[0]->op.index());
+    return static_cast<int>(kinds.size());
+}
+
+Chooser selectCandidates(const std::vector<Fusion>& fusions, const CandidateTable& candidates, const Target& target,
+                         const TuningTable& tuned, const std::set<std::string>& spilling, ChainedFusions chained)
+{
+    const LayersByKey all = listOptions(fusions, candidates, target, tuned, spilling, chained);
+    double chainedTime = 0;
+    for (const auto& [fusion, candidate] : chained)
+        chainedTime += candidate.microseconds;
+    const std::set<int> banned = programsToAvoid(
+        all, chainedTime, fixedPrograms(fusions, candidates) + (chained.empty() ? 0 : chainPrograms), target);
     std::map<std::string, size_t> chosen;
     for (const auto& [problem, layers] : all)
         chosen[problem] = layers.best(banned)->index;
-    return [chosen](const Fusion& fusion, const std::vector<Candidate>& offered) {
-        return offered[chosen.at(fusion.problem)];
+    return [chosen, chained = std::move(chained)](const Fusion& fusion, const std::vector<Candidate>& offered) {
+        const auto inChain = chained.find(&fusion);
+        return inChain != chained.end() ? inChain->second : offered[chosen.at(fusion.problem)];
     };
 }
 

@@ -80,6 +80,10 @@ Target targetFor(const std::shared_ptr<runtime::Device>& device, const PlanOptio
         target.tensorCores = {target.localBytes, true};
         target.emulatedTensorCores = true;
     }
+    if (options.allChained)
+        target.chaining = Chaining::All;
+    else if (options.style == KernelStyle::Native && target.tensorCores.chains)
+        target.chaining = Chaining::WhereFaster;
     return target;
 }
 

@@ -10,6 +10,14 @@ namespace cv::oclnet::opencl {
 /// A cache line of any device, and a multiple of every vector.
 constexpr size_t arenaAlignment = 256;
 
+/// Which layers run in chains: see chain/choice.hpp.
+enum class Chaining
+{
+    None,
+    WhereFaster,
+    All
+};
+
 /// What decides which kernels a plan gets, and how their work is shared out.
 struct Target
 {
@@ -24,6 +32,7 @@ struct Target
     size_t maxBufferBytes = 0;
     TensorCores tensorCores;
     bool emulatedTensorCores = false;
+    Chaining chaining = Chaining::None;
     MatrixUnit matrixUnit = MatrixUnit::None; ///< only one that has passed its trial
     bool emulatedMatrixUnit = false;
 

@@ -1,6 +1,7 @@
 #include "opencl/tensor_core_probe.hpp"
 
 #include "base/error.hpp"
+#include "opencl/chain/probe.hpp"
 #include "opencl/hopper.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/disk_cache.hpp"
@@ -13,12 +14,13 @@ namespace {
 constexpr const char* probeFile = "conv/tensor_core_probe.cl";
 
 /// The verdict is stored for good, so a probe fails only if it does so twice, with the device seen to work in between.
-bool passes(runtime::Device& device, const TensorCores& features)
+template <class Probe>
+bool passes(runtime::Device& device, const Probe& probe)
 {
-    if (tensorCoresWork(device, features, false))
+    if (probe())
         return true;
     runtime::checkHealth(device);
-    return tensorCoresWork(device, features, false);
+    return probe();
 }
 
 TensorCores runProbes(runtime::Device& device)
@@ -27,24 +29,28 @@ TensorCores runProbes(runtime::Device& device)
     if (!device.facts().hasExtension("cl_nv_device_attribute_query"))
         return {};
 
-    const std::string key = text("probe\n", device.facts().identity(), '\n', runtime::kernelSource(probeFile));
+    const std::string key = text("probe\n", device.facts().identity(), '\n', runtime::kernelSource(probeFile),
+                                 runtime::kernelSource(chainProbeFile));
     TensorCores found;
     if (const auto known = runtime::loadCachedProgram(key))
     {
-        std::istringstream(*known) >> found.warpgroups >> found.localBytes;
+        std::istringstream(*known) >> found.warpgroups >> found.localBytes >> found.chains;
         return found;
     }
 
     // Each generation, with a little less local memory than it has.
     for (const TensorCores features : {TensorCores{224 << 10, true}, {224 << 10}, {160 << 10}, {96 << 10}, {48 << 10}})
     {
-        if (passes(device, features))
+        if (passes(device, [&] { return tensorCoresWork(device, features, false); }))
         {
             found = features;
             break;
         }
     }
-    runtime::storeCachedProgram(key, text(found.warpgroups, ' ', found.localBytes));
+    constexpr size_t chainLocalBytes = 72 << 10;
+    found.chains =
+        found.localBytes >= chainLocalBytes && passes(device, [&] { return workGroupsKeepOrder(device, false); });
+    runtime::storeCachedProgram(key, text(found.warpgroups, ' ', found.localBytes, ' ', found.chains));
     return found;
 }
 

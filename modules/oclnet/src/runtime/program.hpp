@@ -32,7 +32,6 @@ public:
     ProgramSpec& withEditedBinary(BinaryEdit edit);
 
     const std::string& file() const { return file_; }
-    const std::string& options() const { return options_; }
     BinaryEdit binaryEdit() const { return binaryEdit_; }
     std::string generated() const { return generated_ ? *generated_ : std::string(); }
     /// What the compiler gets: the text with all that it includes, and every option.

@@ -52,7 +52,9 @@ class Movement final : public Family
 public:
     std::optional<Fusion> match(const Step& first, const Network&) const override
     {
-        return first.isView() || first.is<prim::Concat>() ? std::optional(Fusion{{&first}, "movement"}) : std::nullopt;
+        return first.isView() || first.is<prim::Concat>()
+                   ? std::optional(Fusion{{&first}, "movement", noAxis, {}, true})
+                   : std::nullopt;
     }
 
     std::vector<Candidate> candidates(const Fusion&, const Network&) const override { return {{"movement", 0, move}}; }

@@ -1,23 +1,10 @@
 // kernels/ops/resample.cl, and resample_rows.cl for large maps on CPU devices.
 #include "opencl/any_epilogue.hpp"
 #include "opencl/family.hpp"
-
-#include <climits>
+#include "opencl/taps.hpp"
 
 namespace cv::oclnet::opencl {
 namespace {
-
-struct Tap
-{
-    int offset;
-    float weight;
-};
-
-void appendTaps(std::vector<Tap>& table, const prim::ResampleAxis& axis, int stride)
-{
-    for (size_t tap = 0; tap < axis.positions.size(); ++tap)
-        table.push_back({axis.positions[tap] < 0 ? INT_MIN : axis.positions[tap] * stride, axis.weights[tap]});
-}
 
 runtime::ProgramSpec programForRows(Walk walk, const std::vector<View>& views, const Target& target)
 {
@@ -31,9 +18,6 @@ void launchResample(Builder& builder, const Step& step, const prim::Resample& op
     const Target& target = builder.target();
     const AnyEpilogue epilogue = anyEpilogueOf(builder, step);
     const View src = builder.read(step.inputs[0]);
-    std::vector<Tap> table;
-    appendTaps(table, op.rows, src.strides[2]);
-    appendTaps(table, op.columns, src.strides[3]);
 
     // The walk sees the input's strides, to know if its vectors are whole, but the taps move along rows and columns.
     View stretched = src;
@@ -50,7 +34,7 @@ void launchResample(Builder& builder, const Step& step, const prim::Resample& op
     const runtime::WorkSize size =
         inRows ? runtime::WorkSize({stretched.shape[0] * stretched.shape[2]}, {1}) : target.items(walk.nest.count);
     Launch& launch = builder.launch(program.define("TAPS", taps), "resample", size, walk.nest, walk.length, src, layout,
-                                    builder.table(table), op.rows.taps, op.columns.taps, op.fill);
+                                    packTaps(builder, op, src), op.rows.taps, op.columns.taps, op.fill);
     appendEpilogue(builder, launch, src, epilogue, walk);
 }
 

@@ -142,9 +142,9 @@ public:
         return Fusion{{&first, narrow, widen, scaling}, "squeeze-and-excite", 1, {{first.inputs[0], 1}}};
     }
 
-    std::vector<Candidate> candidates(const Fusion&, const Network&) const override
+    std::vector<Candidate> candidates(const Fusion&, const Network& network) const override
     {
-        return {{"squeeze-and-excite", 0, launchExcitation}};
+        return {{"squeeze-and-excite", 3 * network.target.passMicroseconds(0), launchExcitation}};
     }
 };
 

@@ -28,7 +28,7 @@ public:
 
     double microseconds(const ConvProblem& inner, const ConvChoice& choice, const Target& target) const override
     {
-        constexpr Rates rates = {3.33, 0.0106, 0.00634, 0.146, 0.0569, 4.7e-5, 3.91e-7, 1.86e-5, 0, 4.18e-5};
+        constexpr Rates rates = {2.09, 0.0261, 0.00306, 0.285, 0.0468, 1.52e-4, 2.07e-7, 2.41e-5, 2.65e-6, 3.85e-5};
         return microsecondsOnGpu(inner, choice, rates, footprintOf(choice.tile), target);
     }
 

@@ -17,13 +17,14 @@ public:
             return {};
         // clang-format off
         return fitting({
-            // rows columns   warp    depth slices stages shifts
+            // rows columns   warp    depth slices stages shifts persistent
             {   128,    128, 32, 128,    64,     1,     3},
             {   128,    128, 16, 128,    64,     1,     3},
             {    64,     64, 16,  64,    64,     1,     4},
             {    64,     64, 16,  64,    64,     1,     2},
             {   256,     64, 32,  64,    64,     1,     2,     3},
-            {   256,     32, 32,  32,    64,     1,     2,     3},
+            {   256,     32, 32,  32,    64,     1,     2,     3, true},
+            {   256,    128, 32, 128,    64,     1,     2,     3, true},
             {    64,     64, 16,  64,    64,     1,     3,     3},
         }, inner, target);
         // clang-format on
@@ -31,7 +32,7 @@ public:
 
     double microseconds(const ConvProblem& inner, const ConvChoice& choice, const Target& target) const override
     {
-        constexpr Rates rates = {2.8, 0.0221, 0, 0.124, 0.594, 6.95e-5, 3.24e-7, 1.53e-6, 2.92e-6, 3.49e-5};
+        constexpr Rates rates = {1.47, 0.0305, 0, 0, 0.835, 1.18e-4, 1.48e-7, 1.8e-5, 1.19e-6, 3.87e-5};
         return microsecondsOnGpu(inner, choice, rates, footprintOf(choice.tile), target);
     }
 
@@ -42,8 +43,15 @@ public:
         auto program = job.program("conv/warpgroups.cl", 8);
         if (!target.emulatedTensorCores)
             forHopper(program);
-        return launchRing(job,
-                          program.define("RESIDENT", residentGroups(footprintOf(tile), tile, *target.architecture)));
+        const int resident = residentGroups(footprintOf(tile), tile, *target.architecture);
+        program.define("RESIDENT", resident).define("PERSISTENT", tile.persistent);
+        const auto made = launchRing(job, program);
+        if (runtime::WorkSize& size = made.first.size; tile.persistent)
+        {
+            const size_t groups = std::max<size_t>(resident * target.computeUnits / size.global[2], 1);
+            size.global[0] = std::min(size.global[0], groups * size.local[0]);
+        }
+        return made;
     }
 };
 

@@ -58,8 +58,9 @@ double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, con
 
     const double waitsAStep =
         rates.step + rates.load * copied / (items * tile.slices) + rates.trip / std::max(tile.stages - 1, 1);
-    const double waits = std::ceil(groupsAUnit / residentGroups(footprint, tile, own)) *
-                         (rates.group + rates.sum * outputs / items + steps * waitsAStep);
+    const double rounds = std::ceil(groupsAUnit / residentGroups(footprint, tile, own));
+    const double starts = tile.persistent ? 1 + 0.2 * (rounds - 1) : rounds;
+    const double waits = starts * rates.group + rounds * (rates.sum * outputs / items + steps * waitsAStep);
     const double aMultiplication = rates.multiplication + rates.reread * (1.0 / tile.partRows + 1.0 / tile.partColumns);
     const double work =
         groupsAUnit * (fitted.multiplications / own.multiplications) *

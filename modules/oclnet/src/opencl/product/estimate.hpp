@@ -1,7 +1,7 @@
 // Models of how long a matrix kernel takes. They only have to rank the candidates for one layer.
 //
 // A GPU is bound by the chain of waits in a work-group, by the throughput of a compute unit, or by memory. Each
-// family's rates were fitted, by least squares on the logarithm, to what `oclnet tune --all` measures on Hopper. For
+// family's rates were fitted to what `oclnet tune --all` measures on Hopper, so as to rank its candidates right. For
 // other GPUs they are scaled by opencl/architecture.cpp, and the tuner finds the rest.
 #pragma once
 

@@ -30,9 +30,10 @@ std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
     if (problem.outChannels <= 4 && problem.taps() > 1 && problem.inChannels >= 2 * channelAlignment && unstrided &&
         !problem.pooled && fitsABuffer(Route::SumTaps))
         routes.push_back(Route::SumTaps);
-    // In half, the transforms would lose too much.
-    if (!problem.half && !problem.exact && window.kernel.y == 3 && window.kernel.x == 3 && unstrided &&
-        window.dilation.y == 1 && window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 &&
+    // Its products are in single precision, which only gains where half is no faster.
+    const bool halfIsFaster = target.tensorCores.localBytes > 0 || target.matrixUnit != MatrixUnit::None;
+    if (!(problem.half && halfIsFaster) && !problem.exact && window.kernel.y == 3 && window.kernel.x == 3 &&
+        unstrided && window.dilation.y == 1 && window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 &&
         problem.outChannels >= channelAlignment && fitsABuffer(Route::Winograd))
         routes.push_back(Route::Winograd);
     return routes;
@@ -70,7 +71,7 @@ double microsecondsOf(const ConvProblem& problem, const ConvChoice& choice, cons
     const auto pass = [&](double bytes) { return target.passMicroseconds(bytes); };
     double total = choice.family->microseconds(inner, choice, target);
     if (choice.splits > 1)
-        total += 2.3 + pass(4 * outputs * choice.splits); // it cannot start before the last part is done
+        total += pass(4 * outputs * choice.splits);
     if (problem.matrices > 0)
         total += pass(24. * problem.matrices * problem.inChannels * problem.outChannels);
     switch (choice.route)
@@ -90,7 +91,8 @@ double microsecondsOf(const ConvProblem& problem, const ConvChoice& choice, cons
 std::vector<std::string> programNames(const ConvProblem& problem, const ConvChoice& choice)
 {
     const bool direct = choice.route == Route::Direct || choice.route == Route::Unfold;
-    const std::string variant = text(' ', problem.half, direct && problem.pooled, problem.afterDepthwise);
+    const std::string variant =
+        text(' ', problem.half && choice.route != Route::Winograd, direct && problem.pooled, problem.afterDepthwise);
     std::vector<std::string> names;
     names.reserve(choice.family->builds() + 2);
     for (int build = 0; build < choice.family->builds(); ++build)
@@ -191,6 +193,7 @@ Launch& ProductJob::launchTiles(runtime::ProgramSpec spec, int items) const
     kernel::Product product = productOf(problem, src, choice.family->chunk(), tile);
     product.packedOut = static_cast<int>(choice.family->layoutOf(problem, choice).columns);
     product.steps = choice.steps(problem);
+    product.tiles = static_cast<int>(tileCountOf(problem, tile));
     product.splits = divisor(choice.splits);
     product.stepsPerSplit = blocksOf(product.steps, choice.splits);
     if (problem.afterDepthwise)

@@ -126,9 +126,8 @@ Filter innerFilter(const Filter& filter, const ConvProblem& problem, Route route
             [=] { return rearrange(filter.values(), problem, route, inner); }};
 }
 
-View packFilter(Builder& builder, const Filter& filter, const ConvProblem& inner, const ConvChoice& choice)
+View packFilter(Builder& builder, const Filter& filter, const ConvProblem& inner, const PackedLayout& layout)
 {
-    const PackedLayout layout = choice.family->layoutOf(inner, choice);
     const std::string key =
         text(filter.key, " in ", inner.groups(), " groups, ", layout.key, inner.half ? " as half" : "");
     return {builder.constant(key, [=] { return pack(filter.values(), inner, layout); }).storage};

@@ -18,7 +18,7 @@ Filter filterOf(const graph::Tensor& weights);
 Filter innerFilter(const Filter& filter, const ConvProblem& problem, Route route, const ConvProblem& inner);
 
 /// The weights in the layout and type that the family's kernel reads.
-View packFilter(Builder& builder, const Filter& filter, const ConvProblem& inner, const ConvChoice& choice);
+View packFilter(Builder& builder, const Filter& filter, const ConvProblem& inner, const PackedLayout& layout);
 
 /// The same for computed matrices, as a map whose channels are their columns. This takes a launch.
 View packMatrices(Builder& builder, const View& matrices, const ConvProblem& problem, const ConvChoice& choice);

@@ -88,24 +88,28 @@ void ProductOutput::addOperand(Builder& builder, View operand)
     operands.push_back(std::move(operand));
 }
 
-ProductOutput outputOf(Builder& builder, const ProductSteps& steps)
+ProductOutput outputOf(Builder& builder, const Step& step, bool isMap, const Step* pool)
 {
-    const Step& step = *steps.main;
     const auto* conv = std::get_if<prim::Conv>(&step.op);
-    const ValueId result = steps.result();
+    const ValueId result = (pool ? *pool : step).outputs[0];
     const auto suits = [&](const View& view) {
-        return (!steps.pool || view.type == builder.type(result)) &&
-               (conv ? rowsOf(view).has_value() : tryAsMap(view).has_value());
+        return (!pool || view.type == builder.type(result)) &&
+               (isMap ? rowsOf(view).has_value() : tryAsMap(view).has_value());
     };
-    const View dst = builder.createVectors(result, conv ? 1 : builder.network().rank(result) - 1, suits);
-    ProductOutput output{conv ? dst : asMap(builder, dst), conv ? conv->bias : graph::Tensor(), step.epilogue};
-    output.pooled = steps.pool != nullptr;
+    const View dst = builder.createVectors(result, isMap ? 1 : builder.network().rank(result) - 1, suits);
+    ProductOutput output{isMap ? dst : asMap(builder, dst), conv ? conv->bias : graph::Tensor(), step.epilogue};
+    output.pooled = pool != nullptr;
     for (int index = 0; index < step.epilogue.operands; ++index)
     {
         const View operand = builder.read(step.operand(index)).broadcast(builder.shape(step.outputs[0]));
-        output.addOperand(builder, conv ? operand : asMap(builder, operand));
+        output.addOperand(builder, isMap ? operand : asMap(builder, operand));
     }
     return output;
+}
+
+ProductOutput outputOf(Builder& builder, const ProductSteps& steps)
+{
+    return outputOf(builder, *steps.main, steps.main->is<prim::Conv>(), steps.pool);
 }
 
 runtime::ProgramSpec partProgram(const Target& target, const char* file, int width, bool half, bool pooled)
@@ -127,7 +131,10 @@ void appendOutput(Builder& builder, Launch& launch, const View& src, const Produ
     StageCases& cases = builder.casesOf(launch);
     if (target.buildsSlowly)
         addCommonCases(cases);
-    if (output.alwaysCompiled || cases.shouldCompile(rest, output.accesses, graph::elementCount(dst.shape), target))
+    // An emulated chain is slow whatever its epilogues, and its layers need the same program.
+    const bool emulatedChain = launch.chained && target.emulatedTensorCores;
+    if (output.alwaysCompiled ||
+        (!emulatedChain && cases.shouldCompile(rest, output.accesses, graph::elementCount(dst.shape), target)))
         epilogue.stages = cases.compile(rest, output.accesses);
     else
     {

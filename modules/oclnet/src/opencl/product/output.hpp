@@ -26,7 +26,8 @@ std::optional<kernel::Rows> rowsOf(const View& map);
 /// Matrices (..., rows, columns) as a map whose channels are the columns. Copies them if strides cannot say that.
 View asMap(Builder& builder, const View& matrices);
 
-/// Creates the result, and prepares the operands.
+/// Creates the result, and prepares the operands. The step's result is an NCHW map, or else matrices.
+ProductOutput outputOf(Builder& builder, const Step& step, bool isMap, const Step* pool = nullptr);
 ProductOutput outputOf(Builder& builder, const ProductSteps& steps);
 
 /// A program that ends in include/part.cl.

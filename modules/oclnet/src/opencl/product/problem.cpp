@@ -108,6 +108,7 @@ ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu)
         inner = pointwise(problem, {1, patchesABand(problem, onCpu)}, 36, problem.inChannels,
                           padTo(problem.outChannels, channelAlignment));
         inner.batch = 1;
+        inner.half = false;
         break;
     }
     return inner;

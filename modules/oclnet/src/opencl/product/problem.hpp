@@ -56,6 +56,7 @@ struct Tile
     int partRows = 1, partColumns = 1; ///< of a work-item, or of a warp on tensor cores
     int depth = 1;                     ///< of a step
     int slices = 1, stages = 1, shifts = 1;
+    bool persistent = false; ///< a work-group takes one tile after another
 };
 
 /// "gemm 64x64x16 8x4 slices 2". Tuning files hold it, so it must not change.

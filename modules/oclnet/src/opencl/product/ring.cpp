@@ -8,24 +8,22 @@ namespace cv::oclnet::opencl {
 PackedLayout RingFamily::layoutOf(const ConvProblem& inner, const ConvChoice& choice) const
 {
     const size_t columns = padTo(inner.groupOut, 32), groupIn = padTo(inner.groupIn, 8), shifts = choice.tile.shifts;
-    // A lane gets two neighbouring rows of each 8, and should end up with 8 neighbouring channels.
-    return {
-        text("ring with shifts ", shifts),
-        columns,
-        size_t{64} * choice.steps(inner) * shifts * columns,
-        0,
-        [](size_t column) { return (column / 32 * 32 + column % 8 / 2 * 8 + column % 32 / 8 * 2 + column % 2) * 64; },
-        [=](size_t tap, size_t in) {
-            const size_t at = tap / shifts * groupIn + in;
-            return (at / 64 * shifts + tap % shifts) * 64 * columns + at % 64;
-        }};
+    return {text("ring with shifts ", shifts),
+            columns,
+            size_t{64} * choice.steps(inner) * shifts * columns,
+            0,
+            [](size_t column) { return laneOrdered(column) * 64; },
+            [=](size_t tap, size_t in) {
+                const size_t at = tap / shifts * groupIn + in;
+                return (at / 64 * shifts + tap % shifts) * 64 * columns + at % 64;
+            }};
 }
 
 Footprint RingFamily::footprintOf(const Tile& tile)
 {
     const size_t stepElements = static_cast<size_t>(tile.rows + tile.columns * tile.shifts) * tile.depth * tile.slices;
     return {32 * (tile.rows / tile.partRows) * (tile.columns / tile.partColumns),
-            stepElements * tile.stages * bytesOf(ElementType::Half), 1.1};
+            stepElements * tile.stages * bytesOf(ElementType::Half), 1.1, tile.persistent ? 72. : 56.};
 }
 
 std::vector<Tile> RingFamily::fitting(const std::vector<Tile>& all, const ConvProblem& inner,

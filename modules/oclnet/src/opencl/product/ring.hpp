@@ -5,6 +5,13 @@
 
 namespace cv::oclnet::opencl {
 
+/// The row of the weights for an output channel. On tensor cores a lane gets two neighbouring rows of each 8, and
+/// should end up with 8 neighbouring channels.
+constexpr size_t laneOrdered(size_t column)
+{
+    return column / 32 * 32 + column % 8 / 2 * 8 + column % 32 / 8 * 2 + column % 2;
+}
+
 class RingFamily : public ProductFamily
 {
 public:

@@ -9,15 +9,6 @@
 namespace cv::oclnet::opencl {
 namespace {
 
-/// The input as a map. The left matrices of a product, and the rows that a linear layer picks from, are seen as one.
-View inputOf(Builder& builder, const ProductSteps& steps)
-{
-    const View src = builder.read(steps.input());
-    if (steps.main->is<prim::MatMul>())
-        return asMap(builder, src);
-    return steps.before && steps.before->is<prim::Gather>() ? *src.reshaped({src.shape[1], src.shape[2], 1, 1}) : src;
-}
-
 /// Whether a convolution's narrow groups can be joined. A NaN that then crosses from one to the next must still be
 /// there after the epilogue, for launchByDefinition() to find.
 bool canJoinGroups(const Step& conv)
@@ -130,9 +121,9 @@ void planWinograd(const Conv& conv)
         const int count = band.input.x = band.output.x = std::min(band.input.x, patches.count - first);
         const View inputs = builder.channelsLast({1, band.inChannels, 1, count}, ElementType::Float);
         const View products = builder.channelsLast({1, band.outChannels, 1, count}, ElementType::Float);
-        builder.launch(target.program("conv/winograd_input.cl", width).define("HALF", 0), "winogradInput",
-                       target.items(count * inVectors), src, planesOf(src), slidingOf(conv.problem.window), patches,
-                       first, count, divisor(inVectors), inputs);
+        builder.launch(target.program("conv/winograd_input.cl", width).define("HALF", conv.problem.half),
+                       "winogradInput", target.items(count * inVectors), src, planesOf(src),
+                       slidingOf(conv.problem.window), patches, first, count, divisor(inVectors), inputs);
         conv.multiply(band, inputs, {products});
         conv.finish("conv/winograd_output.cl", width, "winogradOutput", count * outVectors, products, band.groupOut,
                     patches, first, count, divisor(outVectors), pixels);
@@ -141,13 +132,22 @@ void planWinograd(const Conv& conv)
 
 } // namespace
 
+View inputOf(Builder& builder, const ProductSteps& steps)
+{
+    const View src = builder.read(steps.input());
+    if (steps.main->is<prim::MatMul>())
+        return asMap(builder, src);
+    return steps.before && steps.before->is<prim::Gather>() ? *src.reshaped({src.shape[1], src.shape[2], 1, 1}) : src;
+}
+
 void launchProduct(Builder& builder, const ProductSteps& steps, const ConvChoice& choice)
 {
     const ConvProblem problem = problemOf(steps, builder.network());
     const ConvProblem inner = innerProblem(problem, choice.route, builder.target().cpu);
     const auto* op = std::get_if<prim::Conv>(&steps.main->op);
     const View weights =
-        op ? packFilter(builder, innerFilter(filterOf(op->weights), problem, choice.route, inner), inner, choice)
+        op ? packFilter(builder, innerFilter(filterOf(op->weights), problem, choice.route, inner), inner,
+                        choice.family->layoutOf(inner, choice))
            : packMatrices(builder, asMap(builder, builder.read(steps.main->inputs[1])), problem, choice);
     const Conv conv{builder, steps, problem, inner, choice, weights, outputOf(builder, steps)};
     if (choice.route == Route::Direct && inner.groupIn != problem.groupIn && !canJoinGroups(*steps.main))

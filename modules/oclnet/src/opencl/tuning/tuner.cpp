@@ -1,6 +1,7 @@
 #include "opencl/tuning/tuner.hpp"
 
 #include "base/error.hpp"
+#include "opencl/chain/choice.hpp"
 #include "opencl/device_plan.hpp"
 #include "opencl/tuning/test_bench.hpp"
 #include "opencl/tuning/tuning_file.hpp"
@@ -76,8 +77,19 @@ void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptio
 {
     const runtime::DeviceScope onDevice(engine.device());
     const Planner planner = engine.fork().plannerFor(schedule, options);
-    const Chooser builtIn = selectCandidates(planner.fusions(), planner.candidates(), planner.network().target, {});
+    const ChainedFusions chained = chooseChained(planner, {});
+    const Chooser builtIn =
+        selectCandidates(planner.fusions(), planner.candidates(), planner.network().target, {}, {}, chained);
+
+    // A layer's time in a chain depends on its neighbours, so it is left there. Its entry replaces any older winner.
     std::set<std::string> done;
+    TuningTable inChains;
+    for (const auto& [fusion, candidate] : chained)
+        if (done.insert(fusion->problem).second && planner.candidates().at(fusion->problem).size() > 1)
+            inChains[fusion->problem] = candidate.name;
+    if (!inChains.empty())
+        storeTuning(engine.device().facts(), inChains);
+
     for (const Fusion& fusion : planner.fusions())
     {
         const std::vector<Candidate>& all = planner.candidates().at(fusion.problem);

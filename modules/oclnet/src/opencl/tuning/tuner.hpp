@@ -29,8 +29,9 @@ struct TuneOptions
 TunedLayer tuneLayer(const Engine& engine, const Planner& planner, const Fusion& fusion, const Candidate& trusted,
                      const std::vector<Candidate>& candidates);
 
-/// Times the candidates for each distinct problem of the schedule that has several, on made-up data. Rejects those
-/// whose result differs from the plainest one's, and stores the winners. Plans compiled afterwards use them.
+/// Times the candidates for each distinct problem of the schedule that has several and is in no chain, on made-up data.
+/// Rejects those whose result differs from the plainest one's, and stores the winners. Plans compiled afterwards use
+/// them.
 void tune(const Engine& engine, const graph::Schedule& schedule, const PlanOptions& options,
           const TuneOptions& how = {});
 

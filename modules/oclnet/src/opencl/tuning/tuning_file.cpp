@@ -16,6 +16,8 @@ struct Memory
     std::mutex mutex;
     std::map<std::string, TuningTable> unstored; ///< by device, while the cache is off
     std::set<std::string> warnedAbout;
+    std::string lastStamp; ///< the path, size and time of the file that plans last used
+    std::shared_ptr<const TuningTable> last;
 };
 
 Memory& memory()
@@ -78,6 +80,21 @@ TuningTable loadTuning(const runtime::DeviceFacts& device)
     }
 }
 
+std::shared_ptr<const TuningTable> currentTuning(const runtime::DeviceFacts& device)
+{
+    const std::string path = tuningFilePath(device);
+    const auto file = std::filesystem::u8path(path);
+    std::error_code missing;
+    const std::string stamp = text(path, ' ', std::filesystem::file_size(file, missing), ' ',
+                                   static_cast<int64_t>(last_write_time(file, missing).time_since_epoch().count()));
+    if (const std::lock_guard lock(memory().mutex); !path.empty() && stamp == memory().lastStamp)
+        return memory().last;
+    auto table = std::make_shared<const TuningTable>(loadTuning(device));
+    const std::lock_guard lock(memory().mutex);
+    memory().lastStamp = stamp;
+    return memory().last = std::move(table);
+}
+
 void storeTuning(const runtime::DeviceFacts& device, const TuningTable& findings)
 {
     const std::string path = tuningFilePath(device);
@@ -95,6 +112,8 @@ void storeTuning(const runtime::DeviceFacts& device, const TuningTable& findings
         if (!replaceFile(file, format(device, table)))
             raise(Error::StsError, text("cannot write the tuning file ", path));
     });
+    const std::lock_guard lock(memory().mutex);
+    memory().lastStamp.clear(); // a file's time is coarse
 }
 
 } // namespace cv::oclnet::opencl
