@@ -41,6 +41,7 @@ INLINE void multiplyStep(Sums sums, const Halves* inputs, const Halves* weights)
         }
 }
 
+#define LONGEST_BATCH 3
 #define FOR_BATCH(i) UNROLLED_FOR (int i = 0; i < batch; ++i)
 
 /// The loads of `batch` steps are in flight together. A ring of steps would gain nothing: to wait for one load into a
@@ -52,9 +53,9 @@ INLINE void addInBatches(Results* results, Job* job, const Product* product, con
     int first = job->slice;
     do
     {
-        Halves weights[BATCH][4], inputs[BATCH][SLOTS];
-        global const Halves* places[BATCH][SLOTS];
-        int channels[BATCH];
+        Halves weights[LONGEST_BATCH][4], inputs[LONGEST_BATCH][SLOTS];
+        global const Halves* places[LONGEST_BATCH][SLOTS];
+        int channels[LONGEST_BATCH];
         FOR_BATCH (i)
         {
             const int step = first + i * job->slices;
@@ -98,7 +99,7 @@ INLINE void addProducts(Results* results, Job* job, const Product* product, cons
     if (product->steps <= 2 * job->slices)
         addInBatches(results, job, product, origins, weights, 2);
     else
-        addInBatches(results, job, product, origins, weights, 3);
+        addInBatches(results, job, product, origins, weights, LONGEST_BATCH);
 }
 
 #else

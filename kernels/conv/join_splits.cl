@@ -4,6 +4,9 @@
 #define PART_VECTORS 1
 #include "include/part.cl"
 
+/// The splits whose loads are in flight together.
+#define TOGETHER (POOLED ? 2 : 8)
+
 kernel void joinSplits(SOURCE(float), int pitch, int rowCount, int splits, Divisor vectors, EPILOGUE_ARGUMENTS)
 {
     const Output out = OUTPUT;
@@ -16,12 +19,21 @@ kernel void joinSplits(SOURCE(float), int pitch, int rowCount, int splits, Divis
             rows[row] = pixel * PART_ROWS + row;
 
         Part sums = {0};
-        addBiasAndResidual(sums, &out, rows, &channel, rowCount);
-#pragma unroll 4
-        for (int split = 0; split < splits; ++split)
-            UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
-                sums[row][0] +=
-                    *(global const floatv*)(START(src) + ((split * rowCount + rows[row]) * pitch + channel));
+        for (int first = 0; first < splits; first += TOGETHER)
+        {
+            Part loaded[TOGETHER];
+            UNROLLED_FOR (int split = 0; split < TOGETHER; ++split)
+                FOR_PART (row, vector)
+                {
+                    const int index = ((first + split) * rowCount + rows[row]) * pitch + channel;
+                    loaded[split][row][vector] = first + split < splits ? *(global floatv*)(START(src) + index) : 0.f;
+                }
+            if (first == 0) // while those are on their way
+                addBiasAndResidual(sums, &out, rows, &channel, rowCount);
+            UNROLLED_FOR (int split = 0; split < TOGETHER; ++split)
+                FOR_PART (row, vector)
+                    sums[row][vector] += loaded[split][row][vector];
+        }
         finishPart(sums, &out, rows, &channel, rowCount, 0);
     }
 }

@@ -5,6 +5,7 @@
 #include "opencl/tuning/tuner.hpp"
 #include "opencl/tuning/tuning_file.hpp"
 #include "runtime/counters.hpp"
+#include "support/candidates.hpp"
 #include "support/device.hpp"
 #include "support/environment.hpp"
 
@@ -175,16 +176,9 @@ TEST_F(Chains, TakeRunsOfSmallLayersAndLeaveLargeOnes)
     x = conv(conv(conv(x, 64, 64), 64, 64), 64, 64);
     x = node(Resize{ResizeMode::Nearest}, {x, constant(Tensor::ofFloats({4}, {1, 1, 64, 64}))});
     graph.addOutput("y", conv(x, 64, 64, 3));
-    opencl::Target hopper;
-    hopper.half = true;
-    hopper.computeUnits = 132;
-    hopper.maxGroupSize = 1024;
-    hopper.maxBufferBytes = size_t{1} << 30;
-    hopper.tensorCores = {224 << 10, true, true};
-    hopper.chaining = opencl::Chaining::WhereFaster;
     const Schedule schedule = lower(graph, inputs);
     opencl::HalfRanges ranges;
-    const opencl::Planner planner(schedule, hopper, ranges);
+    const opencl::Planner planner(schedule, describedHopper(), ranges);
     const opencl::ChainedFusions chained = chooseChained(planner, {});
     std::vector<bool> inChain;
     for (const opencl::Fusion& fusion : planner.fusions())

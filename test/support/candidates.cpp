@@ -33,6 +33,19 @@ std::string nameOfStyle(const testing::TestParamInfo<PlanOptions>& test)
                                                         : "Gpu";
 }
 
+opencl::Target describedHopper()
+{
+    opencl::Target hopper;
+    hopper.half = true;
+    hopper.computeUnits = 132;
+    hopper.maxGroupSize = 1024;
+    hopper.localBytes = 48 << 10;
+    hopper.maxBufferBytes = size_t{1} << 30;
+    hopper.tensorCores = {224 << 10, true, true};
+    hopper.chaining = opencl::Chaining::WhereFaster;
+    return hopper;
+}
+
 const opencl::Fusion& firstChoice(const opencl::Planner& planner)
 {
     const std::vector<opencl::Fusion>& fusions = planner.fusions();

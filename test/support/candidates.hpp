@@ -11,6 +11,9 @@ namespace cv::oclnet::test {
 std::vector<opencl::PlanOptions> kernelStyles();
 std::string nameOfStyle(const testing::TestParamInfo<opencl::PlanOptions>& test);
 
+/// An H100, to plan for and not to run on.
+opencl::Target describedHopper();
+
 /// The first fusion that is neither a view nor has just one kernel.
 const opencl::Fusion& firstChoice(const opencl::Planner& planner);
 /// That fusion's candidates.
