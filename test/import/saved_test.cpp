@@ -245,6 +245,13 @@ TEST(SavedSchema, YamlThatWouldHangOpenCvIsRefused)
             << body;
 }
 
+TEST(SavedSchema, XmlThatEndsInsideATagIsRefused)
+{
+    const std::string start = "<?xml version=\"1.0\"?>\n<opencv_storage><format_version a=";
+    for (const std::string& rest : {std::string(), std::string("\r'b'>"), std::string(" \0'b'>", 6)})
+        EXPECT_TRUE(refusedWith([&] { Algorithm::loadFromString<Net>(start + rest); }, {"damaged"}));
+}
+
 TEST(SavedSchema, ANetAmongOtherThingsIsLoadedByItsName)
 {
     const ScratchFolder folder;

@@ -39,11 +39,16 @@ FileStorage openStorage(std::string_view content)
 {
     content = trimmed(withoutByteOrderMark(content));
     saved::checkNesting(content);
-    if (!startsWith(content, "<?xml") && !startsWith(content, "{"))
+    if (content.find('\0') != std::string_view::npos)
+        fail("is damaged: it has a zero byte, and a saved net is text");
+    const bool isXml = startsWith(content, "<?xml");
+    if (!isXml && !startsWith(content, "{"))
         checkYamlDocuments(content);
+    // OpenCV's parser crashes if the text ends inside a tag. A comment is an error there, and harmless anywhere else.
+    const char* ending = isXml ? "\n<!-- -->\n" : "\n";
     try
     {
-        return {std::string(content) + "\n", FileStorage::READ | FileStorage::MEMORY};
+        return {std::string(content) + ending, FileStorage::READ | FileStorage::MEMORY};
     }
     catch (const Exception& error)
     {
