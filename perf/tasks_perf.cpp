@@ -111,6 +111,7 @@ TEST_F(Tasks, blurSelfieAt720p)
     const Ptr<Segmenter> segmenter = segmenterOf("selfie-segmentation/selfie_segmentation.onnx");
     frame = frame(Rect(Point(), sz720p)).clone();
     timeNetwork(*segmenter);
+    PEER_CYCLE("matte") segmenter->segment(frame, result);
     TEST_CYCLE() segmenter->blurBackground(frame, result, 30);
 }
 

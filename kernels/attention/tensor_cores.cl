@@ -1,10 +1,13 @@
 // Attention on tensor cores: half in, float sums. A work-group has 64 queries of one head, 16 for each of four warps,
 // and takes 64 keys and values at a time through local memory, while the next are copied. The scores come out of the
 // first product in just the registers from which the second takes them.
-//   SLICES  sets of four warps that take the blocks of keys in turn and join their results, for want of more queries
+//   WARPGROUPS  the four warps multiply together, by Hopper's instructions; DEPTH is then 64 or 128
+//   SLICES      sets of four warps that take the blocks of keys in turn and join their results, for want of more
+//   queries
 // DEPTH is a multiple of 16. Rows are whole vectors of halves.
+#define WARP_COLUMNS 64
 #include "include/attention.cl"
-#include "include/tensor_cores.cl"
+#include "include/warpgroups.cl"
 
 #define BLOCK 64
 #define ITEMS 128
@@ -50,12 +53,32 @@ INLINE uint packed(float2 pair)
     return halves;
 }
 
+/// The weights of 16 keys.
+INLINE InputFragment fragmentOf(const float4* weights)
+{
+    return (uint4)(packed(weights[0].lo), packed(weights[0].hi), packed(weights[1].lo), packed(weights[1].hi));
+}
+
 INLINE void addWeighted(float4* weighted, const float4* weights, local Row (*values)[BLOCK], Exchange* exchange)
 {
+#if WARPGROUPS
+    InputFragment inputs[BLOCK / 16];
+    UNROLLED_FOR (int i = 0; i < BLOCK / 16; ++i)
+        inputs[i] = pinned(fragmentOf(weights + 2 * i));
+    UNROLLED_FOR (int panel = 0; panel < PANELS; ++panel)
+        pinSums((float*)&weighted[8 * panel]);
+    beginMultiplying();
+    UNROLLED_FOR (int i = 0; i < BLOCK / 16; ++i)
+        UNROLLED_FOR (int panel = 0; panel < PANELS; ++panel)
+            startMultiplyingColumns((float*)&weighted[8 * panel], inputs[i], values[panel] + 16 * i);
+    commitMultiplying();
+    waitForMultiplying();
+    UNROLLED_FOR (int panel = 0; panel < PANELS; ++panel)
+        pinSums((float*)&weighted[8 * panel]);
+#else
     UNROLLED_FOR (int keys = 0; keys < BLOCK / 8; keys += 2)
     {
-        const InputFragment inputs = (uint4)(packed(weights[keys].lo), packed(weights[keys].hi),
-                                             packed(weights[keys + 1].lo), packed(weights[keys + 1].hi));
+        const InputFragment inputs = fragmentOf(weights + keys);
         UNROLLED_FOR (int chunk = 0; chunk < CHUNKS; chunk += 2)
         {
             uint a, b, c, d;
@@ -67,6 +90,7 @@ INLINE void addWeighted(float4* weighted, const float4* weights, local Row (*val
             weighted[chunk + 1] = multiplyAdd(inputs, (uint4)(a, b, c, d), 1, weighted[chunk + 1]);
         }
     }
+#endif
 }
 
 #else
@@ -161,9 +185,9 @@ INLINE bool joinSlices(State* state, local float4* scratch)
 
 kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void attend(ATTENTION_ARGUMENTS)
 {
-    local Block queryBlock __attribute__((aligned(128))), ring[SLICES][2][2] __attribute__((aligned(128)));
+    local Block queryBlock __attribute__((aligned(1024))), ring[SLICES][2][2] __attribute__((aligned(1024)));
     DECLARE_EXCHANGE;
-    TRACK_COPIES;
+    TRACK_COPIES_AND_PRODUCTS;
     int index = get_group_id(0);
     const int firstQuery = takeDigit(&index, sizes.queryBlocks) * BLOCK, slice = SLICES > 1 ? get_local_id(1) : 0;
     const int lane = get_local_id(0) % 32, warpRow = get_local_id(0) / 32 * 16, query = firstQuery + warpRow + lane / 4;
@@ -182,7 +206,18 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void attend(ATTEN
     {
         const int firstKey = start + slice * BLOCK, nextKey = firstKey + SLICES * BLOCK;
         waitForCopies(0);
+        if (WARPGROUPS)
+            publishCopies();
         barrier(CLK_LOCAL_MEM_FENCE);
+
+        float4 scores[BLOCK / 8] = {0.f};
+#if WARPGROUPS
+        pinSums((float*)scores);
+        beginMultiplying();
+        UNROLLED_FOR (int chunk = 0; chunk < CHUNKS; chunk += 2)
+            startMultiplying((float*)scores, queryBlock[chunk / 8], 0, ring[slice][side][0][chunk / 8], chunk % 8);
+        commitMultiplying();
+#endif
         if (start + SLICES * BLOCK < sizes.keys)
         {
             copyBlock(copies, ring[slice][side ^ 1][0], allKeys, keys.advance, nextKey, sizes.keys, sizes.depth);
@@ -191,7 +226,10 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void attend(ATTEN
         }
         commitCopies();
 
-        float4 scores[BLOCK / 8] = {0.f};
+#if WARPGROUPS
+        waitForMultiplying();
+        pinSums((float*)scores);
+#else
         UNROLLED_FOR (int chunk = 0; chunk < CHUNKS; chunk += 2)
         {
             const InputFragment q = loadInputs(queryBlock[chunk / 8] + warpRow, 0, chunk % 8, lane);
@@ -202,6 +240,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void attend(ATTEN
                 scores[i + 1] = multiplyAdd(q, k, 1, scores[i + 1]);
             }
         }
+#endif
 
         FOR_KEYS (i)
         {

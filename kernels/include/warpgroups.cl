@@ -61,6 +61,25 @@ INLINE void startMultiplying(float* sums, local Row* inputRows, int row, local R
 #endif
 }
 
+#if WARP_COLUMNS == 64
+/// The same with inputs from registers, as for multiplyAdd(), and with 16 rows of weights whose depth runs down them.
+INLINE void startMultiplyingColumns(float* sums, InputFragment inputs, local Row* weightRows)
+{
+    asm volatile("//hopper wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {" PLACES_32
+                 "}, {%32, %33, %34, %35}, %36, 1, 1, 1, 1;"
+                 : SIXTEEN(0), SIXTEEN(16)
+                 : "r"(inputs.x), "r"(inputs.y), "r"(inputs.z), "r"(inputs.w), "l"(describe(weightRows, 0, 0)));
+}
+#endif
+
+/// Such inputs must be in their registers before the batch begins.
+INLINE InputFragment pinned(InputFragment inputs)
+{
+    uint a = inputs.x, b = inputs.y, c = inputs.z, d = inputs.w;
+    asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d)::"memory");
+    return (uint4)(a, b, c, d);
+}
+
 /// Keeps the compiler from moving any use of the sums across this point.
 INLINE void pinSums(float* sums)
 {

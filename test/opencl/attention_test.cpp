@@ -105,6 +105,18 @@ TEST_P(KernelAttention, HeadsMayBeAsDeepAsTheLimit)
     checkSpec({1, 5, 60, prim::Attention::maxDepth, 72});
 }
 
+TEST(AttentionOnWarpgroups, IsRightForBothDepths)
+{
+    Random random(5);
+    const opencl::PlanOptions options{true, opencl::KernelStyle::TensorCores};
+    if (!opencl::targetFor(runtime::Device::current(), options).tensorCores.warpgroups)
+        GTEST_SKIP() << "the device has tensor cores, but not Hopper's";
+    AttentionSpec masked{2, 70, 150, 61, 57};
+    masked.bias = maskFor(masked, random, -INFINITY);
+    for (const AttentionSpec& spec : {masked, AttentionSpec{1, 5, 60, 128, 125}})
+        EXPECT_GT(checkEveryCandidate(attentionCase(spec, random), options, "attention-warpgroups"), 0);
+}
+
 TEST_P(KernelAttention, BiasesAndMasksAreHonoured)
 {
     AttentionSpec spec = onSimulator() ? AttentionSpec{1, 3, 5, 4, 4} : AttentionSpec{2, 9, 130, 32, 32};

@@ -41,9 +41,10 @@ TEST_F(PtxKernels, BuildButForTheirInstructions)
                              "attention/tensor_cores.cl", "ops/normalize.cl"})
     {
         const runtime::ProgramSpec& program = byFile.at(file);
-        const std::string source = std::regex_replace(program.source(), std::regex("asm( volatile)?\\("), "LEFT_OUT(");
+        const std::regex instruction(R"(asm( volatile)?\((?:"[^"]*"|[^";])*\))");
         EXPECT_NO_THROW(runtime::buildProgram(device->context(), device->facts().id, file,
-                                              "#define LEFT_OUT(...)\n" + source, program.buildOptions()));
+                                              std::regex_replace(program.source(), instruction, "(void)0"),
+                                              program.buildOptions()));
     }
 }
 

@@ -2,6 +2,7 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "opencl/attention.hpp"
+#include "opencl/hopper.hpp"
 
 #include <cmath>
 
@@ -32,8 +33,14 @@ public:
             auto program =
                 target.program("attention/tensor_cores.cl", 8).define("EMULATED", target.emulatedTensorCores);
             program.define("DEPTH", depth).define("SLICES", slices);
-            all.push_back(candidateOf({text("attention-tensor-cores slices ", slices), program, block, items, slices},
-                                      5 + 0.2 * slices + aBlock * blocksOf(blocks, slices)));
+            const auto add = [&](const char* name, const runtime::ProgramSpec& spec, double perBlock) {
+                all.push_back(candidateOf({text(name, " slices ", slices), spec, block, items, slices},
+                                          5 + 0.2 * slices + perBlock * blocksOf(blocks, slices)));
+            };
+            add("attention-tensor-cores", runtime::ProgramSpec(program).define("WARPGROUPS", 0), aBlock);
+            program.define("WARPGROUPS", 1);
+            if (target.tensorCores.warpgroups && depth % 64 == 0)
+                add("attention-warpgroups", target.emulatedTensorCores ? program : forHopper(program), 0.8 * aBlock);
         }
         return all;
     }
