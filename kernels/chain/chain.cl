@@ -45,8 +45,8 @@ runChain(global ChainCounts* counts, int first, int count, uint ticketsBefore, u
 {
     local ChainedLayer layers[MAX_CHAINED_LAYERS];
     local Buffer pointers[MAX_CHAINED_LAYERS][ADDRESS_COUNT];
-    local Slice slices[CHAIN_WARPS];
-    local int nextTicket;
+    local WarpSums shared[CHAIN_WARPS];
+    local uint nextTicket; // counted from this launch's first
 
     const int item = get_local_id(0);
     const uint taken = item == 0 ? takeTicket(counts) : 0;
@@ -69,21 +69,22 @@ runChain(global ChainCounts* counts, int first, int count, uint ticketsBefore, u
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const int firstTicket = layers[0].firstTicket, endTicket = layers[count - 1].endTicket;
-    for (int ticket, index = 0, known = firstTicket; (ticket = firstTicket + nextTicket) < endTicket;)
+    for (int index = 0, known = firstTicket; nextTicket < (uint)(endTicket - firstTicket);)
     {
+        const int ticket = firstTicket + nextTicket;
         while (ticket >= layers[index].endTicket)
             ++index;
         local const ChainedLayer* layer = &layers[index];
         Job job = jobAt(layer, pointers[index], ticket);
-        job.turn = (Turn){counts, layer->phaseTicket > known, doneBefore + (layer->phaseTicket - firstTicket)};
+        job.wait = (Wait){counts, layer->phaseTicket > known, doneBefore + (layer->phaseTicket - firstTicket)};
         known = max(known, layer->phaseTicket);
 
         Results results = {0};
         compute(&results, &job);
-        finish(&results, &job, slices);
+        finish(&results, &job, shared);
 
         if (item == 0)
-            nextTicket = job.turn.nextTicket - ticketsBefore;
+            nextTicket = job.wait.nextTicket - ticketsBefore;
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (item == ITEMS - 1)
             countAsDone(counts);

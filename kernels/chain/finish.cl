@@ -1,7 +1,7 @@
 // The end of every layer of a chain: the sum over the slices, the epilogue, and the store.
 #include "chain/job.cl"
 
-typedef float4 Slice[SLOTS][2][32];
+typedef float4 WarpSums[SLOTS][2][32];
 
 #define FOR_MY_SLOTS(slot)                                                                                             \
     FOR_SLOTS (slot)                                                                                                   \
@@ -42,14 +42,14 @@ INLINE floatv valueOf(Bits bits, int access)
     return access == ACCESS_ROW ? (floatv)as_float(bits.low.x) : as_float8((uint8)(bits.low, bits.high));
 }
 
-INLINE void addSlices(Results* results, const Job* job, local Slice* slices)
+INLINE void addSlices(Results* results, const Job* job, local WarpSums* shared)
 {
     if (job->slices > 1)
         FOR_SLOTS (slot)
             if (slot < results->count)
             {
-                slices[WARP][slot][0][LANE] = results->values[slot].lo;
-                slices[WARP][slot][1][LANE] = results->values[slot].hi;
+                shared[WARP][slot][0][LANE] = results->values[slot].lo;
+                shared[WARP][slot][1][LANE] = results->values[slot].hi;
             }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (job->slices > 1)
@@ -59,7 +59,7 @@ INLINE void addSlices(Results* results, const Job* job, local Slice* slices)
                 if ((other & (other - 1)) == 0 && other == job->slices)
                     break;
                 results->values[slot] +=
-                    (float8)(slices[WARP ^ other][slot][0][LANE], slices[WARP ^ other][slot][1][LANE]);
+                    (float8)(shared[WARP ^ other][slot][0][LANE], shared[WARP ^ other][slot][1][LANE]);
             }
 }
 
@@ -68,7 +68,7 @@ INLINE void addSlices(Results* results, const Job* job, local Slice* slices)
 #define OPERAND(k, access) valueOf(operands[k][slot], access)
 
 /// The slices of a part share out its slots. All warps call it.
-INLINE void finish(Results* results, const Job* job, local Slice* slices)
+INLINE void finish(Results* results, const Job* job, local WarpSums* shared)
 {
     local const Epilogue* epilogue = &job->layer->epilogue;
     Bits operands[MAX_OPERANDS][SLOTS] = {0};
@@ -78,7 +78,7 @@ INLINE void finish(Results* results, const Job* job, local Slice* slices)
             break;
         loadOperands(operands[k], results, job, k);
     }
-    addSlices(results, job, slices);
+    addSlices(results, job, shared);
 
     if (epilogue->addsFirst)
         FOR_MY_SLOTS (slot)

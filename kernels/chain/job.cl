@@ -10,7 +10,7 @@ typedef struct
     local const Buffer* pointers; ///< for its addresses
     int part, slice, slices;
     bool busy; ///< or else the tile has too few parts for this warp to have one
-    Turn turn;
+    Wait wait;
 } Job;
 
 #define SLOTS 4
@@ -60,16 +60,16 @@ INLINE void aim(Results* results, const Job* job)
 /// costs little.
 INLINE void awaitPhase(Job* job)
 {
-    waitForOthers(&job->turn);
+    waitForOthers(&job->wait);
     if (get_local_id(0) == 0)
-        job->turn.nextTicket = takeTicket(job->turn.counts);
+        job->wait.nextTicket = takeTicket(job->wait.counts);
 }
 
 /// Where a vector of the input lies, or zeros.
 INLINE global const Halves* placeOrZeros(const Job* job, bool there, int offset)
 {
     global const Halves* place =
-        there ? (global Halves*)(POINTER(half, SRC) + offset) : (global Halves*)job->turn.counts->zeros;
+        there ? (global Halves*)(POINTER(half, SRC) + offset) : (global Halves*)job->wait.counts->zeros;
     keepEarly(place);
     return place;
 }

@@ -54,7 +54,7 @@ INLINE float meanOfLine(const floatv* values, Line line, float centre, bool squa
 INLINE void normalizeRows(Results* results, Job* job)
 {
     const Product product = job->layer->product;
-    const ChainedStep how = job->layer->how;
+    const ChainedOp how = job->layer->how;
     const int row = (job->part * 32 + LANE) >> how.laneShift, lane = LANE & ((1 << how.laneShift) - 1);
     const Line line = {POINTER(half, SRC) + originOf(&product, 0, min(row, product.outputRows - 1)).offset,
                        product.input.channels, 1 << how.laneShift};

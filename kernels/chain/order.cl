@@ -13,7 +13,7 @@ typedef struct
     bool mustWait;
     uint done;       ///< the count that it waits for, which may wrap around
     uint nextTicket; ///< in the first work-item, after the wait
-} Turn;
+} Wait;
 
 #if !EMULATED
 
@@ -34,13 +34,13 @@ INLINE void countAsDone(global ChainCounts* counts)
 
 /// The warps may each come from a different place. A wait of seconds can only be a fault, which the trap makes an
 /// error on the host.
-INLINE void waitForOthers(const Turn* turn)
+INLINE void waitForOthers(const Wait* wait)
 {
-    ROLLED_FOR (int looks = 0; turn->mustWait && WARP == 0; ++looks)
+    ROLLED_FOR (int looks = 0; wait->mustWait && WARP == 0; ++looks)
     {
         uint now;
-        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(now) : "l"(turn->counts->done) : "memory");
-        if ((int)(now - turn->done) >= 0)
+        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(now) : "l"(wait->counts->done) : "memory");
+        if ((int)(now - wait->done) >= 0)
             break;
         if (looks == 1 << 23)
             asm volatile("trap;");
@@ -54,6 +54,6 @@ INLINE void waitForOthers(const Turn* turn)
 #define takeTicket(counts) atomic_inc((counts)->tickets)
 #define keepEarly(pointer)
 #define countAsDone(counts)
-#define waitForOthers(turn)
+#define waitForOthers(wait)
 
 #endif

@@ -36,7 +36,7 @@ INLINE void convolveChannels(Results* results, Job* job)
             const bool real = down < taps;
             global const floatv* weight =
                 POINTER(floatv, WEIGHTS) + (down * product.chunksPerTap.value + channel / VEC);
-            weights[i] = *(real ? weight : (global floatv*)job->turn.counts->zeros);
+            weights[i] = *(real ? weight : (global floatv*)job->wait.counts->zeros);
             const int x = takeDigit(&down, product.tapsAcross) * product.window.dilationX;
             const int y = down * product.window.dilationY;
             places[i] = placeOrZeros(job, real & isInside(product.input, origin.y + y, origin.x + x),

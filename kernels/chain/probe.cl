@@ -16,8 +16,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void probe(global Chai
         const int phase = nextTicket / tiles, tile = nextTicket % tiles;
         if (phase >= phases)
             return;
-        const Turn turn = {counts, true, phase * tiles};
-        waitForOthers(&turn);
+        const Wait wait = {counts, true, phase * tiles};
+        waitForOthers(&wait);
         const int number = numbers[(phase % 2 * tiles + (tile + 1) % tiles) * ITEMS + item];
         numbers[((phase + 1) % 2 * tiles + tile) * ITEMS + item] = number + 1;
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

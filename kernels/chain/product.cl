@@ -60,7 +60,7 @@ INLINE void addInBatches(Results* results, Job* job, const Product* product, con
         {
             const int step = first + i * job->slices;
             global const Halves* from = step < product->steps ? allWeights + (step * STEP_WEIGHTS + LANE)
-                                                              : (global Halves*)job->turn.counts->zeros;
+                                                              : (global Halves*)job->wait.counts->zeros;
             UNROLLED_FOR (int pair = 0; pair < 4; ++pair)
                 weights[i][pair] = from[pair * 32];
             channels[i] = placeChunks(places[i], job, product, origins, step * STEP_CHUNKS + LANE % 4);

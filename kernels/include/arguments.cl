@@ -220,7 +220,7 @@ typedef struct
     int laneShift, centred; ///< of a norm
     float epsilon;
     float fill; ///< of a resampling
-} ChainedStep;
+} ChainedOp;
 
 /// A place in one of a chain's buffers, which is -1 for none.
 typedef struct
@@ -247,7 +247,7 @@ typedef struct
     int phaseTicket; ///< the first of the layers that run side by side with it
     int parts, partsATile;
     int sliceShift; ///< 2 ^ sliceShift warps share the depth of a part
-    ChainedStep how;
+    ChainedOp how;
     Product product;
     Address addresses[ADDRESS_COUNT];
     Epilogue epilogue;

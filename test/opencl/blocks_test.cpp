@@ -131,7 +131,17 @@ TEST_F(Blocks, ALocalVarianceSurvivesHalfPrecision)
         value = 2 + std::round(8 * value) / 256;
     const ValueId x = input(Tensor::ofFloats({1, 8, 6, 6}, values)), mean = box(x);
     const ValueId variance = node(Binary{BinaryKind::Sub}, {box(mul(x, x)), mul(mean, mean)});
-    expectAsUnfused({node(Unary{UnaryKind::Affine, 1e3f}, {variance})});
+    // The other spelling: sums, each divided by the cells that its window has.
+    const auto divided = [&](ValueId of) {
+        const ValueId sum = node(Conv{{{3, 3}, {}, {}, {1, 1, 1, 1}}, 8},
+                                 {of, constant(Tensor::ofFloats({8, 1, 3, 3}, std::vector(72, 1.f)))});
+        std::vector<float> cells(36);
+        for (int at = 0; at < 36; ++at)
+            cells[at] = (at / 6 % 5 == 0 ? 2.f : 3.f) * (at % 6 % 5 == 0 ? 2.f : 3.f);
+        return node(Binary{BinaryKind::Div}, {sum, constant(Tensor::ofFloats({6, 6}, cells))});
+    };
+    const ValueId other = divided(x), second = node(Binary{BinaryKind::Sub}, {divided(mul(x, x)), mul(other, other)});
+    expectAsUnfused({node(Unary{UnaryKind::Affine, 1e3f}, {variance}), node(Unary{UnaryKind::Affine, 1e3f}, {second})});
     tolerances = {1e-2, 1e-2};
     check(*this);
 }

@@ -4,10 +4,23 @@
 #include "opencl/device_plan.hpp"
 #include "support/candidates.hpp"
 
-#include <regex>
+#include <algorithm>
 
 namespace cv::oclnet::test {
 namespace {
+
+std::string withoutInstructions(std::string source)
+{
+    for (const std::string start : {"asm(", "asm volatile("})
+        for (size_t at = 0; (at = source.find(start, at)) != std::string::npos;)
+        {
+            size_t end = at + start.size();
+            for (int depth = 1; depth > 0; ++end)
+                depth += (source[end] == '(') - (source[end] == ')');
+            source.replace(at, end - at, "(void)0");
+        }
+    return source;
+}
 
 class PtxKernels : public testing::Test, public BlockGraph
 {
@@ -41,10 +54,8 @@ TEST_F(PtxKernels, BuildButForTheirInstructions)
                              "attention/tensor_cores.cl", "ops/normalize.cl"})
     {
         const runtime::ProgramSpec& program = byFile.at(file);
-        const std::regex instruction(R"(asm( volatile)?\((?:"[^"]*"|[^";])*\))");
         EXPECT_NO_THROW(runtime::buildProgram(device->context(), device->facts().id, file,
-                                              std::regex_replace(program.source(), instruction, "(void)0"),
-                                              program.buildOptions()));
+                                              withoutInstructions(program.source()), program.buildOptions()));
     }
 }
 

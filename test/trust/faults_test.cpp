@@ -1,6 +1,8 @@
 #include "opencl/tensor_core_probe.hpp"
 #include "opencl/tuning/tuning_file.hpp"
+#include "runtime/counters.hpp"
 #include "spy/spy.hpp"
+#include "support/conv_cases.hpp"
 #include "trust/workloads.hpp"
 
 #include <set>
@@ -177,6 +179,27 @@ TEST(AFailureDuringTheProbeForTensorCores, DoesNotCostThem)
         EXPECT_EQ(probe().warpgroups, expected.warpgroups);
         EXPECT_EQ(probe().chains, expected.chains);
     }
+}
+
+TEST(AFailureRightAfterAChainsLaunch, LeavesThePlanRight)
+{
+    SKIP_WITHOUT_SPY();
+    Random random(3);
+    const Case conv = convCase({{1, 3, 6, 6}, 8, {{{3, 3}}}}, random);
+    const auto plan =
+        opencl::Engine(runtime::Device::current()).compile(lower(conv.graph, conv.inputs), *chainedTarget().opencl);
+    const auto result = [&](double scale) {
+        UMat input, output(8 * 4 * 4, 1, CV_32F);
+        Mat(Mat(conv.inputs[0].floats()) * scale).copyTo(input);
+        plan->run({input}, {output});
+        return output.getMat(ACCESS_READ).clone();
+    };
+    const Mat expected = result(1);
+    runtime::counters().launches = 2047; // the next is followed by a marker
+    spy::inject({CL_OUT_OF_RESOURCES, 0, false, "clEnqueueMarkerWithWaitList"});
+    EXPECT_TRUE(refusedWith([&] { result(2); }, {"CL_OUT_OF_RESOURCES"}));
+    EXPECT_FALSE(spy::repair().empty());
+    EXPECT_EQ(norm(result(1), expected, NORM_INF), 0);
 }
 
 class ALostDevice : public testing::Test

@@ -16,7 +16,7 @@ struct Fusion
     // The layouts that suit it, so that the values need not be converted.
     int resultAxis = noAxis;                           ///< along which it writes vectors; if none, as its inputs lie
     std::vector<std::pair<ValueId, int>> vectorInputs; ///< with the axis along which it reads vectors of each
-    bool onlyMoves = false;                            ///< and so seldom launches anything
+    bool seldomLaunches = false;                       ///< as a view or a concatenation
 };
 
 /// One way to compute a fusion.

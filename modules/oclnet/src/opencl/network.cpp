@@ -42,7 +42,8 @@ class TypeChooser
 {
 public:
     TypeChooser(Network& network, HalfRanges& ranges)
-        : network_(network), values_(network.values), ranges_(ranges), neededAsHalf_(values_.size(), true)
+        : network_(network), values_(network.values), ranges_(ranges), neededAsHalf_(values_.size(), true),
+          viewsHuge_(values_.size())
     {
     }
 
@@ -54,6 +55,7 @@ public:
         std::for_each(schedule.steps.rbegin(), schedule.steps.rend(), [&](const Step& step) { noteUses(step); });
         for (const Step& step : schedule.steps)
         {
+            viewsHuge_[step.outputs[0]] = step.isView() && isHuge(step.inputs[0]);
             ValueFacts& result = values_[step.outputs[0]];
             result.factorType = multipliesHalves(step) ? ElementType::Half : ElementType::Float;
             if (schedule.values[step.outputs[0]].type == DataType::Float && storesHalf(step))
@@ -90,7 +92,7 @@ private:
     bool isHuge(ValueId value) const
     {
         const Tensor& known = network_.constant(value);
-        return known && norm(known.floats(), NORM_INF) > largestHalf;
+        return known ? norm(known.floats(), NORM_INF) > largestHalf : viewsHuge_[value];
     }
 
     bool multipliesHalves(const Step& step)
@@ -133,6 +135,7 @@ private:
     std::vector<ValueFacts>& values_;
     HalfRanges& ranges_;
     std::vector<bool> neededAsHalf_; ///< by all its readers, which would convert it in any case
+    std::vector<bool> viewsHuge_;    ///< a view of a constant that half cannot hold
 };
 
 } // namespace

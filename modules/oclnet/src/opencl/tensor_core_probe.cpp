@@ -1,6 +1,7 @@
 #include "opencl/tensor_core_probe.hpp"
 
 #include "base/error.hpp"
+#include "opencl/chain/phases.hpp"
 #include "opencl/chain/probe.hpp"
 #include "opencl/hopper.hpp"
 #include "runtime/buffer.hpp"
@@ -47,7 +48,6 @@ TensorCores runProbes(runtime::Device& device)
             break;
         }
     }
-    constexpr size_t chainLocalBytes = 72 << 10;
     found.chains =
         found.localBytes >= chainLocalBytes && passes(device, [&] { return workGroupsKeepOrder(device, false); });
     runtime::storeCachedProgram(key, text(found.warpgroups, ' ', found.localBytes, ' ', found.chains));

@@ -13,7 +13,7 @@ public:
     explicit VarianceFinder(const Schedule& schedule) : producers_(schedule.values.size())
     {
         for (const Step& step : schedule.steps)
-            producers_[step.outputs[0]] = &step;
+            producers_[step.outputs[0]] = step.isView() ? producers_[step.inputs[0]] : &step;
     }
 
     /// Whether a step takes sums of neighbours, each channel on its own.
@@ -53,7 +53,16 @@ private:
         return {producer, producer ? producer->epilogue.last() : Expression::result};
     }
 
-    static bool isAverage(Slot slot) { return slot.step && slot.number == Expression::result && averages(*slot.step); }
+    /// Or a sum that has been divided, or scaled.
+    bool isAverage(Slot slot, bool mayBeScaled = true) const
+    {
+        if (!slot.step || slot.number == Expression::result)
+            return slot.step && averages(*slot.step);
+        const Term& term = slot.step->epilogue.terms[slot.number - Expression::term(0)];
+        const bool scales = term.is(BinaryKind::Div) || term.is(BinaryKind::Mul) ||
+                            (term.unary() && term.unary()->kind == UnaryKind::Affine);
+        return mayBeScaled && scales && isAverage(sourceOf({slot.step, term.a}), false);
+    }
 
     bool isProduct(Slot slot) const
     {
@@ -63,7 +72,7 @@ private:
         return term.is(BinaryKind::Mul) && sourceOf({slot.step, term.a}).step && sourceOf({slot.step, term.b}).step;
     }
 
-    std::vector<const Step*> producers_;
+    std::vector<const Step*> producers_; ///< past any views
 };
 
 } // namespace

@@ -8,6 +8,8 @@
 namespace cv::oclnet::opencl {
 namespace {
 
+static_assert(int{kernel::ADDRESS_COUNT} <= kernel::MAX_CHAIN_BUFFERS, "a chain must hold at least one layer");
+
 template <class T>
 void appendBytes(std::string& bytes, const T& value)
 {
@@ -63,7 +65,7 @@ Chain::Chain(const Blueprint& blueprint, const PlanMemory& memory, const runtime
             else
                 appendBytes(layer, addressOf(std::get<MemoryArgument>(argument), blueprint, memory, buffers));
         CV_Assert(layer.size() == sizeof(kernel::ChainedLayer));
-        if (buffers.size() > kernel::MAX_CHAIN_BUFFERS) // one layer never has so many
+        if (buffers.size() > kernel::MAX_CHAIN_BUFFERS)
             break;
         table += layer;
         buffers_ = std::move(buffers);
@@ -76,6 +78,13 @@ void Chain::enqueue(runtime::Kernel& kernel, const PlanMemory& memory, size_t fi
                     runtime::Owned<cl_event>* event)
 {
     constexpr int firstBuffer = 5;
+    // After a failure it is not known whether the launch ran.
+    if (std::exchange(countsUnknown_, true))
+    {
+        const kernel::ChainCounts zeros{};
+        runtime::writeBuffer(queue, table_.handle(), 0, sizeof(zeros), &zeros);
+        taken_ = done_ = 0;
+    }
     kernel.set(table_.handle(), static_cast<int>(first - first_), static_cast<int>(end - first), taken_, done_);
     for (size_t index = 0; index < kernel::MAX_CHAIN_BUFFERS; ++index)
     {
@@ -86,6 +95,7 @@ void Chain::enqueue(runtime::Kernel& kernel, const PlanMemory& memory, size_t fi
     kernel.enqueue(queue, {{int64_t{groups} * chainItems}, {chainItems}}, event);
     taken_ += tiles + groups; // each work-group ends on a ticket too many
     done_ += tiles;
+    countsUnknown_ = false;
 }
 
 } // namespace cv::oclnet::opencl

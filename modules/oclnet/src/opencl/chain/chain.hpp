@@ -25,6 +25,7 @@ private:
     std::vector<StorageId> buffers_; ///< a storage in each
     runtime::Buffer table_;          ///< the counts, and the layers
     uint32_t taken_ = 0, done_ = 0;  ///< the counts once all that is enqueued has run
+    bool countsUnknown_ = false;
 };
 
 } // namespace cv::oclnet::opencl

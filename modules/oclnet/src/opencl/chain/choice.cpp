@@ -62,7 +62,7 @@ ChainedFusions chooseChained(const Planner& planner, const TuningTable& tuned)
     double withoutChains = 0;
     for (const Fusion& fusion : planner.fusions())
     {
-        if (fusion.onlyMoves)
+        if (fusion.seldomLaunches)
             continue;
         Choice& choice = choices.emplace_back(Choice{&fusion});
         if (!hasTunedKernel(fusion, planner, tuned))

@@ -47,10 +47,10 @@ ChainedWork workOf(const ChainLayer& layer)
     }
 }
 
-std::optional<kernel::ChainedStep> normOver(int channels, const prim::Normalize& op)
+std::optional<kernel::ChainedOp> normOver(int channels, const prim::Normalize& op)
 {
     const int vectors = blocksOf(channels, vectorWidth);
-    kernel::ChainedStep how{kernel::CHAINED_NORM, 0, op.centred, op.epsilon};
+    kernel::ChainedOp how{kernel::CHAINED_NORM, 0, op.centred, op.epsilon};
     // Up to four lanes are better than fewer even for a short row: their loads are longer.
     while (slots << how.laneShift < vectors || (how.laneShift < 2 && 2 << how.laneShift <= vectors))
         ++how.laneShift;

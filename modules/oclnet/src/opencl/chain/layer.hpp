@@ -8,7 +8,7 @@ namespace cv::oclnet::opencl {
 /// Each kind is described as the convolution that has its sizes and its window.
 struct ChainLayer
 {
-    kernel::ChainedStep how{};
+    kernel::ChainedOp how{};
     ConvProblem sizes;
 };
 
@@ -16,7 +16,7 @@ struct ChainLayer
 ChainLayer channelwise(int kind, const Shape& in, const Shape& out, const graph::Window& window = {});
 
 /// How a norm is computed, if a warp can hold a row of so many channels.
-std::optional<kernel::ChainedStep> normOver(int channels, const prim::Normalize& op);
+std::optional<kernel::ChainedOp> normOver(int channels, const prim::Normalize& op);
 
 ChainedWork workOf(const ChainLayer& layer);
 

@@ -7,6 +7,10 @@
 namespace cv::oclnet::opencl {
 
 constexpr int chainItems = 32 * kernel::CHAIN_WARPS;
+/// The table with its pointers, four vectors of floats for each work-item, and a ticket.
+constexpr size_t chainLocalBytes =
+    kernel::MAX_CHAINED_LAYERS * (sizeof(kernel::ChainedLayer) + kernel::ADDRESS_COUNT * sizeof(uint64_t)) +
+    sizeof(float) * 8 * 4 * chainItems + 16;
 
 /// The time of a layer that has a phase to itself.
 double microsecondsOfPhase(const ChainedWork& work, const Target& target);

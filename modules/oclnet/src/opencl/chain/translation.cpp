@@ -87,9 +87,10 @@ public:
         if (op.kind != graph::ReduceKind::Mean || in.size() != 4 || op.first != 2 || op.last != 4 ||
             !readsHalves(step) || planner_.axisOf(step.inputs[0]) != 1)
             return false;
-        // A part is for one work-group, so a large map goes row by row first.
+        // A part is for one work-group, so a large map goes row by row first, if those means may be rounded to half.
         constexpr int mostPixels = 1024;
-        if (const Shape line = {in[0], in[1], 1, in[2] * in[3]}; line[3] <= mostPixels || in[2] == 1)
+        const bool mayRound = network_.values[step.outputs[0]].type == ElementType::Half;
+        if (const Shape line = {in[0], in[1], 1, in[2] * in[3]}; line[3] <= mostPixels || in[2] == 1 || !mayRound)
             return add(channelwise(kernel::CHAINED_MEAN, line, out, {{1, line[3]}}),
                        [=, &step](Builder& builder, const ChainLayer& layer) {
                            const View src = halvesOf(builder, builder.readAs(step.inputs[0], line));
@@ -108,7 +109,7 @@ public:
 
     bool operator()(const Step& step, const prim::Normalize& op)
     {
-        const std::optional<kernel::ChainedStep> how = normOver(network_.shape(step.inputs[0])[op.first], op);
+        const std::optional<kernel::ChainedOp> how = normOver(network_.shape(step.inputs[0])[op.first], op);
         return op.last == op.first + 1 && how && alongAxis(step, op.first, *how);
     }
 
@@ -150,7 +151,7 @@ private:
     }
 
     /// A step on rows of channels: the pixels of a map, or tokens.
-    bool alongAxis(const Step& step, int axis, const kernel::ChainedStep& how)
+    bool alongAxis(const Step& step, int axis, const kernel::ChainedOp& how)
     {
         const Shape& shape = network_.shape(step.outputs[0]);
         const int rank = static_cast<int>(shape.size());
