@@ -17,7 +17,7 @@ constexpr int profileRuns = 5;
 
 struct Report
 {
-    Target target;
+    RunsOn target;
     bool inventedWeights = false;
     std::vector<graph::Shape> inputs;
     double firstMs = 0, flops = 0;

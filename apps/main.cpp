@@ -175,8 +175,8 @@ void addTune(CLI::App& app, Options& options)
 }
 
 /// A flag that takes one of some words, and stores what that stands for.
-template <class Value, class Target>
-void addChoice(CLI::App& command, const std::string& flag, Target& target,
+template <class Value, class Field>
+void addChoice(CLI::App& command, const std::string& flag, Field& target,
                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help)
 {
     std::vector<std::string> words;

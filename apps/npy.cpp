@@ -116,11 +116,11 @@ NpyArray readNpy(const std::string& path, graph::DataType type)
         std::string_view rest = *content;
         const std::string_view header = takeHeader(rest);
         const graph::Shape shape = parseShape(field(header, "shape", '(', ")"));
-        const net::Layout layout(shape, type);
-        Mat row = takeValues(rest, field(header, "descr", '\'', "'"), graph::elementCount(shape), layout.type);
+        const net::ArrayFormat format(shape, type);
+        Mat row = takeValues(rest, field(header, "descr", '\'', "'"), graph::elementCount(shape), format.type);
         if (field(header, "fortran_order", ':', ",}").find("True") != std::string_view::npos)
             row = fromFortranOrder(row, shape);
-        return NpyArray{shape, row.reshape(1, layout.shape)};
+        return NpyArray{shape, row.reshape(1, format.shape)};
     });
 }
 

@@ -118,9 +118,9 @@ Ptr<Net> loadForFrames(const ModelOptions& model)
     return net;
 }
 
-Target announceTarget(const Net& net)
+RunsOn announceTarget(const Net& net)
 {
-    Target target{"cpu", text("the CPU path, ", getNumThreads(), " threads"), "fp32"};
+    RunsOn target{"cpu", text("the CPU path, ", getNumThreads(), " threads"), "fp32"};
     if (net.getActiveBackend() == BACKEND_OPENCL)
         target = {"opencl", getDeviceName(), net.getPrecision() == PRECISION_FP16 ? "fp16" : "fp32"};
     say(text("on ", target.device, ", ", target.precision));

@@ -40,13 +40,13 @@ void applyInputOptions(const InputOptions& options, FrameTask& task);
 Ptr<Net> loadForFrames(const ModelOptions& model);
 
 /// Where and how a net runs.
-struct Target
+struct RunsOn
 {
     std::string backend, device, precision;
 };
 
 /// Says on standard error what it returns.
-Target announceTarget(const Net& net);
+RunsOn announceTarget(const Net& net);
 
 /// From a .npy file for each input, or for each of inputShapes(), or random ones if there is no file.
 Inputs readInputs(const net::NetImpl& net, const std::vector<std::string>& files, const SizeOptions& options);

@@ -60,10 +60,10 @@ Inputs randomInputs(const net::NetImpl& net, const SizeOptions& options)
     RNG random(1);
     for (size_t index = 0; index < open.size(); ++index)
     {
-        const net::Layout layout(inputs.shapes[index], net.graph().inputs[open[index]].type);
-        Mat row(1, graph::elementCount(layout.shape), layout.type);
+        const net::ArrayFormat format(inputs.shapes[index], net.graph().inputs[open[index]].type);
+        Mat row(1, graph::elementCount(format.shape), format.type);
         random.fill(row, RNG::UNIFORM, 0, 1);
-        inputs.blobs.push_back(row.reshape(1, layout.shape));
+        inputs.blobs.push_back(row.reshape(1, format.shape));
     }
     return inputs;
 }

@@ -104,8 +104,8 @@ std::vector<Matrix> makeOutputs(const Schedule& schedule)
     for (size_t index = 0; index < outputs.size(); ++index)
     {
         const graph::SizedValue& value = schedule.values[schedule.outputs[index]];
-        const net::Layout layout(value.shape, value.type);
-        outputs[index].create(layout.shape, layout.type);
+        const net::ArrayFormat format(value.shape, value.type);
+        outputs[index].create(format.shape, format.type);
     }
     return outputs;
 }

@@ -27,7 +27,7 @@ typedef struct
 {
     float4 inputs[TILE_DEPTH * TILE_ROWS / 4];
     float4 weights[TILE_DEPTH * TILE_COLUMNS / 4];
-} Step;
+} Slab;
 
 /// A work-item's share of a step on its way there.
 typedef struct
@@ -48,7 +48,7 @@ INLINE int inputRow(int item, int load)
     return item / CHUNKS + load * (ITEMS / CHUNKS);
 }
 
-INLINE void fetch(Share* share, const Product* product, const Tile* tile, int step, const Origin* origins,
+INLINE void fetch(Share* share, const Product* product, const TilePlace* tile, int step, const Origin* origins,
                   global const element* src, global const void* front, global const element* weights)
 {
     const int item = get_local_id(0);
@@ -79,7 +79,7 @@ INLINE void fetch(Share* share, const Product* product, const Tile* tile, int st
     }
 }
 
-INLINE void deposit(const Share* share, local Step* step)
+INLINE void deposit(const Share* share, local Slab* step)
 {
     const int item = get_local_id(0), chunk = item % CHUNKS;
     UNROLLED_FOR (int load = 0; load < INPUT_LOADS; ++load)
@@ -96,7 +96,7 @@ INLINE void deposit(const Share* share, local Step* step)
             step->weights[item + load * ITEMS] = share->weights[load];
 }
 
-INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* step, int down, int across)
+INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Slab* step, int down, int across)
 {
     UNROLLED_BY (, 4, int depth = 0; depth < TILE_DEPTH; ++depth)
     {
@@ -119,10 +119,10 @@ INLINE void multiply(float4 sums[PART_ROWS][PART_VECTORS], local const Step* ste
 kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void
 convolve(SOURCE(element), TENSOR(const element, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
-    local Step steps[SLICES][2];
+    local Slab steps[SLICES][2];
     const Output out = OUTPUT;
     global const element* weights = (global element*)BUFFER_OF(weights) + weightsOffset;
-    const Tile tile = myTile(&product, TILE_ROWS, TILE_COLUMNS);
+    const TilePlace tile = myTile(&product, TILE_ROWS, TILE_COLUMNS);
     const int item = get_local_id(0), slice = SLICES > 1 ? get_local_id(1) : 0;
     // Neighbours share a row or a column, which local memory serves as one read.
     const int down = item / (2 * ITEMS_ACROSS) * 2 + item % 2, across = item / 2 % ITEMS_ACROSS;

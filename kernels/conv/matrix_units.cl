@@ -23,7 +23,7 @@ convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Pr
 {
     PREPARE_UNIT;
     const Output out = OUTPUT;
-    const Tile tile = myTile(&product, TILE_ROWS, TILE_COLUMNS);
+    const TilePlace tile = myTile(&product, TILE_ROWS, TILE_COLUMNS);
     const int lane = get_local_id(0) % LANES, subgroup = get_local_id(0) / LANES;
     const int firstRow = tile.row + (subgroup * UNIT_PIXELS + lane % UNIT_PIXELS) * PART_ROWS;
     global const half* weights = (global half*)BUFFER_OF(weights) + weightsOffset +

@@ -42,10 +42,10 @@ INLINE void multiply(Part sums, local Row* inputRows, local Row* weightRows, int
 kernel __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void
 convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
-    local Step ring[SLICES][STAGES] __attribute__((aligned(128)));
+    local Slab ring[SLICES][STAGES] __attribute__((aligned(128)));
     TRACK_COPIES;
     const Output out = OUTPUT;
-    const Tile tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
+    const TilePlace tile = myTile(&product, USEFUL_ROWS, TILE_COLUMNS);
     const int item = get_local_id(0), slice = SLICES > 1 ? get_local_id(1) : 0;
     const int lane = item & 31, warp = item >> 5;
     const int warpRow = warp % WARPS_DOWN * WARP_ROWS, warpColumn = warp / WARPS_DOWN * WARP_COLUMNS;
@@ -72,7 +72,7 @@ convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Pr
         barrier(CLK_LOCAL_MEM_FENCE);
         if (SLICES == 1 || step + slice < tile.endStep)
         {
-            local Step* current = &ring[slice][filled];
+            local Slab* current = &ring[slice][filled];
             UNROLLED_FOR (int i = 0; i < 4 * SHIFTS; ++i)
             {
                 multiply(sums, current->inputs + warpRow, current->weights + warpColumn, i / 4, i % 4 * 2, lane);

@@ -118,7 +118,7 @@ kernel void convolve(SOURCE(element), TENSOR(const element, weights), global con
 {
     const Output out = OUTPUT;
     global const element* weights = (global element*)BUFFER_OF(weights) + weightsOffset;
-    const Tile tile = myTile(&product, TILE_ROWS, BLOCK);
+    const TilePlace tile = myTile(&product, TILE_ROWS, BLOCK);
     const int depth = product.window.height * product.window.width * product.groupIn;
     const int count = min(product.groupIn, product.input.channels - tile.group * product.groupIn);
     global const element* zeros = weights + get_num_groups(2) * product.packedOut * depth;

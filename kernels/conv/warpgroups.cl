@@ -19,7 +19,7 @@
 /// Where the instructions have value `i` of a vector of a part.
 #define SUM_OF(sums, row, vector, i) sums[(row) / 2][(vector)*16 + (i) / 2 * 4 + (row) % 2 * 2 + (i) % 2]
 
-INLINE void placePart(int* rows, int* channels, const Product* product, const Tile* tile, const Output* out)
+INLINE void placePart(int* rows, int* channels, const Product* product, const TilePlace* tile, const Output* out)
 {
     const int item = get_local_id(0), first = item / 128 * BLOCKS * 64 + item / 32 % 4 * 16 + item % 32 / 4;
     UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
@@ -32,7 +32,7 @@ INLINE void placePart(int* rows, int* channels, const Product* product, const Ti
 typedef struct
 {
     int index, step;
-    Tile tile;
+    TilePlace tile;
     Source source;
 } Lookahead;
 
@@ -60,8 +60,8 @@ INLINE int takeStep(Lookahead* ahead, const Product* product)
 #define COPYING_TURNS (STAGES == 2 ? TURNS * 5 / 8 : TURNS)
 #define COPIES_BEFORE(turn) (((turn)*STEP_COPIES + COPYING_TURNS - 1) / COPYING_TURNS)
 
-INLINE void multiplyStep(Products* products, Copies* copies, float sums[BLOCKS][LANE_SUMS], local Step* filled,
-                         local Step* spent, Lookahead* ahead, const Product* product)
+INLINE void multiplyStep(Products* products, Copies* copies, float sums[BLOCKS][LANE_SUMS], local Slab* filled,
+                         local Slab* spent, Lookahead* ahead, const Product* product)
 {
     const int step = takeStep(ahead, product), firstRow = get_local_id(0) / 128 * BLOCKS * 64;
     const Chunk chunk = myChunk(product, &ahead->tile, step);
@@ -88,7 +88,7 @@ INLINE void multiplyStep(Products* products, Copies* copies, float sums[BLOCKS][
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
 convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product, EPILOGUE_ARGUMENTS)
 {
-    local Step ring[STAGES] __attribute__((aligned(1024)));
+    local Slab ring[STAGES] __attribute__((aligned(1024)));
     TRACK_COPIES_AND_PRODUCTS;
 #if !EMULATED
     asm volatile("//hopper .minnctapersm %0\n" ::"n"(RESIDENT));
@@ -105,7 +105,7 @@ convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Pr
     do
     {
         // The sums start from the bias and the residual, whose loads so overlap the first copies.
-        const Tile tile = tileAt(&product, index, get_group_id(2), USEFUL_ROWS, TILE_COLUMNS);
+        const TilePlace tile = tileAt(&product, index, get_group_id(2), USEFUL_ROWS, TILE_COLUMNS);
         int rows[PART_ROWS], channels[PART_VECTORS];
         placePart(rows, channels, &product, &tile, &out);
         Part part = {0};

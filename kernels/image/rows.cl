@@ -7,11 +7,11 @@
 typedef struct
 {
     long offset, rowStep, planeStep;
-} Layout;
+} ArrayPlace;
 
 typedef struct
 {
-    Layout target, source, mask;
+    ArrayPlace target, source, mask;
     long length;
 } Rows;
 

@@ -9,7 +9,7 @@
 typedef struct
 {
     floatv first, second, third;
-} Operands;
+} OperandValues;
 
 #define INDEX_OF(name, position, turn) (LINE_START(name, position) + (turn)*name.advance)
 #define LOAD(name, position, turn, count)                                                                              \
@@ -17,9 +17,9 @@ typedef struct
 
 /// Load them early, so that they are on their way with the kernel's own inputs.
 #define LOAD_OPERANDS(position, turn, count)                                                                           \
-    ((Operands){operandCount > 0 ? LOAD(a, position, turn, count) : (floatv)0.f,                                       \
-                operandCount > 1 ? LOAD(b, position, turn, count) : (floatv)0.f,                                       \
-                operandCount > 2 ? LOAD(c, position, turn, count) : (floatv)0.f})
+    ((OperandValues){operandCount > 0 ? LOAD(a, position, turn, count) : (floatv)0.f,                                  \
+                     operandCount > 1 ? LOAD(b, position, turn, count) : (floatv)0.f,                                  \
+                     operandCount > 2 ? LOAD(c, position, turn, count) : (floatv)0.f})
 
 #define FINISH(value, operands, position, turn, count)                                                                 \
     storeSome(evaluate(&stages, value, operands.first, operands.second, operands.third), BUFFER_OF(dst), dst.type,     \
@@ -27,6 +27,6 @@ typedef struct
 
 #define LOAD_AND_FINISH(value, position, turn, count)                                                                  \
     {                                                                                                                  \
-        const Operands loaded = LOAD_OPERANDS(position, turn, count);                                                  \
+        const OperandValues loaded = LOAD_OPERANDS(position, turn, count);                                             \
         FINISH(value, loaded, position, turn, count);                                                                  \
     }

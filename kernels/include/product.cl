@@ -67,11 +67,11 @@ typedef struct
     int group, filter; ///< whose channels it has, and whose weights
     int endRow;        ///< of the output
     int firstStep, endStep;
-} Tile;
+} TilePlace;
 
-INLINE Tile tileAt(const Product* product, int index, int part, int rows, int columns)
+INLINE TilePlace tileAt(const Product* product, int index, int part, int rows, int columns)
 {
-    Tile tile;
+    TilePlace tile;
     tile.column = takeDigit(&index, product->columnTiles) * columns;
     tile.split = takeDigit(&part, product->splits);
     tile.filter = part;
@@ -83,7 +83,7 @@ INLINE Tile tileAt(const Product* product, int index, int part, int rows, int co
     return tile;
 }
 
-INLINE Tile myTile(const Product* product, int rows, int columns)
+INLINE TilePlace myTile(const Product* product, int rows, int columns)
 {
     return tileAt(product, get_group_id(0), get_group_id(2), rows, columns);
 }

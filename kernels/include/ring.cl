@@ -21,7 +21,7 @@
 typedef struct
 {
     Row inputs[TILE_ROWS], weights[SHIFTS * TILE_COLUMNS];
-} Step;
+} Slab;
 
 /// All that a work-item needs for its share of the copies.
 typedef struct
@@ -32,13 +32,13 @@ typedef struct
     Origin origins[INPUT_COPIES];
 } Source;
 
-INLINE int productRow(const Tile* tile, int row)
+INLINE int productRow(const TilePlace* tile, int row)
 {
     return tile->row + (POOLED ? pooledRow(row) : row);
 }
 
 /// The row of the output for a row of the tile; Product::outputRows or more if it has none.
-INLINE int outputRow(const Product* product, const Tile* tile, int row)
+INLINE int outputRow(const Product* product, const TilePlace* tile, int row)
 {
     int line = productRow(tile, row);
     if (SHIFTS == 1)
@@ -47,7 +47,7 @@ INLINE int outputRow(const Product* product, const Tile* tile, int row)
     return x < width && row < USEFUL_ROWS ? line * width + x : product->outputRows;
 }
 
-INLINE void aimSource(Source* source, const Product* product, const Tile* tile)
+INLINE void aimSource(Source* source, const Product* product, const TilePlace* tile)
 {
     const int firstRow = get_local_id(0) / 8, place = get_local_id(0) % 8;
     const int firstColumn = tile->filter * product->steps * SHIFTS * product->packedOut + tile->column + firstRow;
@@ -63,14 +63,14 @@ INLINE local uint4* chunkBelow(local Row* rows, int row, int below, int chunk)
     return chunkOf(rows + (below & ~7), row + (below & 7), chunk);
 }
 
-INLINE Chunk myChunk(const Product* product, const Tile* tile, int step)
+INLINE Chunk myChunk(const Product* product, const TilePlace* tile, int step)
 {
     return chunkAt(product, tile->group, step * 8 + get_local_id(0) % 8);
 }
 
 /// One of a work-item's STEP_COPIES, or nothing past the tile's last step.
-INLINE void startCopy(Copies* copies, local Step* to, const Source* source, const Product* product, const Tile* tile,
-                      int step, Chunk chunk, int copy)
+INLINE void startCopy(Copies* copies, local Slab* to, const Source* source, const Product* product,
+                      const TilePlace* tile, int step, Chunk chunk, int copy)
 {
     const int firstRow = get_local_id(0) / 8, place = get_local_id(0) % 8;
     const bool wanted = step < tile->endStep;
@@ -96,8 +96,8 @@ INLINE void startCopy(Copies* copies, local Step* to, const Source* source, cons
 }
 
 /// Starts one batch of copies, which is empty past the tile's last step.
-INLINE void startCopies(Copies* copies, local Step* to, const Source* source, const Product* product, const Tile* tile,
-                        int step)
+INLINE void startCopies(Copies* copies, local Slab* to, const Source* source, const Product* product,
+                        const TilePlace* tile, int step)
 {
     if (step < tile->endStep)
     {

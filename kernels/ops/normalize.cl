@@ -13,7 +13,7 @@ kernel void normalizeLines(Nest nest, Lines lines, int centred, float epsilon, S
     {
         const Seat seat = seatAt(&nest, lines, line);
         const int firstTurn = min(seat.lane, lines.turns - 1);
-        const Operands early = LOAD_OPERANDS(seat.position, firstTurn, COUNT(firstTurn));
+        const OperandValues early = LOAD_OPERANDS(seat.position, firstTurn, COUNT(firstTurn));
         const floatv first = LOAD_TURN(firstTurn);
 
         Sum sum = {0.f, 0.f}, squares = {0.f, 0.f};
@@ -30,7 +30,7 @@ kernel void normalizeLines(Nest nest, Lines lines, int centred, float epsilon, S
 
         FOR_MY_TURNS (turn, 0, seat.real ? lines.turns : 0)
         {
-            const Operands operands = turn == firstTurn ? early : LOAD_OPERANDS(seat.position, turn, COUNT(turn));
+            const OperandValues operands = turn == firstTurn ? early : LOAD_OPERANDS(seat.position, turn, COUNT(turn));
             FINISH((VALUES_OF(turn) - mean) * scale, operands, seat.position, turn, COUNT(turn));
         }
     }

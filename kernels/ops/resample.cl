@@ -10,7 +10,7 @@ kernel void resample(Nest nest, int channels, SOURCE(char), Layout src, global c
     FOR_EACH_POSITION (position, nest)
     {
         const int count = elementsLeft(&position, channels, 0), start = LINE_START(src, position);
-        const Operands operands = LOAD_OPERANDS(position, 0, count);
+        const OperandValues operands = LOAD_OPERANDS(position, 0, count);
         const Taps taps =
             tapsAt(table, nest.sizes[2].value, position.along[2], position.along[1], rowTaps, columnTaps, fill);
 #if WHOLE // with a constant type and step, nothing branches between the loads

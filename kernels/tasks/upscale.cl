@@ -113,7 +113,7 @@ float ramp(int position, int length)
     return part * part * (3 - 2 * part);
 }
 
-/// See Tile::shareAt.
+/// See PictureTile::shareAt.
 float shareAt(int2 point, int width, int2 fadeIn, int fadeOut)
 {
     const float down = ramp(point.y, fadeIn.y), rowSoFar = down * ramp(width - 1 - point.x, fadeOut);

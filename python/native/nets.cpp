@@ -60,7 +60,7 @@ std::vector<int> inputDepths(const NetHandle& net, size_t count)
     for (size_t at = 0; at < count && (count == open.size() || count == inputs.size()); ++at)
     {
         const graph::Input& input = inputs[count == open.size() ? open[at] : at];
-        depths[at] = net::Layout({}, input.type, input.bytes).type;
+        depths[at] = net::ArrayFormat({}, input.type, input.bytes).type;
     }
     return depths;
 }

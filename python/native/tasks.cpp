@@ -119,7 +119,7 @@ void addDetector(nb::module_& module)
     addMethod(type, "get_labels", &Detector::getLabels);
     nb::dict layouts;
     layouts["auto"] = int{LAYOUT_AUTO};
-    for (const tasks::Layout* layout : tasks::allLayouts())
+    for (const tasks::HeadLayout* layout : tasks::allLayouts())
         layouts[layout->name] = int{layout->id};
     module.attr("layouts") = layouts;
 }

@@ -269,7 +269,8 @@ TEST(CpuWeightCache, PacksOnceForAsLongAsAPlanHoldsTheWeights)
     cpu::WeightCache cache;
     int packings = 0;
     const auto get = [&](const Tensor& tensor) {
-        return cache.get(tensor, cpu::WeightCache::Layout::Panels, 1, [&] { return ++packings, cpu::AlignedFloats(); });
+        return cache.get(tensor, cpu::WeightCache::Packing::Panels, 1,
+                         [&] { return ++packings, cpu::AlignedFloats(); });
     };
     auto held = get(weights);
     EXPECT_EQ(get(weights), held);

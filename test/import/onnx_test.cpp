@@ -281,11 +281,11 @@ protected:
 
     static Mat arrayOf(const Tensor& tensor)
     {
-        const net::Layout layout(tensor.shape(), tensor.type());
+        const net::ArrayFormat format(tensor.shape(), tensor.type());
         const Mat values = tensor.type() == graph::DataType::Float
                                ? Mat(tensor.floats(), true)
                                : Mat(std::vector<int>(tensor.ints().begin(), tensor.ints().end()), true);
-        return values.reshape(1, layout.shape);
+        return values.reshape(1, format.shape);
     }
 
     /// By way of a saved net, so that this is seen to hold all of the model.
@@ -308,7 +308,7 @@ protected:
         ASSERT_EQ(results.size(), expected.size());
         for (size_t i = 0; i < results.size(); ++i)
         {
-            ASSERT_EQ(net::Array(results[i]).shape(), net::Layout(expected[i].shape(), expected[i].type()).shape)
+            ASSERT_EQ(net::Array(results[i]).shape(), net::ArrayFormat(expected[i].shape(), expected[i].type()).shape)
                 << folder;
             if (!results[i].empty())
             {

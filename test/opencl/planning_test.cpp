@@ -203,7 +203,7 @@ TEST(Selection, KeepsWithinTheLimitsOfASmallGpu)
     ASSERT_FALSE(choices.empty());
     for (const opencl::ConvChoice& choice : choices)
     {
-        const opencl::Tile& tile = choice.tile;
+        const opencl::TileShape& tile = choice.tile;
         EXPECT_STREQ(choice.family->name(), "gemm");
         EXPECT_LE(tile.rows / tile.partRows * (tile.columns / tile.partColumns) * tile.slices, 64);
         EXPECT_LE(2 * sizeof(float) * (tile.rows + tile.columns) * tile.depth * tile.slices, 16U << 10);

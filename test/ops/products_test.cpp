@@ -133,7 +133,7 @@ TEST(Conv, NeverLosesNanOrInfinity)
     for (const ConvSpec& spec : {ConvSpec{{2, 9, 7, 5}, 6, {window, 3}}, ConvSpec{{1, 64, 16, 15}, 64, {window}}})
     {
         const Case conv = convOfNanAndInfinity(spec, random);
-        for (const Target& target : allTargets())
+        for (const TestTarget& target : allTargets())
         {
             const Array result = run(lower(conv.graph, conv.inputs), conv.inputs, target)[0];
             int lost = 0;

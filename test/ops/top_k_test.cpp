@@ -74,7 +74,7 @@ TEST(KernelTopK, SelectsFromALineThatTakesAWorkGroup)
 
 TEST(KernelTopK, MergesTheRunsOfALongLine)
 {
-    const std::vector<Target> targets = allTargets();
+    const std::vector<TestTarget> targets = allTargets();
     check(topKCase({}, Random(1).floats({2100}), 1030), onSimulator() ? std::vector{targets.back()} : targets);
 }
 

@@ -63,7 +63,7 @@ void expectKernelsRan(const Schedule& schedule, const opencl::PlanSummary& plan,
 class OptimizedScope
 {
 public:
-    explicit OptimizedScope(const Target& target)
+    explicit OptimizedScope(const TestTarget& target)
     {
         setUseOptimized(target.optimized);
         cpu::limitLanes(target.lanes);
@@ -93,35 +93,35 @@ const char* nameOf(KernelStyle style)
 
 } // namespace
 
-std::vector<Target> cpuTargets()
+std::vector<TestTarget> cpuTargets()
 {
-    std::vector<Target> targets = {{"CPU"}, {"CPU baseline", std::nullopt, false}};
+    std::vector<TestTarget> targets = {{"CPU"}, {"CPU baseline", std::nullopt, false}};
     if (cpu::widestLanes() > 8)
         targets.push_back({"CPU AVX2", std::nullopt, true, 8});
     return targets;
 }
 
-Target openclTarget(const opencl::PlanOptions& options)
+TestTarget openclTarget(const opencl::PlanOptions& options)
 {
     return {text("OpenCL ", options.half ? "fp16" : "fp32", ", style ", nameOf(options.style),
                  options.allChained ? ", chained" : ""),
             options};
 }
 
-Target chainedTarget()
+TestTarget chainedTarget()
 {
     opencl::PlanOptions options{true, KernelStyle::TensorCores};
     options.allChained = true;
     return openclTarget(options);
 }
 
-std::vector<Target> allTargets()
+std::vector<TestTarget> allTargets()
 {
     if (!testsOpenCl())
         return cpuTargets();
     if (onSimulatedPhone()) // what such a device gets by itself
         return {openclTarget({false, KernelStyle::Native}), openclTarget({true, KernelStyle::Native})};
-    std::vector<Target> targets = onSimulator() ? std::vector<Target>() : cpuTargets();
+    std::vector<TestTarget> targets = onSimulator() ? std::vector<TestTarget>() : cpuTargets();
     targets.push_back(openclTarget({false, KernelStyle::Cpu}));
     targets.push_back(openclTarget({false, KernelStyle::Gpu}));
     if (!onSimulator())
@@ -132,7 +132,7 @@ std::vector<Target> allTargets()
     return targets;
 }
 
-std::vector<Tensor> run(const Schedule& schedule, const std::vector<Tensor>& inputs, const Target& target)
+std::vector<Tensor> run(const Schedule& schedule, const std::vector<Tensor>& inputs, const TestTarget& target)
 {
     if (!target.opencl)
     {
@@ -150,7 +150,8 @@ std::vector<Tensor> run(const Schedule& schedule, const std::vector<Tensor>& inp
     return results;
 }
 
-std::vector<Tensor> runStacked(const Schedule& schedule, std::vector<Tensor> inputs, const Target& target, int place)
+std::vector<Tensor> runStacked(const Schedule& schedule, std::vector<Tensor> inputs, const TestTarget& target,
+                               int place)
 {
     constexpr int frames = 3;
     const auto amongOthers = [&](const auto& own) {
@@ -221,13 +222,13 @@ void Case::expect(ValueId value, Array answer)
     expected.push_back(std::move(answer));
 }
 
-void check(const Case& testCase, const std::vector<Target>& targets)
+void check(const Case& testCase, const std::vector<TestTarget>& targets)
 {
     std::string trace = testCase.description;
     const Schedule schedule = withPlace(trace, [&] { return lower(testCase.graph, testCase.inputs); });
     for (const graph::Step& step : schedule.steps)
         trace += " | " + describe(step);
-    for (const Target& target : targets)
+    for (const TestTarget& target : targets)
     {
         if (target.opencl) // such a test names its targets, and puts those of the CPU first
         {

@@ -6,7 +6,7 @@
 
 namespace cv::oclnet::test {
 
-struct Target
+struct TestTarget
 {
     std::string name;
     std::optional<opencl::PlanOptions> opencl; ///< none for the CPU path
@@ -17,17 +17,17 @@ struct Target
 };
 
 /// The CPU path with each width of vectors that the host has, the widest first.
-std::vector<Target> cpuTargets();
-Target openclTarget(const opencl::PlanOptions& options);
+std::vector<TestTarget> cpuTargets();
+TestTarget openclTarget(const opencl::PlanOptions& options);
 /// With every layer in a chain that can be.
-Target chainedTarget();
+TestTarget chainedTarget();
 /// The CPU path, and OpenCL with each style of kernel in single and half precision. Under the simulator, only OpenCL.
-std::vector<Target> allTargets();
+std::vector<TestTarget> allTargets();
 
 /// Each array, and on OpenCL each intermediate tensor, lies between guard zones of NaN, and all but the inputs start
 /// so. The test fails if a guard or an input changes, or if a target that should launch kernels launches none.
 std::vector<graph::Tensor> run(const graph::Schedule& schedule, const std::vector<graph::Tensor>& inputs,
-                               const Target& target);
+                               const TestTarget& target);
 
 graph::Schedule lower(const graph::Graph& graph, const std::vector<graph::Tensor>& inputs, bool fuse = true);
 
@@ -37,7 +37,7 @@ struct Tolerances
     double single = 1e-5, half = 3e-3;
     double scale = 1;
 
-    Bound on(const Target& target) const { return {target.half() ? half : single, scale}; }
+    Bound on(const TestTarget& target) const { return {target.half() ? half : single, scale}; }
 };
 
 /// For operations that only choose among values: nothing but storage in half precision may change one.
@@ -64,9 +64,9 @@ struct Case
 
 /// As run(), with the schedule stacked for three frames: the first input is the one at `place`, among two others.
 std::vector<graph::Tensor> runStacked(const graph::Schedule& schedule, std::vector<graph::Tensor> inputs,
-                                      const Target& target, int place);
+                                      const TestTarget& target, int place);
 
 /// Fails the test unless each target gives the right answers. If the first is the CPU path, it runs stacked too.
-void check(const Case& testCase, const std::vector<Target>& targets = allTargets());
+void check(const Case& testCase, const std::vector<TestTarget>& targets = allTargets());
 
 } // namespace cv::oclnet::test

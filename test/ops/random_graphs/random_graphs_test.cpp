@@ -77,7 +77,7 @@ std::string listing(const Schedule& schedule)
     return lines.str();
 }
 
-void checkOn(const Target& target, const Schedule& schedule, const Case& made, std::optional<int> placeInStack = {})
+void checkOn(const TestTarget& target, const Schedule& schedule, const Case& made, std::optional<int> placeInStack = {})
 {
     SCOPED_TRACE(target.name);
     const std::vector<Tensor> results = withPlace(target.name, [&] {
@@ -91,7 +91,7 @@ void checkOn(const Target& target, const Schedule& schedule, const Case& made, s
 }
 
 /// The graph without fusion on the CPU path, and with it on each target. A failure lists both schedules.
-void checkGraph(const Theme& theme, int seed, const std::vector<Target>& targets)
+void checkGraph(const Theme& theme, int seed, const std::vector<TestTarget>& targets)
 {
     SCOPED_TRACE(text("OCLNET_TEST_SEEDS=", seed));
     const Case made = graphOf(theme, seed);
@@ -100,7 +100,7 @@ void checkGraph(const Theme& theme, int seed, const std::vector<Target>& targets
         plain = lower(made.graph, made.inputs, false);
         checkOn({"CPU without fusion"}, plain, made);
         fused = lower(made.graph, made.inputs);
-        for (const Target& target : targets)
+        for (const TestTarget& target : targets)
             checkOn(target, fused, made);
     });
     EXPECT_FALSE(testing::Test::HasFailure()) << "without fusion:" << listing(plain) << "\nwith it:" << listing(fused);
@@ -129,9 +129,10 @@ TEST_P(RandomGraphs, AreRightOnTheCpuPath)
 TEST_P(KernelRandomGraphs, AreRightOnOpenCl)
 {
     SKIP_WITHOUT_OPENCL();
-    std::vector<Target> targets = allTargets();
-    targets.erase(std::remove_if(targets.begin(), targets.end(), [](const Target& target) { return !target.opencl; }),
-                  targets.end());
+    std::vector<TestTarget> targets = allTargets();
+    targets.erase(
+        std::remove_if(targets.begin(), targets.end(), [](const TestTarget& target) { return !target.opencl; }),
+        targets.end());
     // Building programs is nearly all of the time, so the usual seeds take the targets in turn.
     const bool inTurn = !std::getenv("OCLNET_TEST_SEEDS") && !onSimulator();
     const cv::Range range = seeds(onSimulator() ? 1 : 12);
@@ -142,7 +143,7 @@ TEST_P(KernelRandomGraphs, AreRightOnOpenCl)
 TEST_P(RandomGraphs, AreRightWhenStacked)
 {
     // A stack is a schedule like any other, so OpenCL's programs are built only when seeds are asked for.
-    const std::vector<Target> targets =
+    const std::vector<TestTarget> targets =
         std::getenv("OCLNET_TEST_SEEDS") ? allTargets() : std::vector{cpuTargets().front()};
     const cv::Range range = seeds(40);
     for (int seed = range.start; seed < range.end && !HasFailure(); ++seed)
@@ -150,7 +151,7 @@ TEST_P(RandomGraphs, AreRightWhenStacked)
         SCOPED_TRACE(text("OCLNET_TEST_SEEDS=", seed));
         const Case made = graphOf(GetParam(), seed);
         const Schedule schedule = lower(made.graph, made.inputs);
-        for (const Target& target : targets)
+        for (const TestTarget& target : targets)
             checkOn(target, schedule, made, seed % 3);
     }
 }

@@ -74,7 +74,7 @@ Routine prepareGemmConv(ConvLayer layer, WeightCache& cache)
     const ProductPlan plan{layer.in.batch * layer.groups, layer.groupOutputs(), layer.out.planeSize(),
                            layer.groupInputs() * layer.taps(), layer.taps()};
     const WeightCache::Packed weights =
-        cache.get(layer.weights, WeightCache::Layout::Panels, layer.groups, [&] { return packWeights(layer, plan); });
+        cache.get(layer.weights, WeightCache::Packing::Panels, layer.groups, [&] { return packWeights(layer, plan); });
     const std::optional<Clamp> clamp = layer.epilogue.takeClamp();
     const auto run = [=](const Operands& operands) {
         const GroupProduct products{layer, clamp, operands};

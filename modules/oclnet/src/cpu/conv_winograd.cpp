@@ -374,7 +374,7 @@ bool suitsWinograd(const ConvLayer& layer)
 Routine prepareWinogradConv(const ConvLayer& layer, WeightCache& cache)
 {
     const WeightCache::Packed weights =
-        cache.get(layer.weights, WeightCache::Layout::Winograd, 1, [&] { return transformWeights(layer); });
+        cache.get(layer.weights, WeightCache::Packing::Winograd, 1, [&] { return transformWeights(layer); });
     WinogradLayer winograd{layer};
     winograd.activation = winograd.epilogue.takeActivation();
     return {"conv_winograd", [=](const Operands& operands) { convolve(winograd, weights->data(), operands); }};

@@ -83,16 +83,16 @@ public:
             routines_.push_back(routineFor(schedule, step, weights));
             workspaceSizes.push_back(routines_.back().workspaceSize);
         }
-        placement_ = placeValues(schedule, workspaceSizes);
+        memory_ = placeValues(schedule, workspaceSizes);
         for (size_t step = 0; step < routines_.size(); ++step)
-            if (placement_.isView[step])
+            if (memory_.isView[step])
                 routines_[step] = {"view"};
     }
 
     void run(const std::vector<Mat>& inputs, const std::vector<Mat>& outputs,
              std::vector<graph::StepProfile>* profile) override
     {
-        arena_->reserve(placement_.arenaSize);
+        arena_->reserve(memory_.arenaSize);
         const Arrays arrays{apartFrom(outputs, inputs), outputs};
         takeInputs(arrays);
         runWithTeam(static_cast<int>(routines_.size()), [&](int step) {
@@ -107,8 +107,7 @@ public:
 
     void poison() override
     {
-        std::fill_n(arena_->reserve(placement_.arenaSize), placement_.arenaSize,
-                    std::numeric_limits<float>::quiet_NaN());
+        std::fill_n(arena_->reserve(memory_.arenaSize), memory_.arenaSize, std::numeric_limits<float>::quiet_NaN());
     }
 
 private:
@@ -120,7 +119,7 @@ private:
 
     float* destinationOf(ValueId value, const Arrays& arrays) const
     {
-        const Place& place = placement_.values[value];
+        const Place& place = memory_.values[value];
         return place.offset + (place.kind == Place::Kind::Output
                                    ? reinterpret_cast<float*>(arrays.outputs[place.index].data)
                                    : arena_->data() + place.index);
@@ -128,7 +127,7 @@ private:
 
     const float* sourceOf(ValueId value, const Arrays& arrays) const
     {
-        const Place& place = placement_.values[value];
+        const Place& place = memory_.values[value];
         if (place.kind == Place::Kind::Constant)
             return schedule_.values[place.index].constant.floats().data() + place.offset;
         return place.kind == Place::Kind::Input ? arrays.inputs[place.index].ptr<float>() + place.offset
@@ -140,7 +139,7 @@ private:
         for (size_t i = 0; i < schedule_.inputs.size(); ++i)
         {
             const ValueId value = schedule_.inputs[i];
-            if (placement_.values[value].kind == Place::Kind::Arena)
+            if (memory_.values[value].kind == Place::Kind::Arena)
                 std::copy_n(arrays.inputs[i].ptr<int>(), graph::elementCount(schedule_.shape(value)),
                             destinationOf(value, arrays));
         }
@@ -156,7 +155,7 @@ private:
             operands_.inputs.push_back(sourceOf(value, arrays));
         for (const ValueId value : schedule_.steps[index].outputs)
             operands_.outputs.push_back(destinationOf(value, arrays));
-        operands_.workspace = arena_->data() + placement_.workspaces[index];
+        operands_.workspace = arena_->data() + memory_.workspaces[index];
         routines_[index].run(operands_);
     }
 
@@ -184,7 +183,7 @@ private:
 
     Schedule schedule_;
     std::vector<Routine> routines_;
-    Placement placement_;
+    MemoryPlan memory_;
     std::shared_ptr<AlignedFloats> arena_;
     Operands operands_; ///< kept so that a run allocates little
 };

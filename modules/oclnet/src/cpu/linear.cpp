@@ -42,7 +42,7 @@ void multiply(const ConvLayer& layer, const ProductPlan& plan, const float* weig
 Routine prepareLinear(const ConvLayer& layer, WeightCache& cache)
 {
     const ProductPlan plan{1, layer.in.batch, layer.out.channels, layer.in.channels * layer.in.planeSize()};
-    const WeightCache::Packed weights = cache.get(layer.weights, WeightCache::Layout::ColumnPanels, 1,
+    const WeightCache::Packed weights = cache.get(layer.weights, WeightCache::Packing::ColumnPanels, 1,
                                                   [&] { return packWeights(layer.weights.floats().data(), plan); });
     const auto run = [=](const Operands& operands) { multiply(layer, plan, weights->data(), operands); };
     return {"linear", run, packedRowsSize(plan.rows, plan.depth)};

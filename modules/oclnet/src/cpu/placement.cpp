@@ -98,10 +98,10 @@ std::vector<Place> outsidePlaces(const Schedule& schedule, const std::vector<Sha
 
 } // namespace
 
-Placement placeValues(const Schedule& schedule, const std::vector<size_t>& workspaceSizes)
+MemoryPlan placeValues(const Schedule& schedule, const std::vector<size_t>& workspaceSizes)
 {
     const std::vector<Share> shares = sharesOf(schedule);
-    Placement placement{outsidePlaces(schedule, shares), std::vector<size_t>(schedule.steps.size())};
+    MemoryPlan memory{outsidePlaces(schedule, shares), std::vector<size_t>(schedule.steps.size())};
 
     std::vector<ArenaBlock> blocks;
     std::vector<size_t*> offsetOfBlock;
@@ -115,7 +115,7 @@ Placement placeValues(const Schedule& schedule, const std::vector<size_t>& works
         for (const ValueId value : values)
         {
             const ValueId owner = shares[value].owner;
-            Place& place = placement.values[owner];
+            Place& place = memory.values[owner];
             int& block = blockOfOwner[owner];
             if (block >= 0)
                 blocks[block].lastUse = time;
@@ -131,7 +131,7 @@ Placement placeValues(const Schedule& schedule, const std::vector<size_t>& works
         use(schedule.steps[step].inputs, time);
         use(schedule.steps[step].outputs, time);
         if (workspaceSizes[step] > 0)
-            addBlock(workspaceSizes[step], time, placement.workspaces[step]);
+            addBlock(workspaceSizes[step], time, memory.workspaces[step]);
     }
     use(schedule.outputs, time);
 
@@ -139,16 +139,16 @@ Placement placeValues(const Schedule& schedule, const std::vector<size_t>& works
     for (size_t block = 0; block < blocks.size(); ++block)
     {
         *offsetOfBlock[block] = offsets[block] / sizeof(float);
-        placement.arenaSize = std::max(placement.arenaSize, (offsets[block] + blocks[block].bytes) / sizeof(float));
+        memory.arenaSize = std::max(memory.arenaSize, (offsets[block] + blocks[block].bytes) / sizeof(float));
     }
     for (size_t value = 0; value < shares.size(); ++value)
     {
-        const Place& owner = placement.values[shares[value].owner];
-        placement.values[value] = {owner.kind, owner.index, shares[value].offset};
+        const Place& owner = memory.values[shares[value].owner];
+        memory.values[value] = {owner.kind, owner.index, shares[value].offset};
     }
     for (const graph::Step& step : schedule.steps)
-        placement.isView.push_back(startOfView(schedule, step).has_value());
-    return placement;
+        memory.isView.push_back(startOfView(schedule, step).has_value());
+    return memory;
 }
 
 } // namespace cv::oclnet::cpu

@@ -19,7 +19,7 @@ struct Place
     size_t offset = 0; ///< from there, in floats
 };
 
-struct Placement
+struct MemoryPlan
 {
     std::vector<Place> values;
     std::vector<size_t> workspaces; ///< for each step, an offset in the arena
@@ -30,6 +30,6 @@ struct Placement
 /// Reshapes, and slices that are runs, lie in their source; parts that are runs lie in their concatenation.
 /// Floats are read from the caller's inputs and computed straight into
 /// the caller's outputs; integers pass through the arena. `workspaceSizes` has a number of floats for each step.
-Placement placeValues(const graph::Schedule& schedule, const std::vector<size_t>& workspaceSizes);
+MemoryPlan placeValues(const graph::Schedule& schedule, const std::vector<size_t>& workspaceSizes);
 
 } // namespace cv::oclnet::cpu

@@ -2,10 +2,10 @@
 
 namespace cv::oclnet::cpu {
 
-WeightCache::Packed WeightCache::get(const graph::Tensor& weights, Layout layout, int groups,
+WeightCache::Packed WeightCache::get(const graph::Tensor& weights, Packing packing, int groups,
                                      const std::function<AlignedFloats()>& pack)
 {
-    const Key key(weights.id(), weights.shape(), layout, groups);
+    const Key key(weights.id(), weights.shape(), packing, groups);
     std::unique_lock lock(mutex_);
     if (Packed packed = entries_[key].lock())
         return packed;

@@ -16,21 +16,21 @@ class WeightCache
 public:
     using Packed = std::shared_ptr<const AlignedFloats>;
 
-    enum class Layout
+    enum class Packing
     {
         Panels,
         ColumnPanels,
         Winograd
     };
 
-    /// The weights as they were packed before for this layout and number of groups, or else as pack() gives them.
-    Packed get(const graph::Tensor& weights, Layout layout, int groups, const std::function<AlignedFloats()>& pack);
+    /// The weights as they were packed before in this way and in so many groups, or else as pack() gives them.
+    Packed get(const graph::Tensor& weights, Packing packing, int groups, const std::function<AlignedFloats()>& pack);
 
     /// Drops the entries of weights that no plan uses any more.
     void prune();
 
 private:
-    using Key = std::tuple<uint64_t, graph::Shape, Layout, int>;
+    using Key = std::tuple<uint64_t, graph::Shape, Packing, int>;
 
     std::mutex mutex_;
     std::map<Key, std::weak_ptr<const AlignedFloats>> entries_;

@@ -39,8 +39,8 @@ bool isResized(const Resize& resize, int axis, int rank)
 class ChangedAxis
 {
 public:
-    ChangedAxis(const Builder& builder, const Operands& in, const NodeShapes& declared, const NodeShapes& given,
-                int axis)
+    ChangedAxis(const ScheduleBuilder& builder, const NodeInputs& in, const NodeShapes& declared,
+                const NodeShapes& given, int axis)
         : builder_(builder), in_(in), declared_(declared), given_(given), axis_(axis), rank_(builder.rank(in[0]))
     {
     }
@@ -105,15 +105,15 @@ private:
     const std::vector<int64_t>& listAt(size_t index) const { return builder_.constant(in_[index]).ints(); }
     bool spreads() const { return given_.result.end()[axis_ - rank_] != given_.input[axis_]; }
 
-    const Builder& builder_;
-    const Operands& in_;
+    const ScheduleBuilder& builder_;
+    const NodeInputs& in_;
     const NodeShapes &declared_, &given_;
     int axis_, rank_;
 };
 
 } // namespace
 
-void checkBakedSizes(const Node& node, const Builder& builder, const Operands& in, const NodeShapes& declared,
+void checkBakedSizes(const Node& node, const ScheduleBuilder& builder, const NodeInputs& in, const NodeShapes& declared,
                      const NodeShapes& given)
 {
     if (given.input.size() != declared.input.size() || given.result.size() != declared.result.size() ||

@@ -14,7 +14,7 @@ struct NodeShapes
 
 /// For a node that has been lowered: fails if its constants cannot follow the change from `declared`, the shapes that
 /// it has at the model's own size.
-void checkBakedSizes(const Node& node, const Builder& builder, const Operands& in, const NodeShapes& declared,
+void checkBakedSizes(const Node& node, const ScheduleBuilder& builder, const NodeInputs& in, const NodeShapes& declared,
                      const NodeShapes& given);
 
 /// Whether the node merges axes that have changed into one that has not, as 4 x 6 and 6 x 4 both give 24. What follows

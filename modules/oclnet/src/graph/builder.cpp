@@ -67,31 +67,31 @@ Shape broadcastShape(const Shape& a, const Shape& b)
     return result;
 }
 
-ValueId Builder::beforeReshape(ValueId x) const
+ValueId ScheduleBuilder::beforeReshape(ValueId x) const
 {
     const auto found = reshapeSources_.find(x);
     return found == reshapeSources_.end() ? x : found->second;
 }
 
-void Builder::enter(const std::string& nodeName, PrecisionHint precision)
+void ScheduleBuilder::enter(const std::string& nodeName, PrecisionHint precision)
 {
     constexpr size_t longestName = 256; // every step of the node holds a copy
     stepName_ = nodeName.substr(0, longestName);
     precision_ = precision;
 }
 
-void Builder::adopt(std::vector<SizedValue> values)
+void ScheduleBuilder::adopt(std::vector<SizedValue> values)
 {
     values_.assign(std::make_move_iterator(values.begin()), std::make_move_iterator(values.end()));
 }
 
-void Builder::offerName(ValueId x, const std::string& name)
+void ScheduleBuilder::offerName(ValueId x, const std::string& name)
 {
     if (values_[x].name.empty())
         values_[x].name = name;
 }
 
-ValueId Builder::addValue(Shape shape, DataType type)
+ValueId ScheduleBuilder::addValue(Shape shape, DataType type)
 {
     if (shape.size() > maxRank)
         fail("a tensor of rank ", shape.size(), " is over the limit of ", maxRank, " axes");
@@ -102,33 +102,33 @@ ValueId Builder::addValue(Shape shape, DataType type)
     return nextValue() - 1;
 }
 
-ValueId Builder::addConstant(Tensor tensor)
+ValueId ScheduleBuilder::addConstant(Tensor tensor)
 {
     const ValueId value = addValue(tensor.shape(), tensor.type());
     values_[value].constant = std::move(tensor);
     return value;
 }
 
-ValueId Builder::addConstant(Tensor tensor, DataType type)
+ValueId ScheduleBuilder::addConstant(Tensor tensor, DataType type)
 {
     const ValueId value = addConstant(std::move(tensor));
     values_[value].type = type;
     return value;
 }
 
-ValueId Builder::scalar(float value, DataType type)
+ValueId ScheduleBuilder::scalar(float value, DataType type)
 {
     const auto make = [&] { return Tensor::ofFloats({}, {value}).converted(type); };
     return addConstant(constants_.derive({text("scalar ", int(type), " ", std::hexfloat, value), {}, 1, make}));
 }
 
-ValueId Builder::integer(int64_t value)
+ValueId ScheduleBuilder::integer(int64_t value)
 {
     return addConstant(
         constants_.derive({text("integer ", value), {}, 1, [&] { return Tensor::ofInts({}, {value}); }}));
 }
 
-ValueId Builder::forBackEnd(ValueId x)
+ValueId ScheduleBuilder::forBackEnd(ValueId x)
 {
     if (size(x) == 0)
         fail("the tensor of ", toString(shape(x)), " is empty, which is supported only in shape arithmetic");
@@ -144,7 +144,7 @@ ValueId Builder::forBackEnd(ValueId x)
     return result;
 }
 
-void Builder::addStep(Primitive op, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
+void ScheduleBuilder::addStep(Primitive op, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
 {
     if (steps_.size() >= maxSteps)
         fail("the model is over the limit of ", maxSteps, " steps");
@@ -153,12 +153,13 @@ void Builder::addStep(Primitive op, std::vector<ValueId> inputs, std::vector<Val
     steps_.push_back({stepName_, std::move(op), std::move(inputs), std::move(outputs), precision_});
 }
 
-void Builder::append(Step step)
+void ScheduleBuilder::append(Step step)
 {
     steps_.push_back(std::move(step));
 }
 
-ValueId Builder::elementwise(std::vector<Term> terms, std::vector<ValueId> inputs, const Shape& shape, DataType type)
+ValueId ScheduleBuilder::elementwise(std::vector<Term> terms, std::vector<ValueId> inputs, const Shape& shape,
+                                     DataType type)
 {
     Expression expression{std::move(terms), static_cast<int>(inputs.size()) - 1};
     const ValueId result = step(prim::Elementwise{}, std::move(inputs), shape, type);
@@ -167,7 +168,7 @@ ValueId Builder::elementwise(std::vector<Term> terms, std::vector<ValueId> input
     return result;
 }
 
-ValueId Builder::step(Primitive op, std::vector<ValueId> inputs, Shape shape, DataType type)
+ValueId ScheduleBuilder::step(Primitive op, std::vector<ValueId> inputs, Shape shape, DataType type)
 {
     const ValueId result = addValue(std::move(shape), type);
     if (size(result) != 0)
@@ -175,7 +176,8 @@ ValueId Builder::step(Primitive op, std::vector<ValueId> inputs, Shape shape, Da
     return result;
 }
 
-ValueId Builder::tryFold(const std::string& recipe, const std::vector<ValueId>& inputs, int64_t cost, const Fold& fold)
+ValueId ScheduleBuilder::tryFold(const std::string& recipe, const std::vector<ValueId>& inputs, int64_t cost,
+                                 const Fold& fold)
 {
     std::vector<Tensor> sources;
     for (const ValueId input : inputs)
@@ -189,7 +191,7 @@ ValueId Builder::tryFold(const std::string& recipe, const std::vector<ValueId>& 
     return result ? addConstant(std::move(result)) : noValue;
 }
 
-ValueId Builder::reshape(ValueId x, const Shape& shape)
+ValueId ScheduleBuilder::reshape(ValueId x, const Shape& shape)
 {
     if (elementCount(shape) != size(x))
         fail("cannot reshape ", toString(this->shape(x)), " to ", toString(shape));
@@ -206,14 +208,14 @@ ValueId Builder::reshape(ValueId x, const Shape& shape)
     return result;
 }
 
-ValueId Builder::withRank(ValueId x, size_t rank)
+ValueId ScheduleBuilder::withRank(ValueId x, size_t rank)
 {
     Shape longer = shape(x);
     longer.insert(longer.begin(), rank - longer.size(), 1);
     return reshape(x, longer);
 }
 
-ValueId Builder::strided(ValueId x, const prim::Strided& view, const Shape& shape)
+ValueId ScheduleBuilder::strided(ValueId x, const prim::Strided& view, const Shape& shape)
 {
     if (shape == this->shape(x) && view.keepsOrder(shape))
         return x;
@@ -222,7 +224,7 @@ ValueId Builder::strided(ValueId x, const prim::Strided& view, const Shape& shap
     return folded != noValue ? folded : step(view, {x}, shape, type(x));
 }
 
-ValueId Builder::transpose(ValueId x, const std::vector<int>& order)
+ValueId ScheduleBuilder::transpose(ValueId x, const std::vector<int>& order)
 {
     prim::Strided view = identityView(rank(x));
     Shape result;
@@ -234,7 +236,7 @@ ValueId Builder::transpose(ValueId x, const std::vector<int>& order)
     return strided(x, view, result);
 }
 
-ValueId Builder::slice(ValueId x, int axis, int start, int count, int stride)
+ValueId ScheduleBuilder::slice(ValueId x, int axis, int start, int count, int stride)
 {
     prim::Strided view = identityView(rank(x));
     view.start[axis] = start;
@@ -244,7 +246,7 @@ ValueId Builder::slice(ValueId x, int axis, int start, int count, int stride)
     return strided(x, view, result);
 }
 
-ValueId Builder::broadcast(ValueId x, const Shape& shape)
+ValueId ScheduleBuilder::broadcast(ValueId x, const Shape& shape)
 {
     x = withRank(x, shape.size());
     prim::Strided view = identityView(rank(x));
@@ -254,7 +256,7 @@ ValueId Builder::broadcast(ValueId x, const Shape& shape)
     return strided(x, view, shape);
 }
 
-ValueId Builder::concat(const std::vector<ValueId>& parts, int axis)
+ValueId ScheduleBuilder::concat(const std::vector<ValueId>& parts, int axis)
 {
     std::vector<ValueId> filled;
     std::copy_if(parts.begin(), parts.end(), std::back_inserter(filled), [&](ValueId x) { return size(x) != 0; });
@@ -280,7 +282,7 @@ ValueId Builder::concat(const std::vector<ValueId>& parts, int axis)
     return folded != noValue ? folded : step(prim::Concat{axis}, filled, result, type(first));
 }
 
-ValueId Builder::gather(ValueId x, ValueId indices, int axis)
+ValueId ScheduleBuilder::gather(ValueId x, ValueId indices, int axis)
 {
     const int length = shape(x)[axis], count = size(indices);
     Shape result = shape(x);
@@ -305,7 +307,7 @@ ValueId Builder::gather(ValueId x, ValueId indices, int axis)
     return reshape(folded != noValue ? folded : step(prim::Gather{}, inputs, flat, type(x)), result);
 }
 
-ValueId Builder::cast(ValueId x, DataType to)
+ValueId ScheduleBuilder::cast(ValueId x, DataType to)
 {
     if (type(x) == to)
         return x;
@@ -317,7 +319,7 @@ ValueId Builder::cast(ValueId x, DataType to)
     return elementwise({{Unary{UnaryKind::Truncate}}}, {x}, shape(x), to);
 }
 
-ValueId Builder::unary(ValueId x, const Unary& function)
+ValueId ScheduleBuilder::unary(ValueId x, const Unary& function)
 {
     if (function.kind == UnaryKind::Identity)
         return x;
@@ -329,7 +331,7 @@ ValueId Builder::unary(ValueId x, const Unary& function)
     return folded != noValue ? folded : elementwise({{function}}, {x}, shape(x), resulting);
 }
 
-ValueId Builder::binary(BinaryKind kind, ValueId a, ValueId b)
+ValueId ScheduleBuilder::binary(BinaryKind kind, ValueId a, ValueId b)
 {
     const Shape result = broadcastShape(shape(a), shape(b));
     const DataType resulting = resultType(kind, type(a), type(b));
@@ -352,13 +354,13 @@ ValueId Builder::binary(BinaryKind kind, ValueId a, ValueId b)
     return elementwise({term}, {a, b}, result, resulting);
 }
 
-ValueId Builder::select(ValueId condition, ValueId a, ValueId b)
+ValueId ScheduleBuilder::select(ValueId condition, ValueId a, ValueId b)
 {
     const ValueId chosen = binary(BinaryKind::KeepIf, a, condition);
     return binary(BinaryKind::Add, chosen, binary(BinaryKind::KeepUnless, b, condition));
 }
 
-ValueId Builder::reduce(ReduceKind kind, ValueId x, int first, int last)
+ValueId ScheduleBuilder::reduce(ReduceKind kind, ValueId x, int first, int last)
 {
     const bool integers = type(x) == DataType::Int;
     if (kind == ReduceKind::L2 && integers)
@@ -381,13 +383,13 @@ ValueId Builder::reduce(ReduceKind kind, ValueId x, int first, int last)
     return folded != noValue ? folded : step(prim::Reduce{kind, first, last}, {x}, result, type(x));
 }
 
-ValueId Builder::anyOf(ValueId flags)
+ValueId ScheduleBuilder::anyOf(ValueId flags)
 {
     flags = cast(reshape(flags, {size(flags)}), DataType::Float);
     return size(flags) == 1 ? flags : reduce(ReduceKind::Max, flags, 0, 1);
 }
 
-ValueId Builder::matMul(ValueId a, ValueId b)
+ValueId ScheduleBuilder::matMul(ValueId a, ValueId b)
 {
     Shape result = shape(a);
     result.back() = shape(b).back();
@@ -402,7 +404,7 @@ ValueId Builder::matMul(ValueId a, ValueId b)
     return folded != noValue ? folded : step(prim::MatMul{}, {a, b}, result);
 }
 
-Schedule Builder::finish(std::vector<ValueId> inputs, std::vector<ValueId> outputs)
+Schedule ScheduleBuilder::finish(std::vector<ValueId> inputs, std::vector<ValueId> outputs)
 {
     Schedule schedule{{}, {}, std::move(inputs), std::move(outputs)};
     schedule.steps.assign(std::make_move_iterator(steps_.begin()), std::make_move_iterator(steps_.end()));

@@ -20,11 +20,11 @@ Shape broadcastShape(const Shape& a, const Shape& b);
 /// Writes a schedule. Each operation is computed at once if its operands are constants, returns its operand if it would
 /// change nothing, and otherwise appends a step. Until finish(), a value may have rank 0 or, as a constant, no
 /// elements. Axes are in range and not negative.
-class Builder
+class ScheduleBuilder
 {
 public:
     /// With `mergeReshapes`, a reshape of a reshape reads what the first one read.
-    Builder(Constants& constants, bool mergeReshapes) : constants_(constants), mergeReshapes_(mergeReshapes) {}
+    ScheduleBuilder(Constants& constants, bool mergeReshapes) : constants_(constants), mergeReshapes_(mergeReshapes) {}
 
     Constants& constants() const { return constants_; }
     /// References stay valid while values are added.

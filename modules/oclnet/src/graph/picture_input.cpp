@@ -16,7 +16,7 @@ Shape shapeForPictures(const Graph& graph, const Input& input, const Shape& nchw
     return {shape.begin() + 1, shape.end()};
 }
 
-ValueId adaptPictures(Builder& builder, const Graph& graph, const Input& input, ValueId pictures, int batch)
+ValueId adaptPictures(ScheduleBuilder& builder, const Graph& graph, const Input& input, ValueId pictures, int batch)
 {
     builder.enter(input.name, PrecisionHint::None);
     Shape shape = builder.shape(pictures);

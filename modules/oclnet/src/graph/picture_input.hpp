@@ -9,6 +9,6 @@ namespace cv::oclnet::graph {
 Shape shapeForPictures(const Graph& graph, const Input& input, const Shape& nchw);
 
 /// `pictures` in the input's layout and type. The last one is repeated to make `batch` of them.
-ValueId adaptPictures(Builder& builder, const Graph& graph, const Input& input, ValueId pictures, int batch);
+ValueId adaptPictures(ScheduleBuilder& builder, const Graph& graph, const Input& input, ValueId pictures, int batch);
 
 } // namespace cv::oclnet::graph

@@ -165,7 +165,7 @@ std::vector<Lowered> Traversal::lowerPlainly(const Node& node, const std::vector
 {
     std::vector<ValueId> values(inputs.size());
     std::transform(inputs.begin(), inputs.end(), values.begin(), [](const Lowered& input) { return input.value; });
-    const Operands in(builder_, std::move(values), node.outputs.size(), picture_);
+    const NodeInputs in(builder_, std::move(values), node.outputs.size(), picture_);
     const Results results = std::visit([&](const auto& op) { return lower(op, builder_, in); }, node.op);
     if (const auto own = declared ? declared->shapesOf(node) : std::nullopt)
     {

@@ -37,7 +37,7 @@ private:
 
     const Graph& graph_;
     Constants constants_;
-    Builder builder_;
+    ScheduleBuilder builder_;
     bool fuse_, hidesChange_ = false;
     Shape picture_;
     int givenFrames_ = 0, batch_ = 0;

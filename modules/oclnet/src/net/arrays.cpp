@@ -21,12 +21,12 @@ Array viewOf(InputArrayOfArrays arrays, int index, OneAxisAs form)
 }
 
 /// `index` is -1 for an array that is not in a vector.
-Array createOutput(OutputArrayOfArrays outputs, const Layout& layout, int index, bool onDevice)
+Array createOutput(OutputArrayOfArrays outputs, const ArrayFormat& format, int index, bool onDevice)
 {
-    const graph::Shape& shape = layout.shape;
+    const graph::Shape& shape = format.shape;
     if (graph::elementCount(shape) == 0)
     {
-        outputs.create(static_cast<int>(shape.size()), shape.data(), layout.type, index);
+        outputs.create(static_cast<int>(shape.size()), shape.data(), format.type, index);
         return {};
     }
     // OutputArray::create would replace a list that has room for the column.
@@ -35,9 +35,9 @@ Array createOutput(OutputArrayOfArrays outputs, const Layout& layout, int index,
     const int dims = isList ? 1 : static_cast<int>(shape.size());
     const bool isUMat = outputs.isUMat() || outputs.isUMatVector();
     if (const auto device = isUMat && onDevice ? runtime::Device::current() : nullptr)
-        runtime::createOn(*device, outputs, dims, shape.data(), layout.type, index);
+        runtime::createOn(*device, outputs, dims, shape.data(), format.type, index);
     else
-        outputs.create(dims, shape.data(), layout.type, index);
+        outputs.create(dims, shape.data(), format.type, index);
     return viewOf(outputs, index, shape[0] == 1 ? OneAxisAs::Row : OneAxisAs::Column);
 }
 
@@ -79,7 +79,7 @@ void Array::store(const Mat& target) const
         target.copyTo(mat_);
 }
 
-Layout::Layout(graph::Shape tensor, graph::DataType dataType, graph::ByteKind bytes)
+ArrayFormat::ArrayFormat(graph::Shape tensor, graph::DataType dataType, graph::ByteKind bytes)
     : shape(std::move(tensor)), type(dataType == graph::DataType::Float ? CV_32F
                                      : bytes == graph::ByteKind::None   ? CV_32S
                                      : bytes == graph::ByteKind::Signed ? CV_8S
@@ -108,24 +108,24 @@ std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument)
     return result;
 }
 
-std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts, bool onDevice)
+std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<ArrayFormat>& formats, bool onDevice)
 {
     if (!isVectorOfArrays(outputs))
-        return {createOutput(outputs, layouts.front(), -1, onDevice)};
+        return {createOutput(outputs, formats.front(), -1, onDevice)};
 
-    const int count = static_cast<int>(layouts.size());
-    outputs.create(count, 1, layouts.front().type);
+    const int count = static_cast<int>(formats.size());
+    outputs.create(count, 1, formats.front().type);
     std::vector<Array> result;
     result.reserve(count);
     for (int index = 0; index < count; ++index)
-        result.push_back(createOutput(outputs, layouts[index], index, onDevice));
+        result.push_back(createOutput(outputs, formats[index], index, onDevice));
     return result;
 }
 
 graph::Shape tensorShape(const Array& blob, const graph::Input& input)
 {
-    const int expected = Layout({}, input.type, input.bytes).type;
-    if (blob.type() != expected && blob.type() != Layout({}, input.type).type)
+    const int expected = ArrayFormat({}, input.type, input.bytes).type;
+    if (blob.type() != expected && blob.type() != ArrayFormat({}, input.type).type)
         fail("input \"", input.name, "\" must be a tensor of ", typeToString(expected), ", not ",
              typeToString(blob.type()), "; Net::apply and blobFromFrames take pictures");
 

@@ -35,12 +35,12 @@ private:
 };
 
 /// The shape and type of a tensor's array.
-struct Layout
+struct ArrayFormat
 {
     graph::Shape shape;
     int type = CV_32F;
 
-    Layout(graph::Shape tensor, graph::DataType dataType, graph::ByteKind bytes = graph::ByteKind::None);
+    ArrayFormat(graph::Shape tensor, graph::DataType dataType, graph::ByteKind bytes = graph::ByteKind::None);
 
     bool isOf(const Array& array) const { return !array.empty() && array.type() == type && array.shape() == shape; }
 };
@@ -48,9 +48,9 @@ struct Layout
 /// One array, or those of a vector. Refuses an empty one, calling it `argument`.
 std::vector<Array> unpack(InputArrayOfArrays arrays, const char* argument);
 
-/// Gives the caller's array, or each of a vector, its layout as OutputArray::create does. With `onDevice`, a new
+/// Gives the caller's array, or each of a vector, its format as OutputArray::create does. With `onDevice`, a new
 /// UMat is on the thread's device or it is an error; otherwise it may be wherever OpenCV finds room.
-std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<Layout>& layouts,
+std::vector<Array> createOutputs(OutputArrayOfArrays outputs, const std::vector<ArrayFormat>& formats,
                                  bool onDevice = false);
 
 /// The shape of the tensor that an array stands for as this input. Refuses an array of the wrong type. An input of

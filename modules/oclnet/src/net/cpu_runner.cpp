@@ -5,9 +5,9 @@
 namespace cv::oclnet::net {
 namespace {
 
-Mat allocate(const Layout& layout)
+Mat allocate(const ArrayFormat& format)
 {
-    return Mat(layout.shape, layout.type);
+    return Mat(format.shape, format.type);
 }
 
 /// Continuous, and with four bytes for each element.

@@ -21,20 +21,20 @@ Delivery::Delivery(const graph::LoweredNet& lowered, size_t stateOutputs)
     });
 }
 
-std::vector<Layout> Delivery::settle(const Mat& reported) const
+std::vector<ArrayFormat> Delivery::settle(const Mat& reported) const
 {
     const float* entry = reported.empty() ? nullptr : reported.ptr<float>();
-    std::vector<Layout> layouts;
+    std::vector<ArrayFormat> formats;
     for (const graph::OutputForm& form : forms_)
     {
-        Layout& layout = layouts.emplace_back(form.shape, form.type, form.bytes);
+        ArrayFormat& format = formats.emplace_back(form.shape, form.type, form.bytes);
         if (form.countedAxis >= 0)
-            layout.shape[form.countedAxis] = std::clamp(cvRound(*entry++), 0, form.shape[form.countedAxis]);
+            format.shape[form.countedAxis] = std::clamp(cvRound(*entry++), 0, form.shape[form.countedAxis]);
     }
     for (const std::string& fault : faults_)
         if (*entry++ != 0)
             fail(fault);
-    return layouts;
+    return formats;
 }
 
 void deliver(const Mat& result, const Array& target)

@@ -12,13 +12,13 @@ public:
     Delivery(const graph::LoweredNet& lowered, size_t stateOutputs);
 
     /// What the plan writes, in its order.
-    std::vector<Layout> outputs, states;
-    std::optional<Layout> report;
+    std::vector<ArrayFormat> outputs, states;
+    std::optional<ArrayFormat> report;
 
     /// Whether the plan can write the caller's arrays.
     bool isDirect() const { return direct_; }
-    /// The layouts of the caller's arrays, which may have no rows. Fails if the report tells of a fault.
-    std::vector<Layout> settle(const Mat& reported) const;
+    /// The formats of the caller's arrays, which may have no rows. Fails if the report tells of a fault.
+    std::vector<ArrayFormat> settle(const Mat& reported) const;
 
 private:
     std::vector<graph::OutputForm> forms_;

@@ -23,16 +23,16 @@ void OpenClRunner::run(const Call& call, OutputArrayOfArrays outputs)
     for (size_t index = 0; index < arrays.size(); ++index)
     {
         const UMat& own = arrays[index].umat();
-        const Layout& layout = delivery.outputs[index];
+        const ArrayFormat& format = delivery.outputs[index];
         results.push_back(runtime::livesOn(device, own) ? own
-                                                        : outputs_[index].reserve(device, layout.shape, layout.type));
+                                                        : outputs_[index].reserve(device, format.shape, format.type));
     }
     for (size_t index = 0; index < delivery.states.size(); ++index)
     {
         Array& state = (*call.nextState)[index];
-        if (const Layout& layout = delivery.states[index];
-            !runtime::livesOn(device, state.umat()) || !layout.isOf(state))
-            state = Array(Staging().reserve(device, layout.shape, layout.type));
+        if (const ArrayFormat& format = delivery.states[index];
+            !runtime::livesOn(device, state.umat()) || !format.isOf(state))
+            state = Array(Staging().reserve(device, format.shape, format.type));
         results.push_back(state.umat());
     }
     if (delivery.report)
@@ -51,8 +51,8 @@ void OpenClRunner::deliverStaged(const Delivery& delivery, const std::vector<UMa
                                  OutputArrayOfArrays outputs)
 {
     runtime::Device& device = engine_.device();
-    const auto onHost = [&](const Staging& staging, const Layout& layout) {
-        Mat copy(layout.shape, layout.type);
+    const auto onHost = [&](const Staging& staging, const ArrayFormat& format) {
+        Mat copy(format.shape, format.type);
         staging.download(device, Array(copy));
         return copy;
     };

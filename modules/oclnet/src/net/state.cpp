@@ -90,8 +90,8 @@ void State::join(Call& call, const Wiring& wiring, const graph::Lowering& loweri
         otherInputs_ = request.inputs;
         for (const size_t state : wiring.states)
         {
-            const Layout layout(first.inputs[state], inputs[state].type);
-            current_.emplace_back(Mat(layout.shape, layout.type, Scalar(0)));
+            const ArrayFormat format(first.inputs[state], inputs[state].type);
+            current_.emplace_back(Mat(format.shape, format.type, Scalar(0)));
         }
     }
     canRewind_ = false;

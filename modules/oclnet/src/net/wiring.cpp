@@ -67,8 +67,8 @@ Shape shapeOfList(const graph::Input& input, int count)
 
 Mat arrayOf(const Tensor& tensor)
 {
-    const Layout layout(tensor.shape(), tensor.type());
-    Mat array(layout.shape, layout.type);
+    const ArrayFormat format(tensor.shape(), tensor.type());
+    Mat array(format.shape, format.type);
     if (tensor.type() == graph::DataType::Int)
         std::copy(tensor.ints().begin(), tensor.ints().end(), array.ptr<int>());
     else

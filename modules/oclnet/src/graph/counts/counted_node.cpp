@@ -18,14 +18,14 @@ std::vector<ValueId> CountedNode::valuesAtCapacity() const
     return values;
 }
 
-Operands CountedNode::operands() const
+NodeInputs CountedNode::operands() const
 {
     return {builder, valuesAtCapacity(), node_.outputs.size(), noPicture_};
 }
 
 Results CountedNode::lowerOn(const std::vector<ValueId>& values) const
 {
-    const Operands operands(builder, values, node_.outputs.size(), noPicture_);
+    const NodeInputs operands(builder, values, node_.outputs.size(), noPicture_);
     return std::visit([&](const auto& op) { return lower(op, builder, operands); }, node_.op);
 }
 

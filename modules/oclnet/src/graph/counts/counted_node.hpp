@@ -10,12 +10,12 @@ class CountedNode
 public:
     using Outputs = std::vector<Lowered>;
 
-    CountedNode(const Node& node, Builder& builder, std::vector<Lowered> inputs, std::vector<Fault>& faults)
+    CountedNode(const Node& node, ScheduleBuilder& builder, std::vector<Lowered> inputs, std::vector<Fault>& faults)
         : builder(builder), in(std::move(inputs)), node_(node), faults_(faults)
     {
     }
 
-    Builder& builder;
+    ScheduleBuilder& builder;
     std::vector<Lowered> in;
 
     const Op& op() const { return node_.op; }
@@ -23,7 +23,7 @@ public:
     const Shape& shape(size_t index) const { return builder.shape(in[index].value); }
     int rank(size_t index) const { return builder.rank(in[index].value); }
     /// The inputs as lowering takes them: each setting has the value that it has at capacity.
-    Operands operands() const;
+    NodeInputs operands() const;
     /// The node's own rule, on those.
     Results atCapacity() const;
     /// The results of shape arithmetic, or nothing if the node is none.

@@ -142,7 +142,7 @@ Outputs follow(const NonMaxSuppression&, CountedNode& node)
 
 Outputs follow(const ShapeOf& op, CountedNode& node)
 {
-    Builder& builder = node.builder;
+    ScheduleBuilder& builder = node.builder;
     const ValueId most = node.atCapacity()[0];
     const int at = node.in[0].axis - std::clamp(op.first < 0 ? op.first + node.rank(0) : op.first, 0, node.rank(0));
     if (at < 0 || at >= builder.size(most))
@@ -255,7 +255,7 @@ Outputs follow(const Pad& op, CountedNode& node)
             (before.most == 0 && after.most == 0 && varying != listed + entry))
             continue;
         node.require(op.mode == PadMode::Constant && before.most >= 0 && (varying < 0 || varying == listed + entry));
-        Builder& builder = node.builder;
+        ScheduleBuilder& builder = node.builder;
         const DataType type = builder.type(node.in[0].value);
         const bool hasFill = node.has(2) && builder.size(node.in[2].value) != 0;
         node.fillWith(0, hasFill ? builder.cast(builder.reshape(node.in[2].value, {}), type) : builder.scalar(0, type));
@@ -269,7 +269,7 @@ Outputs follow(const Pad& op, CountedNode& node)
 
 Outputs follow(const Concat& op, CountedNode& node)
 {
-    Builder& builder = node.builder;
+    ScheduleBuilder& builder = node.builder;
     const Results results = node.atCapacity();
     const int axis = checkedAxis(op.axis, builder.rank(results[0])), length = builder.shape(results[0])[axis];
     const Lowered first = *std::find_if(node.in.begin(), node.in.end(), [](const Lowered& x) { return x.isCounted(); });
@@ -396,7 +396,7 @@ Outputs follow(const Reduce& op, CountedNode& node)
     return reduced(op, node, neutral, [&](ValueId result) {
         if (op.kind != ReduceKind::Mean)
             return result;
-        Builder& builder = node.builder;
+        ScheduleBuilder& builder = node.builder;
         const Count& rows = node.in[0].count;
         node.require(builder.type(result) == DataType::Float);
         return builder.binary(BinaryKind::Div,
@@ -467,11 +467,11 @@ bool dealsWithCounts(const Node& node, const std::vector<Lowered>& inputs)
            std::any_of(inputs.begin(), inputs.end(), [](const Lowered& x) { return x.isCounted() || x.isVariable(); });
 }
 
-std::vector<Lowered> lowerWithCounts(const Node& node, Builder& builder, std::vector<Lowered> inputs,
+std::vector<Lowered> lowerWithCounts(const Node& node, ScheduleBuilder& builder, std::vector<Lowered> inputs,
                                      std::vector<Fault>& faults)
 {
     CountedNode counted(node, builder, std::move(inputs), faults);
-    const Operands operands = counted.operands();
+    const NodeInputs operands = counted.operands();
     if (isAnyOf<Choose>(node.op))
     {
         operands.expect(3);

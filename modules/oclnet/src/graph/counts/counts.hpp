@@ -32,7 +32,7 @@ struct Lowered
 bool dealsWithCounts(const Node& node, const std::vector<Lowered>& inputs);
 
 /// Lowers such a node, or refuses it. What has to hold at run time goes into `faults`.
-std::vector<Lowered> lowerWithCounts(const Node& node, Builder& builder, std::vector<Lowered> inputs,
+std::vector<Lowered> lowerWithCounts(const Node& node, ScheduleBuilder& builder, std::vector<Lowered> inputs,
                                      std::vector<Fault>& faults);
 
 } // namespace cv::oclnet::graph

@@ -28,7 +28,7 @@ Tensor asBits(const Tensor& tensor, bool clamped)
 
 } // namespace
 
-WideBuilder::WideBuilder(Constants& constants, std::vector<SizedValue> values) : Builder(constants, false)
+WideBuilder::WideBuilder(Constants& constants, std::vector<SizedValue> values) : ScheduleBuilder(constants, false)
 {
     adopt(std::move(values));
 }

@@ -9,7 +9,7 @@ namespace cv::oclnet::graph {
 /// A sum or a product that overflows is still right modulo 2^32, which is all that a model with 32-bit types asks for.
 /// So it leaves a *doubt* on its result. A wrap to 32 bits or fewer drops the doubts, and any other use makes them
 /// faults.
-class WideBuilder : public Builder
+class WideBuilder : public ScheduleBuilder
 {
 public:
     using Kind = prim::Integer::Kind;

@@ -16,7 +16,7 @@ bool keepsIntegers(const Unary& function)
 }
 
 /// Reduces each run of neighbouring axes in turn, which gives the same as all at once for every kind.
-ValueId reduceRuns(Builder& builder, ReduceKind kind, ValueId x, const std::vector<bool>& reduced)
+ValueId reduceRuns(ScheduleBuilder& builder, ReduceKind kind, ValueId x, const std::vector<bool>& reduced)
 {
     const ValueId input = x;
     for (int last = builder.rank(x); last > 0; --last)
@@ -32,7 +32,7 @@ ValueId reduceRuns(Builder& builder, ReduceKind kind, ValueId x, const std::vect
 }
 
 /// Multiplies the halves of an axis by each other until one value is left.
-ValueId multiplyAlong(Builder& builder, ValueId x, int axis)
+ValueId multiplyAlong(ScheduleBuilder& builder, ValueId x, int axis)
 {
     const int size = builder.shape(x)[axis], half = size / 2;
     if (size == 0)
@@ -76,7 +76,7 @@ double rangeLength(const Tensor& start, const Tensor& limit, const Tensor& step)
 
 } // namespace
 
-std::vector<bool> reducedAxes(bool emptyMeansNone, const Operands& in, int rank)
+std::vector<bool> reducedAxes(bool emptyMeansNone, const NodeInputs& in, int rank)
 {
     const std::vector<int> axes = in.has(1) ? checkedAxes(in.integers(1, "axes"), rank) : std::vector<int>();
     std::vector<bool> reduced(rank, axes.empty() && !emptyMeansNone);
@@ -85,7 +85,7 @@ std::vector<bool> reducedAxes(bool emptyMeansNone, const Operands& in, int rank)
     return reduced;
 }
 
-Results lower(const BatchNorm& op, Builder& builder, const Operands& in)
+Results lower(const BatchNorm& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(5);
     const Shape& shape = builder.shape(in.real(0));
@@ -104,7 +104,7 @@ Results lower(const BatchNorm& op, Builder& builder, const Operands& in)
     return {builder.binary(BinaryKind::Add, builder.binary(BinaryKind::Mul, in[0], factor), shift)};
 }
 
-Results lower(const Normalize& op, Builder& builder, const Operands& in)
+Results lower(const Normalize& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const Shape& shape = builder.shape(in.real(0));
@@ -121,7 +121,7 @@ Results lower(const Normalize& op, Builder& builder, const Operands& in)
     return {builder.reshape(result, shape)};
 }
 
-Results lower(const Softmax& op, Builder& builder, const Operands& in)
+Results lower(const Softmax& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const Shape& shape = builder.shape(in.real(0));
@@ -132,31 +132,31 @@ Results lower(const Softmax& op, Builder& builder, const Operands& in)
     return {builder.reshape(builder.step(prim::Softmax{1, op.log}, {builder.reshape(in[0], rows)}, rows), shape)};
 }
 
-Results lower(const Unary& op, Builder& builder, const Operands& in)
+Results lower(const Unary& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     return {builder.unary(keepsIntegers(op) ? in[0] : in.real(0), op)};
 }
 
-Results lower(const Binary& op, Builder& builder, const Operands& in)
+Results lower(const Binary& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     return {builder.binary(op.kind, in[0], in[1])};
 }
 
-Results lower(const Select&, Builder& builder, const Operands& in)
+Results lower(const Select&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3);
     return {builder.select(in[0], in[1], in[2])};
 }
 
-Results lower(const Choose&, Builder&, const Operands& in)
+Results lower(const Choose&, ScheduleBuilder&, const NodeInputs& in)
 {
     in.expect(3);
     return {in[in.chosenBranch()]};
 }
 
-Results lower(const Cast& op, Builder& builder, const Operands& in)
+Results lower(const Cast& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const ValueId x = builder.cast(in[0], op.to);
@@ -175,7 +175,7 @@ Results lower(const Cast& op, Builder& builder, const Operands& in)
     return {builder.binary(BinaryKind::Sub, shifted, half)};
 }
 
-Results lower(const Reduce& op, Builder& builder, const Operands& in)
+Results lower(const Reduce& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1, 1);
     const Shape& shape = builder.shape(in[0]);
@@ -195,7 +195,7 @@ Results lower(const Reduce& op, Builder& builder, const Operands& in)
     return {builder.binary(BinaryKind::Div, sum, builder.addConstant(Tensor::ofInts({}, {count})))};
 }
 
-Results lower(const Product& op, Builder& builder, const Operands& in)
+Results lower(const Product& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1, 1);
     ValueId x = in[0];
@@ -210,7 +210,7 @@ Results lower(const Product& op, Builder& builder, const Operands& in)
     return {builder.reshape(x, result)};
 }
 
-Results lower(const TopK& op, Builder& builder, const Operands& in)
+Results lower(const TopK& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const int axis = checkedAxis(op.axis, builder.rank(in[0]));
@@ -227,7 +227,7 @@ Results lower(const TopK& op, Builder& builder, const Operands& in)
     return results;
 }
 
-Results lower(const Range&, Builder& builder, const Operands& in)
+Results lower(const Range&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3);
     const Tensor &start = in.known(0, "start"), &limit = in.known(1, "limit"), &step = in.known(2, "step");

@@ -23,7 +23,7 @@ enum Input : size_t
 };
 
 /// (batch, heads, tokens, size)
-ValueId byHead(Builder& builder, ValueId x, int heads)
+ValueId byHead(ScheduleBuilder& builder, ValueId x, int heads)
 {
     const Shape& shape = builder.shape(x);
     if (builder.size(x) == 0 || (shape.size() != 4 && (shape.size() != 3 || heads < 1 || shape[2] % heads != 0)))
@@ -34,7 +34,7 @@ ValueId byHead(Builder& builder, ValueId x, int heads)
 }
 
 /// Undoes byHead() on the result for `input`.
-ValueId withHeadsOf(Builder& builder, ValueId input, ValueId result)
+ValueId withHeadsOf(ScheduleBuilder& builder, ValueId input, ValueId result)
 {
     const Shape& shape = builder.shape(result);
     if (builder.rank(input) == 4)
@@ -43,7 +43,7 @@ ValueId withHeadsOf(Builder& builder, ValueId input, ValueId result)
 }
 
 /// Repeats each head of keys or values for the heads of queries that share it.
-ValueId withHeads(Builder& builder, ValueId x, int heads)
+ValueId withHeads(ScheduleBuilder& builder, ValueId x, int heads)
 {
     const Shape& shape = builder.shape(x);
     if (heads % shape[1] != 0)
@@ -56,7 +56,7 @@ ValueId withHeads(Builder& builder, ValueId x, int heads)
 }
 
 /// All that is added to scores of `shape`, or noValue. `earlier` keys come before the first query's own.
-ValueId biasOf(const Attention& op, Builder& builder, const Operands& in, const Shape& shape, int earlier)
+ValueId biasOf(const Attention& op, ScheduleBuilder& builder, const NodeInputs& in, const Shape& shape, int earlier)
 {
     const int queries = shape[2], keys = shape[3];
     ValueId bias = noValue;
@@ -95,7 +95,7 @@ ValueId biasOf(const Attention& op, Builder& builder, const Operands& in, const 
 }
 
 /// The weights with zeros for each query that sees no key. No step, if it is known that there is none.
-ValueId withoutBlindQueries(Builder& builder, ValueId weights, ValueId bias)
+ValueId withoutBlindQueries(ScheduleBuilder& builder, ValueId weights, ValueId bias)
 {
     const ValueId best = builder.reduce(ReduceKind::Max, builder.withRank(bias, 4), 3, 4);
     const ValueId blind = builder.binary(BinaryKind::Equal, best, builder.scalar(unseen));
@@ -108,7 +108,7 @@ ValueId withoutBlindQueries(Builder& builder, ValueId weights, ValueId bias)
 
 } // namespace
 
-Results lower(const Attention& op, Builder& builder, const Operands& in)
+Results lower(const Attention& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3, 4);
     if (in.has(EarlierKeys) != in.has(EarlierValues) || (in.has(EarlierKeys) && in.has(ValidKeys)))
@@ -146,7 +146,7 @@ Results lower(const Attention& op, Builder& builder, const Operands& in)
     return {withHeadsOf(builder, in[Queries], result), keys, values, stages[static_cast<int>(op.shownScores)]};
 }
 
-Results lower(const RotaryEmbedding& op, Builder& builder, const Operands& in)
+Results lower(const RotaryEmbedding& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3, 1);
     const ValueId x = byHead(builder, in.real(0), op.heads);

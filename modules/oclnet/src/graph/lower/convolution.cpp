@@ -16,7 +16,7 @@ struct ConvOperands
     Window window;
 };
 
-ConvOperands readConvOperands(Builder& builder, const Operands& in, Window window, int groups)
+ConvOperands readConvOperands(ScheduleBuilder& builder, const NodeInputs& in, Window window, int groups)
 {
     in.expect(2, 1);
     const ValueId x = builder.reshape(in.real(0), asMap(builder.shape(in[0])));
@@ -123,7 +123,7 @@ Tensor biasByPhase(const Tensor& bias, PhaseOrder order)
 
 } // namespace
 
-ValueId convolve(Builder& builder, ValueId x, prim::Conv conv, const Shape& result)
+ValueId convolve(ScheduleBuilder& builder, ValueId x, prim::Conv conv, const Shape& result)
 {
     const int channels = result[1];
     const auto zeros = [&] { return Tensor::ofFloats({channels}, std::vector<float>(channels)); };
@@ -132,7 +132,7 @@ ValueId convolve(Builder& builder, ValueId x, prim::Conv conv, const Shape& resu
     return builder.step(std::move(conv), {x}, result);
 }
 
-Results lower(const Conv& op, Builder& builder, const Operands& in)
+Results lower(const Conv& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     auto [x, weights, bias, window] = readConvOperands(builder, in, op.window, op.groups);
     checkChannels(builder.shape(x)[1], int64_t{weights.shape()[1]} * op.groups);
@@ -141,7 +141,7 @@ Results lower(const Conv& op, Builder& builder, const Operands& in)
     return {withRankOf(builder, in[0], convolve(builder, x, {window, op.groups, weights, bias}, result))};
 }
 
-Results lower(const ConvTranspose& op, Builder& builder, const Operands& in)
+Results lower(const ConvTranspose& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     const ConvOperands given = readConvOperands(builder, in, op.window, op.groups);
     const Shape& input = builder.shape(given.x);

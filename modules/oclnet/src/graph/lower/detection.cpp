@@ -4,7 +4,7 @@
 
 namespace cv::oclnet::graph {
 
-Results lower(const YoloHead& op, Builder& builder, const Operands& in)
+Results lower(const YoloHead& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const Shape& shape = builder.shape(in.real(0));
@@ -22,7 +22,7 @@ Results lower(const YoloHead& op, Builder& builder, const Operands& in)
     return {builder.step(std::move(head), {in[0]}, {shape[0], shape[2] * shape[3] * anchors, shape[1] / anchors})};
 }
 
-Results lower(const PriorBox& op, Builder& builder, const Operands& in)
+Results lower(const PriorBox& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const Shape &map = builder.shape(in[0]), &picture = builder.shape(in[1]);
@@ -30,7 +30,7 @@ Results lower(const PriorBox& op, Builder& builder, const Operands& in)
     return {builder.addConstant(priorBoxes(op, map, picture))};
 }
 
-Results lower(const DetectionOutput& op, Builder& builder, const Operands& in)
+Results lower(const DetectionOutput& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3);
     const Shape result =

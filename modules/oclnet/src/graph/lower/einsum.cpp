@@ -51,7 +51,7 @@ std::string spelledOut(std::string part, int unnamed)
 class Contraction
 {
 public:
-    explicit Contraction(Builder& builder) : builder_(builder) {}
+    explicit Contraction(ScheduleBuilder& builder) : builder_(builder) {}
 
     /// Takes the diagonal where a label repeats, and drops the axes of size 1, which is how they broadcast.
     Factor enter(ValueId x, const std::string& labels)
@@ -132,7 +132,7 @@ private:
         return shape;
     }
 
-    Builder& builder_;
+    ScheduleBuilder& builder_;
     std::map<char, int> sizes_;
 };
 
@@ -152,7 +152,7 @@ std::string resultLabels(const std::optional<std::string>& rightSide, std::strin
 
 } // namespace
 
-Results lower(const Einsum& op, Builder& builder, const Operands& in)
+Results lower(const Einsum& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     constexpr size_t longestEquation = 1024;
     if (op.equation.size() > longestEquation)

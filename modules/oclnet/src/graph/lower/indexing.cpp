@@ -16,7 +16,7 @@ Shape aroundAxis(const Shape& shape, int axis)
 }
 
 /// Known indices must lie on an axis of `length`. For others, the length must be one that floats can count.
-void checkIndices(Builder& builder, ValueId indices, int length)
+void checkIndices(ScheduleBuilder& builder, ValueId indices, int length)
 {
     const Tensor& known = builder.constant(indices);
     if (!known && length > maxExactInteger)
@@ -29,7 +29,7 @@ void checkIndices(Builder& builder, ValueId indices, int length)
             fail("index ", index, " is out of range for an axis of ", length);
 }
 
-ValueId gatherElements(Builder& builder, ValueId x, ValueId indices)
+ValueId gatherElements(ScheduleBuilder& builder, ValueId x, ValueId indices)
 {
     const Shape result = {builder.shape(x)[0], builder.shape(indices)[1], builder.shape(x)[2]};
     const ValueId folded =
@@ -39,7 +39,7 @@ ValueId gatherElements(Builder& builder, ValueId x, ValueId indices)
 }
 
 /// Checks indices that have a place for each element of their own, and returns their axis.
-int checkedElementAxis(Builder& builder, ValueId x, ValueId indices, int givenAxis)
+int checkedElementAxis(ScheduleBuilder& builder, ValueId x, ValueId indices, int givenAxis)
 {
     const Shape &shape = builder.shape(x), &own = builder.shape(indices);
     const int axis = checkedAxis(givenAxis, builder.rank(x));
@@ -64,7 +64,7 @@ int endOfIndexedAxes(const Shape& shape, const Shape& indices, int first)
 
 /// The row-major position in a tensor of `sizes` that each row of indices names, as a column. If one of a row is out
 /// of range, so is its position.
-ValueId flatPositions(Builder& builder, ValueId indices, const Shape& sizes)
+ValueId flatPositions(ScheduleBuilder& builder, ValueId indices, const Shape& sizes)
 {
     const int axes = static_cast<int>(sizes.size()), total = elementCount(sizes);
     const ValueId rows = builder.reshape(indices, {builder.size(indices) / axes, axes});
@@ -91,7 +91,7 @@ Shape pickedShape(const Shape& shape, const Shape& indices, int last)
     return result;
 }
 
-void checkUpdates(const Builder& builder, const Operands& in, const Shape& expected)
+void checkUpdates(const ScheduleBuilder& builder, const NodeInputs& in, const Shape& expected)
 {
     if (builder.shape(in[2]) != expected)
         fail("the updates should be ", toString(expected), ", not ", toString(builder.shape(in[2])));
@@ -109,7 +109,7 @@ int entryOr(const std::vector<int>& list, size_t index, size_t count, int fallba
 
 } // namespace
 
-ValueId scatter(Builder& builder, ScatterKind kind, ValueId x, ValueId indices, ValueId updates)
+ValueId scatter(ScheduleBuilder& builder, ScatterKind kind, ValueId x, ValueId indices, ValueId updates)
 {
     if (builder.size(updates) == 0)
         return x;
@@ -121,7 +121,7 @@ ValueId scatter(Builder& builder, ScatterKind kind, ValueId x, ValueId indices, 
                : builder.step(prim::Scatter{kind}, {x, indices, updates}, builder.shape(x), builder.type(x));
 }
 
-ValueId sumSoFar(Builder& builder, const CumSum& op, ValueId x, int axis)
+ValueId sumSoFar(ScheduleBuilder& builder, const CumSum& op, ValueId x, int axis)
 {
     const ValueId lines = builder.reshape(x, aroundAxis(builder.shape(x), axis));
     const ValueId folded = builder.tryFold(text("sum so far ", op.exclusive, op.reverse), {lines}, builder.size(x),
@@ -131,7 +131,7 @@ ValueId sumSoFar(Builder& builder, const CumSum& op, ValueId x, int axis)
                            builder.shape(x));
 }
 
-Results lower(const GatherElements& op, Builder& builder, const Operands& in)
+Results lower(const GatherElements& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const int axis = checkedElementAxis(builder, in[0], in.indices(1), op.axis);
@@ -143,7 +143,7 @@ Results lower(const GatherElements& op, Builder& builder, const Operands& in)
     return {builder.reshape(gatherElements(builder, lines, builder.reshape(in[1], aroundAxis(result, axis))), result)};
 }
 
-Results lower(const GatherNd& op, Builder& builder, const Operands& in)
+Results lower(const GatherNd& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const Shape &shape = builder.shape(in[0]), &indices = builder.shape(in.indices(1));
@@ -156,7 +156,7 @@ Results lower(const GatherNd& op, Builder& builder, const Operands& in)
     return {builder.reshape(picked, pickedShape(shape, indices, last))};
 }
 
-Results lower(const ScatterElements& op, Builder& builder, const Operands& in)
+Results lower(const ScatterElements& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3);
     const int axis = checkedElementAxis(builder, in[0], in.indices(1), op.axis);
@@ -174,7 +174,7 @@ Results lower(const ScatterElements& op, Builder& builder, const Operands& in)
     return {builder.reshape(scatter(builder, op.kind, lines(in[0]), lines(indices), lines(updates)), shape)};
 }
 
-Results lower(const ScatterNd& op, Builder& builder, const Operands& in)
+Results lower(const ScatterNd& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3);
     const Shape &shape = builder.shape(in[0]), &indices = builder.shape(in.indices(1));
@@ -188,7 +188,7 @@ Results lower(const ScatterNd& op, Builder& builder, const Operands& in)
                             shape)};
 }
 
-Results lower(const FoldWindows& op, Builder& builder, const Operands& in)
+Results lower(const FoldWindows& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3);
     const Shape& shape = builder.shape(in[0]);
@@ -241,7 +241,7 @@ Results lower(const FoldWindows& op, Builder& builder, const Operands& in)
     return {result};
 }
 
-Results lower(const CumSum& op, Builder& builder, const Operands& in)
+Results lower(const CumSum& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     return {sumSoFar(builder, op, in[0], checkedAxis(toInteger(in.number(1, "axis")), builder.rank(in[0])))};

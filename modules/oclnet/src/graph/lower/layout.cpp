@@ -10,7 +10,7 @@ namespace cv::oclnet::graph {
 namespace {
 
 /// A list that has at most one entry for each axis.
-const std::vector<int64_t>& perAxis(const Operands& in, size_t index, const char* role)
+const std::vector<int64_t>& perAxis(const NodeInputs& in, size_t index, const char* role)
 {
     const std::vector<int64_t>& list = in.integers(index, role);
     if (list.size() > maxRank)
@@ -18,7 +18,7 @@ const std::vector<int64_t>& perAxis(const Operands& in, size_t index, const char
     return list;
 }
 
-ValueId sliceAsPython(Builder& builder, ValueId x, int axis, int64_t start, int64_t end, int64_t step)
+ValueId sliceAsPython(ScheduleBuilder& builder, ValueId x, int axis, int64_t start, int64_t end, int64_t step)
 {
     if (step == 0)
         fail("a slice cannot have a step of 0");
@@ -43,7 +43,7 @@ std::vector<int64_t> equalParts(int64_t size, int64_t count)
     return sizes;
 }
 
-const Shape& checkedMap(const Builder& builder, ValueId x, int block)
+const Shape& checkedMap(const ScheduleBuilder& builder, ValueId x, int block)
 {
     if (builder.rank(x) != 4)
         fail("needs a map (NCHW), not a tensor of ", toString(builder.shape(x)));
@@ -54,7 +54,7 @@ const Shape& checkedMap(const Builder& builder, ValueId x, int block)
 
 } // namespace
 
-ValueId spreadChannels(Builder& builder, ValueId x, Extent block, bool channelsOutermost)
+ValueId spreadChannels(ScheduleBuilder& builder, ValueId x, Extent block, bool channelsOutermost)
 {
     const Shape& shape = builder.shape(x);
     const int cells = elementCount({block.y, block.x});
@@ -69,7 +69,7 @@ ValueId spreadChannels(Builder& builder, ValueId x, Extent block, bool channelsO
     return builder.reshape(spread, {shape[0], channels, shape[2] * block.y, shape[3] * block.x});
 }
 
-Results lower(const Concat& op, Builder& builder, const Operands& in)
+Results lower(const Concat& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(std::max<size_t>(in.all().size(), 1));
     // Exporters write "nothing yet" as an empty list, whatever the rank of the rest.
@@ -84,7 +84,7 @@ Results lower(const Concat& op, Builder& builder, const Operands& in)
     return {builder.concat(parts, checkedAxis(op.axis, builder.rank(parts[0])))};
 }
 
-Results lower(const Split& op, Builder& builder, const Operands& in)
+Results lower(const Split& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1, 1);
     const int axis = checkedAxis(op.axis, builder.rank(in[0])), size = builder.shape(in[0])[axis];
@@ -108,7 +108,7 @@ Results lower(const Split& op, Builder& builder, const Operands& in)
     return parts;
 }
 
-Results lower(const Slice&, Builder& builder, const Operands& in)
+Results lower(const Slice&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3, 2);
     const std::vector<int64_t>&starts = perAxis(in, 1, "list of starts"), &ends = perAxis(in, 2, "list of ends");
@@ -126,7 +126,7 @@ Results lower(const Slice&, Builder& builder, const Operands& in)
     return {x};
 }
 
-Results lower(const Reshape& op, Builder& builder, const Operands& in)
+Results lower(const Reshape& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const Shape& input = builder.shape(in[0]);
@@ -155,7 +155,7 @@ Results lower(const Reshape& op, Builder& builder, const Operands& in)
     return {builder.reshape(in[0], shape)};
 }
 
-Results lower(const Flatten& op, Builder& builder, const Operands& in)
+Results lower(const Flatten& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     Shape shape = builder.shape(in[0]);
@@ -168,7 +168,7 @@ Results lower(const Flatten& op, Builder& builder, const Operands& in)
     return {builder.reshape(in[0], shape)};
 }
 
-Results lower(const Squeeze&, Builder& builder, const Operands& in)
+Results lower(const Squeeze&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1, 1);
     Shape shape = builder.shape(in[0]);
@@ -184,7 +184,7 @@ Results lower(const Squeeze&, Builder& builder, const Operands& in)
     return {builder.reshape(in[0], shape)};
 }
 
-Results lower(const Unsqueeze&, Builder& builder, const Operands& in)
+Results lower(const Unsqueeze&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     Shape shape = builder.shape(in[0]);
@@ -196,7 +196,7 @@ Results lower(const Unsqueeze&, Builder& builder, const Operands& in)
     return {builder.reshape(in[0], shape)};
 }
 
-Results lower(const Transpose& op, Builder& builder, const Operands& in)
+Results lower(const Transpose& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const int rank = builder.rank(in[0]);
@@ -211,7 +211,7 @@ Results lower(const Transpose& op, Builder& builder, const Operands& in)
     return {builder.transpose(in[0], order)};
 }
 
-Results lower(const Expand&, Builder& builder, const Operands& in)
+Results lower(const Expand&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     Shape shape;
@@ -220,7 +220,7 @@ Results lower(const Expand&, Builder& builder, const Operands& in)
     return {builder.broadcast(in[0], broadcastShape(builder.shape(in[0]), shape))};
 }
 
-Results lower(const Tile&, Builder& builder, const Operands& in)
+Results lower(const Tile&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     ValueId x = in[0];
@@ -242,20 +242,20 @@ Results lower(const Tile&, Builder& builder, const Operands& in)
     return {x};
 }
 
-Results lower(const Gather& op, Builder& builder, const Operands& in)
+Results lower(const Gather& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     return {builder.gather(in[0], in.indices(1), checkedAxis(op.axis, builder.rank(in[0])))};
 }
 
-Results lower(const DepthToSpace& op, Builder& builder, const Operands& in)
+Results lower(const DepthToSpace& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     checkedMap(builder, in[0], op.block);
     return {spreadChannels(builder, in[0], {op.block, op.block}, op.channelsOutermost)};
 }
 
-Results lower(const SpaceToDepth& op, Builder& builder, const Operands& in)
+Results lower(const SpaceToDepth& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const int block = op.block;
@@ -268,7 +268,7 @@ Results lower(const SpaceToDepth& op, Builder& builder, const Operands& in)
     return {builder.reshape(blocks, {shape[0], shape[1] * block * block, rows, columns})};
 }
 
-Results lower(const ShapeOf& op, Builder& builder, const Operands& in)
+Results lower(const ShapeOf& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const Shape& shape = builder.shape(in[0]);

@@ -9,7 +9,7 @@ namespace cv::oclnet::graph {
 namespace {
 
 /// The row-major position in x of the maximum of each window. Of equal values, the first counts.
-ValueId positionsOfMaxima(Builder& builder, ValueId x, const Window& window, const Shape& result)
+ValueId positionsOfMaxima(ScheduleBuilder& builder, ValueId x, const Window& window, const Shape& result)
 {
     const Shape& input = builder.shape(x);
     const Sweep rows = vertical(window), columns = horizontal(window);
@@ -46,7 +46,7 @@ bool coversMap(const Window& window, const Shape& map)
            pads.top + pads.left + pads.bottom + pads.right == 0;
 }
 
-ValueId poolGlobally(Builder& builder, ValueId x, PoolKind kind)
+ValueId poolGlobally(ScheduleBuilder& builder, ValueId x, PoolKind kind)
 {
     const Shape& shape = builder.shape(x);
     if (shape.size() < 3)
@@ -58,7 +58,7 @@ ValueId poolGlobally(Builder& builder, ValueId x, PoolKind kind)
 
 } // namespace
 
-Results lower(const Pool& op, Builder& builder, const Operands& in)
+Results lower(const Pool& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     if (op.global)
@@ -81,7 +81,7 @@ Results lower(const Pool& op, Builder& builder, const Operands& in)
     return results;
 }
 
-Results lower(const Lrn& op, Builder& builder, const Operands& in)
+Results lower(const Lrn& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     checkRange("a size", op.size, 1);

@@ -6,7 +6,7 @@ namespace cv::oclnet::graph {
 
 namespace {
 
-ValueId swapLastAxes(Builder& builder, ValueId x)
+ValueId swapLastAxes(ScheduleBuilder& builder, ValueId x)
 {
     std::vector<int> order = firstAxes(builder.rank(x));
     std::swap(order[order.size() - 2], order.back());
@@ -19,7 +19,7 @@ Shape leadingAxes(const Shape& shape)
 }
 
 /// The same matrices, repeated along leading axes.
-ValueId repeatOver(Builder& builder, ValueId x, Shape leading)
+ValueId repeatOver(ScheduleBuilder& builder, ValueId x, Shape leading)
 {
     leading.insert(leading.end(), builder.shape(x).end() - 2, builder.shape(x).end());
     // The leading axes follow the batch, so a repeated constant must not be kept for other schedules.
@@ -28,7 +28,7 @@ ValueId repeatOver(Builder& builder, ValueId x, Shape leading)
 }
 
 /// a (..., rows, depth) times the transpose of b (..., columns, depth), with every term in a tensor of its own.
-ValueId multiplyIntegers(Builder& builder, ValueId a, ValueId b)
+ValueId multiplyIntegers(ScheduleBuilder& builder, ValueId a, ValueId b)
 {
     const ValueId rows = lowerAs(Unsqueeze{}, builder, {a, integerList(builder, {-2})});
     const ValueId terms =
@@ -38,7 +38,7 @@ ValueId multiplyIntegers(Builder& builder, ValueId a, ValueId b)
 
 } // namespace
 
-ValueId multiplyRows(Builder& builder, ValueId x, const Tensor& weights, const Tensor& bias)
+ValueId multiplyRows(ScheduleBuilder& builder, ValueId x, const Tensor& weights, const Tensor& bias)
 {
     const int outputs = weights.shape()[0], depth = weights.shape()[1], rows = builder.size(x) / depth;
     // A flattened map is read where it lies, under a kernel of its own size: no back end has to reorder it.
@@ -51,7 +51,7 @@ ValueId multiplyRows(Builder& builder, ValueId x, const Tensor& weights, const T
     return convolve(builder, map, conv, {rows, outputs, 1, 1});
 }
 
-Results lower(const FullyConnected& op, Builder& builder, const Operands& in)
+Results lower(const FullyConnected& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2, 1);
     const Shape& shape = builder.shape(in.real(0));
@@ -66,7 +66,7 @@ Results lower(const FullyConnected& op, Builder& builder, const Operands& in)
     return {builder.reshape(multiplyRows(builder, in[0], weights, bias), result)};
 }
 
-Results lower(const MatMul& op, Builder& builder, const Operands& in)
+Results lower(const MatMul& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const bool integers = builder.type(in[0]) == DataType::Int && builder.type(in[1]) == DataType::Int;

@@ -8,7 +8,7 @@ namespace cv::oclnet::graph {
 namespace {
 
 /// A scale or a zero as floats that broadcast against x.
-ValueId spreadOver(Builder& builder, ValueId x, ValueId parameter, int givenAxis, int block)
+ValueId spreadOver(ScheduleBuilder& builder, ValueId x, ValueId parameter, int givenAxis, int block)
 {
     parameter = builder.cast(parameter, DataType::Float);
     if (builder.size(parameter) == 1)
@@ -26,7 +26,7 @@ ValueId spreadOver(Builder& builder, ValueId x, ValueId parameter, int givenAxis
 }
 
 /// `zero` holds floats, or is noValue.
-ValueId quantize(Builder& builder, ValueId x, ValueId scale, ValueId zero, const Quantize& range)
+ValueId quantize(ScheduleBuilder& builder, ValueId x, ValueId scale, ValueId zero, const Quantize& range)
 {
     ValueId y = builder.unary(builder.binary(BinaryKind::Div, x, scale), {UnaryKind::Round});
     if (zero != noValue)
@@ -38,7 +38,7 @@ ValueId quantize(Builder& builder, ValueId x, ValueId scale, ValueId zero, const
 
 } // namespace
 
-Results lower(const Quantize& op, Builder& builder, const Operands& in)
+Results lower(const Quantize& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2, 1);
     const ValueId scale = spreadOver(builder, in[0], in[1], op.axis, op.block);
@@ -46,7 +46,7 @@ Results lower(const Quantize& op, Builder& builder, const Operands& in)
     return {quantize(builder, builder.cast(in[0], DataType::Float), scale, zero, op)};
 }
 
-Results lower(const Dequantize& op, Builder& builder, const Operands& in)
+Results lower(const Dequantize& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1, 2);
     ValueId y = builder.cast(in[0], DataType::Float);
@@ -55,7 +55,7 @@ Results lower(const Dequantize& op, Builder& builder, const Operands& in)
     return {in.has(1) ? builder.binary(BinaryKind::Mul, y, spreadOver(builder, y, in[1], op.axis, op.block)) : y};
 }
 
-Results lower(const DynamicQuantize&, Builder& builder, const Operands& in)
+Results lower(const DynamicQuantize&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const ValueId x = in.real(0), zero = builder.scalar(0);

@@ -51,7 +51,7 @@ struct State
     ValueId hidden, cell; ///< a GRU hands its cell state on untouched
 };
 
-ValueId activate(Builder& builder, ValueId x, const GateFunction& function)
+ValueId activate(ScheduleBuilder& builder, ValueId x, const GateFunction& function)
 {
     const float alpha = function.alpha, beta = function.beta;
     const auto affine = [&](ValueId value, float scale, float shift) {
@@ -75,7 +75,7 @@ ValueId activate(Builder& builder, ValueId x, const GateFunction& function)
     fail("unknown activation");
 }
 
-Sizes checkedSizes(const Recurrent& op, const Builder& builder, const Operands& in)
+Sizes checkedSizes(const Recurrent& op, const ScheduleBuilder& builder, const NodeInputs& in)
 {
     const Shape &x = builder.shape(in.real(Sequence)), &recurrence = in.weights(Recurrence, "recurrence").shape();
     if (x.size() != 3 || elementCount(x) == 0 || recurrence.size() != 3)
@@ -113,7 +113,7 @@ Sizes checkedSizes(const Recurrent& op, const Builder& builder, const Operands& 
 class Pass
 {
 public:
-    Pass(const Recurrent& op, Builder& builder, const Operands& in, const Sizes& sizes, int direction)
+    Pass(const Recurrent& op, ScheduleBuilder& builder, const NodeInputs& in, const Sizes& sizes, int direction)
         : op_(op), builder_(builder), in_(in), sizes_(sizes), direction_(direction),
           recurrence_(ownPart(Recurrence, {op.gates() * sizes.hidden, sizes.hidden})),
           bias_(in.has(Bias) ? ownPart(Bias, {2, op.gates() * sizes.hidden}) : noValue)
@@ -257,14 +257,14 @@ private:
     }
 
     const Recurrent& op_;
-    Builder& builder_;
-    const Operands& in_;
+    ScheduleBuilder& builder_;
+    const NodeInputs& in_;
     Sizes sizes_;
     int direction_;
     ValueId recurrence_, bias_;
 };
 
-Results unroll(const Recurrent& op, Builder& builder, const Operands& in)
+Results unroll(const Recurrent& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     const Sizes sizes = checkedSizes(op, builder, in);
     const ValueId sequence = op.batchFirst ? builder.transpose(in[Sequence], {1, 0, 2}) : in[Sequence];
@@ -292,13 +292,13 @@ Results unroll(const Recurrent& op, Builder& builder, const Operands& in)
 
 } // namespace
 
-Results lower(const Lstm& op, Builder& builder, const Operands& in)
+Results lower(const Lstm& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3, 5);
     return unroll({op}, builder, in);
 }
 
-Results lower(const Gru& op, Builder& builder, const Operands& in)
+Results lower(const Gru& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3, 3);
     const Lstm settings{op.direction, op.functions, op.hidden, op.clip, false, op.batchFirst};

@@ -18,7 +18,7 @@ int lengthOf(const Table& table)
 
 /// A table of one tap, with `source` giving the input position for each output position.
 template <class Source>
-Table pickingTable(Builder& builder, int length, Source source)
+Table pickingTable(ScheduleBuilder& builder, int length, Source source)
 {
     builder.constants().spend(2 * int64_t{length});
     Table table{1, std::vector<int>(length), std::vector<float>(length, 1)};
@@ -27,18 +27,19 @@ Table pickingTable(Builder& builder, int length, Source source)
     return table;
 }
 
-Table identityTable(Builder& builder, int length)
+Table identityTable(ScheduleBuilder& builder, int length)
 {
     return pickingTable(builder, length, [](int position) { return position; });
 }
 
 /// Whether one Resample step can do an axis. Constants go the other way, which can be folded.
-bool isMapAxis(const Builder& builder, ValueId x, int axis)
+bool isMapAxis(const ScheduleBuilder& builder, ValueId x, int axis)
 {
     return builder.rank(x) == 4 && axis >= 2 && !builder.constant(x);
 }
 
-ValueId resampleMap(Builder& builder, ValueId x, std::optional<Table> rows, std::optional<Table> columns, float fill)
+ValueId resampleMap(ScheduleBuilder& builder, ValueId x, std::optional<Table> rows, std::optional<Table> columns,
+                    float fill)
 {
     if (!rows && !columns)
         return x;
@@ -50,7 +51,7 @@ ValueId resampleMap(Builder& builder, ValueId x, std::optional<Table> rows, std:
 }
 
 /// Along any axis of any tensor, with a table that has no fill.
-ValueId resampleAxis(Builder& builder, ValueId x, int axis, Table table)
+ValueId resampleAxis(ScheduleBuilder& builder, ValueId x, int axis, Table table)
 {
     if (table.taps == 1)
     {
@@ -71,7 +72,7 @@ ValueId resampleAxis(Builder& builder, ValueId x, int axis, Table table)
 }
 
 /// Applies the table of each axis that has one.
-ValueId resample(Builder& builder, ValueId x, std::vector<std::optional<Table>> tables, float fill)
+ValueId resample(ScheduleBuilder& builder, ValueId x, std::vector<std::optional<Table>> tables, float fill)
 {
     const bool asMap = isMapAxis(builder, x, 2);
     for (int axis = 0; axis < (asMap ? 2 : builder.rank(x)); ++axis)
@@ -97,7 +98,7 @@ int paddedSource(PadMode mode, int64_t position, int64_t size)
     fail("unknown mode");
 }
 
-ValueId surround(Builder& builder, ValueId x, int axis, int before, int after, ValueId fill)
+ValueId surround(ScheduleBuilder& builder, ValueId x, int axis, int before, int after, ValueId fill)
 {
     const auto margin = [&](int length) {
         Shape shape = builder.shape(x);
@@ -159,7 +160,7 @@ double filterWeight(const Resize& op, double distance)
     return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : d < 2 ? (((d - 5) * d + 8) * d - 4) * a : 0;
 }
 
-Table resizingTable(const Resize& op, Builder& builder, const Scaling& scaling)
+Table resizingTable(const Resize& op, ScheduleBuilder& builder, const Scaling& scaling)
 {
     const auto inside = [&](double position) { return static_cast<int>(std::clamp(position, 0., scaling.from - 1.)); };
     if (op.mode == ResizeMode::Nearest)
@@ -230,7 +231,7 @@ std::vector<Scaling> scalingsBySize(const Shape& from, const std::vector<int64_t
 
 } // namespace
 
-Results lower(const Pad& op, Builder& builder, const Operands& in)
+Results lower(const Pad& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2, 2);
     ValueId x = in[0];
@@ -276,7 +277,7 @@ Results lower(const Pad& op, Builder& builder, const Operands& in)
     return {resample(builder, x, std::move(tables), known ? known.converted(DataType::Float).floats()[0] : 0)};
 }
 
-Results lower(const Resize& op, Builder& builder, const Operands& in)
+Results lower(const Resize& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1, 2);
     const ValueId x = op.mode == ResizeMode::Nearest ? in[0] : in.real(0);

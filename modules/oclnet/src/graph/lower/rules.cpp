@@ -7,7 +7,7 @@
 
 namespace cv::oclnet::graph {
 
-void Operands::expect(size_t required, size_t optional) const
+void NodeInputs::expect(size_t required, size_t optional) const
 {
     if (values_.size() > required + optional)
         fail("has ", values_.size(), " inputs, but takes at most ", required + optional);
@@ -16,14 +16,14 @@ void Operands::expect(size_t required, size_t optional) const
             fail("input ", index, " is missing");
 }
 
-ValueId Operands::real(size_t index) const
+ValueId NodeInputs::real(size_t index) const
 {
     if (builder_.type(values_[index]) != DataType::Float)
         fail("input ", index, " holds integers, but must hold floats");
     return values_[index];
 }
 
-const Tensor& Operands::known(size_t index, const char* role) const
+const Tensor& NodeInputs::known(size_t index, const char* role) const
 {
     const Tensor& tensor = builder_.constant(values_[index]);
     if (!tensor)
@@ -32,7 +32,7 @@ const Tensor& Operands::known(size_t index, const char* role) const
     return tensor;
 }
 
-const Tensor& Operands::weights(size_t index, const char* role) const
+const Tensor& NodeInputs::weights(size_t index, const char* role) const
 {
     const Tensor& tensor = known(index, role);
     if (tensor.type() != DataType::Float)
@@ -42,7 +42,7 @@ const Tensor& Operands::weights(size_t index, const char* role) const
     return tensor;
 }
 
-const std::vector<int64_t>& Operands::integers(size_t index, const char* role) const
+const std::vector<int64_t>& NodeInputs::integers(size_t index, const char* role) const
 {
     const Tensor& tensor = known(index, role);
     if (tensor.type() != DataType::Int)
@@ -50,14 +50,14 @@ const std::vector<int64_t>& Operands::integers(size_t index, const char* role) c
     return tensor.ints();
 }
 
-ValueId Operands::indices(size_t index) const
+ValueId NodeInputs::indices(size_t index) const
 {
     if (builder_.type(values_[index]) != DataType::Int)
         fail("the indices must be integers, not floats");
     return values_[index];
 }
 
-double Operands::number(size_t index, const char* role) const
+double NodeInputs::number(size_t index, const char* role) const
 {
     const Tensor& tensor = known(index, role);
     if (tensor.size() != 1)
@@ -65,14 +65,14 @@ double Operands::number(size_t index, const char* role) const
     return tensor.type() == DataType::Int ? static_cast<double>(tensor.ints()[0]) : tensor.floats()[0];
 }
 
-size_t Operands::chosenBranch() const
+size_t NodeInputs::chosenBranch() const
 {
     if (!builder_.constant(values_[0]))
         fail("an If on computed data is not supported; its condition must follow from constants and shapes");
     return number(0, "condition") != 0 ? 1 : 2;
 }
 
-Extent Operands::picture() const
+Extent NodeInputs::picture() const
 {
     if (picture_.size() != 4)
         fail("needs a picture (NCHW) as the model's first input");
@@ -106,7 +106,7 @@ std::vector<int> firstAxes(int count)
     return axes;
 }
 
-ValueId ramp(Builder& builder, int64_t first, int64_t step, const Shape& shape)
+ValueId ramp(ScheduleBuilder& builder, int64_t first, int64_t step, const Shape& shape)
 {
     const int count = elementCount(shape);
     builder.constants().spend(count);
@@ -116,7 +116,7 @@ ValueId ramp(Builder& builder, int64_t first, int64_t step, const Shape& shape)
     return builder.addConstant(Tensor::ofInts(shape, std::move(values)));
 }
 
-ValueId integerList(Builder& builder, std::vector<int64_t> values)
+ValueId integerList(ScheduleBuilder& builder, std::vector<int64_t> values)
 {
     return builder.addConstant(Tensor::ofInts(std::move(values)));
 }

@@ -6,7 +6,7 @@ namespace cv::oclnet::graph {
 
 namespace {
 
-const Shape& checkedMap(const Builder& builder, ValueId x)
+const Shape& checkedMap(const ScheduleBuilder& builder, ValueId x)
 {
     const Shape& shape = builder.shape(x);
     if (shape.size() != 4)
@@ -16,14 +16,14 @@ const Shape& checkedMap(const Builder& builder, ValueId x)
     return shape;
 }
 
-void checkShape(const Builder& builder, ValueId x, const char* role, const Shape& expected)
+void checkShape(const ScheduleBuilder& builder, ValueId x, const char* role, const Shape& expected)
 {
     if (builder.shape(x) != expected)
         fail("the ", role, " should be ", toString(expected), ", not ", toString(builder.shape(x)));
 }
 
 /// Where the cells of an axis lie between -1 and 1, along `axis` of a tensor of `rank`.
-ValueId cellCentres(Builder& builder, int size, bool alignCorners, int axis, int rank)
+ValueId cellCentres(ScheduleBuilder& builder, int size, bool alignCorners, int axis, int rank)
 {
     Shape shape(rank, 1);
     shape[axis] = size;
@@ -35,7 +35,7 @@ ValueId cellCentres(Builder& builder, int size, bool alignCorners, int axis, int
 }
 
 /// Where the taps of a window lie along one axis: (windows, taps), followed by `ones` axes of size 1.
-ValueId tapPlaces(Builder& builder, const Sweep& sweep, int windows, size_t ones)
+ValueId tapPlaces(ScheduleBuilder& builder, const Sweep& sweep, int windows, size_t ones)
 {
     Shape starts = {windows, 1}, taps = {1, static_cast<int>(sweep.kernel)};
     starts.resize(2 + ones, 1);
@@ -47,7 +47,7 @@ ValueId tapPlaces(Builder& builder, const Sweep& sweep, int windows, size_t ones
 
 } // namespace
 
-Results lower(const GridSample& op, Builder& builder, const Operands& in)
+Results lower(const GridSample& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const Shape &map = checkedMap(builder, in.real(0)), &grid = builder.shape(in.real(1));
@@ -61,7 +61,7 @@ Results lower(const GridSample& op, Builder& builder, const Operands& in)
     return {builder.step(sample, {in[0], in[1]}, {map[0], map[1], grid[1], grid[2]})};
 }
 
-Results lower(const AffineGrid& op, Builder& builder, const Operands& in)
+Results lower(const AffineGrid& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2);
     const std::vector<int64_t>& sizes = in.integers(1, "shape");
@@ -84,7 +84,7 @@ Results lower(const AffineGrid& op, Builder& builder, const Operands& in)
     return {grid};
 }
 
-Results lower(const DeformConv& op, Builder& builder, const Operands& in)
+Results lower(const DeformConv& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3, 2);
     const Shape &map = checkedMap(builder, in.real(0)), &weights = in.weights(1, "weights").shape();
@@ -120,7 +120,7 @@ Results lower(const DeformConv& op, Builder& builder, const Operands& in)
                     {builder.reshape(blocks, {map[0], map[1], rows, columns}), in[1], in.has(3) ? in[3] : noValue})};
 }
 
-Results lower(const RoiAlign& op, Builder& builder, const Operands& in)
+Results lower(const RoiAlign& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(3);
     const Shape& map = checkedMap(builder, in.real(0));

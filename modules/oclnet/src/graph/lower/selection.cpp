@@ -11,7 +11,7 @@ namespace cv::oclnet::graph {
 namespace {
 
 /// The rows of integers (count, columns) whose flag is 1, moved to the front; and their number.
-Results keepRows(Builder& builder, ValueId rows, ValueId flags)
+Results keepRows(ScheduleBuilder& builder, ValueId rows, ValueId flags)
 {
     const int count = builder.shape(rows)[0], columns = builder.shape(rows)[1];
     if (count > maxExactInteger)
@@ -28,14 +28,14 @@ Results keepRows(Builder& builder, ValueId rows, ValueId flags)
 }
 
 /// For each element of a tensor of `shape`, its position along `axis`, as a column.
-ValueId positionsAlong(Builder& builder, const Shape& shape, size_t axis)
+ValueId positionsAlong(ScheduleBuilder& builder, const Shape& shape, size_t axis)
 {
     Shape line(shape.size(), 1);
     line[axis] = shape[axis];
     return builder.reshape(builder.broadcast(ramp(builder, 0, 1, line), shape), {elementCount(shape), 1});
 }
 
-ValueId cornersOf(Builder& builder, ValueId centredBoxes)
+ValueId cornersOf(ScheduleBuilder& builder, ValueId centredBoxes)
 {
     const ValueId centres = builder.slice(centredBoxes, 2, 0, 2);
     const ValueId halves = builder.unary(builder.slice(centredBoxes, 2, 2, 2), {UnaryKind::Affine, 0.5f});
@@ -45,7 +45,7 @@ ValueId cornersOf(Builder& builder, ValueId centredBoxes)
 
 } // namespace
 
-Results lower(const NonZero&, Builder& builder, const Operands& in)
+Results lower(const NonZero&, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(1);
     const Shape shape = builder.rank(in[0]) == 0 ? Shape{1} : builder.shape(in[0]);
@@ -60,7 +60,7 @@ Results lower(const NonZero&, Builder& builder, const Operands& in)
     return {builder.transpose(found[0], {1, 0}), found[1]};
 }
 
-Results lower(const NonMaxSuppression& op, Builder& builder, const Operands& in)
+Results lower(const NonMaxSuppression& op, ScheduleBuilder& builder, const NodeInputs& in)
 {
     in.expect(2, 3);
     const Shape &boxes = builder.shape(in.real(0)), &scores = builder.shape(in.real(1));

@@ -88,7 +88,7 @@ Shape asMap(Shape shape)
     return shape;
 }
 
-ValueId withRankOf(Builder& builder, ValueId input, ValueId result)
+ValueId withRankOf(ScheduleBuilder& builder, ValueId input, ValueId result)
 {
     const Shape& shape = builder.shape(result);
     if (builder.rank(input) == 4)

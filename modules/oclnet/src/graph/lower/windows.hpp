@@ -31,6 +31,6 @@ Shape placeWindows(Window& window, const Shape& input, AutoPad autoPad, bool cei
 /// NCHW, in which a sequence (n, c, length) is one row.
 Shape asMap(Shape shape);
 /// Undoes asMap() on the result for `input`.
-ValueId withRankOf(Builder& builder, ValueId input, ValueId result);
+ValueId withRankOf(ScheduleBuilder& builder, ValueId input, ValueId result);
 
 } // namespace cv::oclnet::graph

@@ -24,7 +24,7 @@ void dropUnusedSteps(Schedule& schedule)
 }
 
 Rewriter::Rewriter(Schedule& schedule, Constants& constants)
-    : Builder(constants, true), readers_(readerCounts(schedule))
+    : ScheduleBuilder(constants, true), readers_(readerCounts(schedule))
 {
     adopt(std::move(schedule.values));
 }
@@ -119,7 +119,7 @@ std::optional<Call> callOn(const Step* step, size_t input)
     return call;
 }
 
-std::optional<float> numberIn(const Builder& builder, ValueId value)
+std::optional<float> numberIn(const ScheduleBuilder& builder, ValueId value)
 {
     const Tensor& known = builder.constant(value);
     return known && known.size() == 1 ? std::optional(known.floats()[0]) : std::nullopt;

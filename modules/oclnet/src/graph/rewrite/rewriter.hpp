@@ -14,7 +14,7 @@ void dropUnusedSteps(Schedule& schedule);
 /// A rule merges an earlier step into the one in hand by doing that step's work too and reading its inputs. The earlier
 /// one is then unused, and goes at the end of the pass. So a merged step runs where the later one did, when all that
 /// either of them reads is there.
-class Rewriter : public Builder
+class Rewriter : public ScheduleBuilder
 {
 public:
     using Rule = std::function<void(Rewriter&, Step&)>;
@@ -63,7 +63,7 @@ struct Call
 std::optional<Call> callOn(const Step* step, size_t input = 0);
 
 /// The value of a constant that has one element.
-std::optional<float> numberIn(const Builder& builder, ValueId value);
+std::optional<float> numberIn(const ScheduleBuilder& builder, ValueId value);
 
 /// For a tensor of `operand` that broadcasts to `from`: the shape under which it broadcasts to `to`, a reshape of
 /// `from`, and meets the same elements. Nothing if there is none.

@@ -8,7 +8,7 @@ namespace cv::oclnet::opencl {
 namespace {
 
 // As in the kernels: a part of a product with the depth of its steps, and what a lane and a warp hold.
-constexpr Tile part = {32, 32, 32, 32, 32};
+constexpr TileShape part = {32, 32, 32, 32, 32};
 constexpr int vectorWidth = 8, slots = 4, lanes = 32, tapsAStep = 9;
 
 kernel::Product argumentOf(const ChainLayer& layer, const View& src)

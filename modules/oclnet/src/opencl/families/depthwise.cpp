@@ -7,7 +7,7 @@ namespace cv::oclnet::opencl {
 namespace {
 
 /// A tile's depth is the taps of a window that is unrolled, or else 1.
-void launchDepthwise(Builder& builder, const Fusion& fusion, const Tile& tile)
+void launchDepthwise(Builder& builder, const Fusion& fusion, const TileShape& tile)
 {
     const DepthwiseJob job(builder, fusion);
     const ConvProblem& problem = job.problem;
@@ -41,7 +41,7 @@ public:
             if (taps == 1 && pixels > 1)
                 continue;
             // A longer run loads less. On a GPU, each tap waits for its load.
-            const Tile tile{pixels, width, pixels, width, taps};
+            const TileShape tile{pixels, width, pixels, width, taps};
             const double rereads = target.cpu ? problem->taps() / 3. : problem->taps() / 9.;
             const double microseconds = target.passMicroseconds(depthwiseBytes(*problem) * (1 + rereads / pixels)) +
                                         (target.cpu ? 0 : 0.25 * problem->taps() + 0.3 * pixels);

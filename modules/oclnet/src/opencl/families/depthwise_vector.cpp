@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* familyName = "depthwise-vector";
 
-void launchDepthwise(Builder& builder, const Fusion& fusion, const Tile& tile)
+void launchDepthwise(Builder& builder, const Fusion& fusion, const TileShape& tile)
 {
     constexpr int registersAnItem = 32; // so that a work-group's own cost is small
     const DepthwiseJob job(builder, fusion);
@@ -37,7 +37,7 @@ public:
         if (!target.cpu || !problem || !hasCommonWindow(*problem))
             return {};
         const int width = target.wideRegisters && problem->outChannels > channelAlignment ? 16 : 8;
-        const Tile tile{pixels, width, pixels, width, problem->taps()};
+        const TileShape tile{pixels, width, pixels, width, problem->taps()};
         const std::string name = nameOf(familyName, tile);
         return {{name,
                  target.passMicroseconds(depthwiseBytes(*problem)),

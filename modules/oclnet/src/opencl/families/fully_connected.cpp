@@ -12,7 +12,7 @@ public:
     int chunk() const override { return 1; }
     int groupsAUnit() const override { return 4; }
 
-    std::vector<Tile> tiles(const ConvProblem& inner, Route route, const Target& target) const override
+    std::vector<TileShape> tiles(const ConvProblem& inner, Route route, const Target& target) const override
     {
         if (route != Route::Direct || !inner.isFullyConnected() || inner.batch > 4)
             return {};
@@ -22,7 +22,7 @@ public:
 
     double microseconds(const ConvProblem& inner, const ConvChoice& choice, const Target& target) const override
     {
-        const Tile& tile = choice.tile;
+        const TileShape& tile = choice.tile;
         if (target.cpu)
             return inner.rows() * microsecondsToStream(1. * padTo(inner.groupOut, tile.columns) * choice.steps(inner));
         constexpr Rates rates = {3, 0.00673, 0.00269, 0.0453, 0.0453, 3e-5, 3.01e-7, 1.2e-5, 1.02e-6, 3.2e-5};
@@ -36,7 +36,7 @@ public:
 
     std::pair<Launch&, View> launch(const ProductJob& job) const override
     {
-        const Tile& tile = job.choice.tile;
+        const TileShape& tile = job.choice.tile;
         const View src = withoutGaps(job.builder, job.src);
         const int depth = job.choice.steps(job.problem), splits = job.choice.splits;
         const int64_t vectors = blocksOf(job.problem.outChannels, tile.columns);

@@ -13,10 +13,10 @@ public:
     int chunk() const override { return 4; }
     int groupsAUnit() const override { return 4; }
 
-    std::vector<Tile> tiles(const ConvProblem& inner, Route, const Target& target) const override
+    std::vector<TileShape> tiles(const ConvProblem& inner, Route, const Target& target) const override
     {
         // clang-format off
-        constexpr Tile all[] = {
+        constexpr TileShape all[] = {
             // rows columns  part  depth slices
             {   128,     64, 8, 8,    16},
             {    64,     32, 8, 4,    16,     2},
@@ -27,10 +27,10 @@ public:
             {    32,     32, 4, 4,    16},
         };
         // clang-format on
-        std::vector<Tile> fitting;
+        std::vector<TileShape> fitting;
         if (target.cpu || (inner.half && target.tensorCores.localBytes > 0))
             return fitting;
-        for (const Tile& tile : all)
+        for (const TileShape& tile : all)
         {
             const Footprint footprint = footprintOf(tile);
             // Each vector of the next step's inputs waits in registers, with the place of its pixel.
@@ -62,14 +62,14 @@ public:
 
     std::pair<Launch&, View> launch(const ProductJob& job) const override
     {
-        const Tile& tile = job.choice.tile;
+        const TileShape& tile = job.choice.tile;
         auto program = job.program("conv/gemm.cl", 4).define("TILE_DEPTH", tile.depth);
         program.define("PART_ROWS", tile.partRows).define("PART_COLUMNS", tile.partColumns);
         return {job.launchTiles(program, footprintOf(tile).sliceItems), job.src};
     }
 
 private:
-    static Footprint footprintOf(const Tile& tile)
+    static Footprint footprintOf(const TileShape& tile)
     {
         return {tile.rows / tile.partRows * (tile.columns / tile.partColumns),
                 sizeof(float) * 2 * (tile.rows + tile.columns) * tile.depth * tile.slices, 1.5};

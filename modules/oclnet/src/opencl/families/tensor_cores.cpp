@@ -9,7 +9,7 @@ class TensorCoreProducts final : public RingFamily
 public:
     const char* name() const override { return "tensor-cores"; }
 
-    std::vector<Tile> tiles(const ConvProblem& inner, Route, const Target& target) const override
+    std::vector<TileShape> tiles(const ConvProblem& inner, Route, const Target& target) const override
     {
         // clang-format off
         return fitting({

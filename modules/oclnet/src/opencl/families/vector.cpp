@@ -5,7 +5,7 @@
 namespace cv::oclnet::opencl {
 namespace {
 
-bool isWide(const Tile& tile, const Target& target)
+bool isWide(const TileShape& tile, const Target& target)
 {
     return target.wideRegisters && tile.columns % 16 == 0;
 }
@@ -18,11 +18,11 @@ public:
     bool readsPlanes() const override { return true; }
     int groupsAUnit() const override { return 0; }
 
-    std::vector<Tile> tiles(const ConvProblem& inner, Route, const Target& target) const override
+    std::vector<TileShape> tiles(const ConvProblem& inner, Route, const Target& target) const override
     {
-        std::vector<Tile> fitting;
-        const auto offer = [&](std::initializer_list<Tile> tiles) {
-            for (const Tile& tile : tiles)
+        std::vector<TileShape> fitting;
+        const auto offer = [&](std::initializer_list<TileShape> tiles) {
+            for (const TileShape& tile : tiles)
                 if (target.cpu && (!inner.pooled || tile.partRows % 4 == 0))
                     fitting.push_back(tile);
         };
@@ -35,7 +35,7 @@ public:
     double microseconds(const ConvProblem& inner, const ConvChoice& choice, const Target& target) const override
     {
         constexpr double multiplicationsAMicrosecond = 70e3, depthOfTheEpilogue = 8;
-        const Tile& tile = choice.tile;
+        const TileShape& tile = choice.tile;
         const double depth = static_cast<double>(inner.taps()) * inner.groupIn;
         const double columns = static_cast<double>(padTo(inner.groupOut, tile.columns)) * inner.filters();
         // One vector of columns needs a load for every multiplication.
@@ -53,7 +53,7 @@ public:
 
     std::pair<Launch&, View> launch(const ProductJob& job) const override
     {
-        const Tile& tile = job.choice.tile;
+        const TileShape& tile = job.choice.tile;
         auto program = job.program("conv/vector.cl", 8).define("PLANAR", !job.src.hasVectorsAlong(1));
         const bool wide = isWide(tile, job.builder.target());
         program.define("PART_ROWS", tile.partRows).define("WIDE", wide);

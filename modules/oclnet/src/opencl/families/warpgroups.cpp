@@ -11,7 +11,7 @@ public:
     const char* name() const override { return "warpgroups"; }
     int builds() const override { return 2; }
 
-    std::vector<Tile> tiles(const ConvProblem& inner, Route, const Target& target) const override
+    std::vector<TileShape> tiles(const ConvProblem& inner, Route, const Target& target) const override
     {
         if (!target.tensorCores.warpgroups || inner.afterDepthwise)
             return {};
@@ -39,7 +39,7 @@ public:
     std::pair<Launch&, View> launch(const ProductJob& job) const override
     {
         const Target& target = job.builder.target();
-        const Tile& tile = job.choice.tile;
+        const TileShape& tile = job.choice.tile;
         auto program = job.program("conv/warpgroups.cl", 8);
         if (!target.emulatedTensorCores)
             forHopper(program);

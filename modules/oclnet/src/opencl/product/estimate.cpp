@@ -17,14 +17,14 @@ double bytesMoved(const ConvProblem& inner, const ConvChoice& choice)
            inner.outChannels * (output * inner.rows() + element * inner.taps() * inner.groupIn);
 }
 
-double registersAnItem(const Footprint& footprint, const Tile& tile)
+double registersAnItem(const Footprint& footprint, const TileShape& tile)
 {
     return footprint.otherRegisters + footprint.registersASum * tile.rows * tile.columns / footprint.sliceItems;
 }
 
 } // namespace
 
-int residentGroups(const Footprint& footprint, const Tile& tile, const Architecture& architecture)
+int residentGroups(const Footprint& footprint, const TileShape& tile, const Architecture& architecture)
 {
     const double registers = std::min<double>(architecture.registersAnItem, registersAnItem(footprint, tile));
     const double groups =
@@ -33,7 +33,7 @@ int residentGroups(const Footprint& footprint, const Tile& tile, const Architect
     return std::clamp(static_cast<int>(groups), 1, 32);
 }
 
-bool fits(const ConvProblem& inner, const Tile& tile, const Footprint& footprint, int chunk, const Target& target)
+bool fits(const ConvProblem& inner, const TileShape& tile, const Footprint& footprint, int chunk, const Target& target)
 {
     // Behind a depthwise layer, each input that a work-item brings is a window, unrolled.
     const int inputsAnItem = tile.rows * tile.depth / chunk / footprint.sliceItems;
@@ -46,7 +46,7 @@ double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, con
                          const Footprint& footprint, const Target& target)
 {
     const Architecture &own = *target.architecture, &fitted = referenceArchitecture();
-    const Tile& tile = choice.tile;
+    const TileShape& tile = choice.tile;
     const double groups = static_cast<double>(tileCountOf(inner, tile)) * inner.filters() * choice.splits;
     const double groupsAUnit = std::ceil(groups / target.computeUnits);
     const double steps = blocksOf(blocksOf(choice.steps(inner), choice.splits), tile.slices);

@@ -29,11 +29,11 @@ struct Footprint
 };
 
 /// The work-groups that a compute unit holds at once, by its local memory and its registers.
-int residentGroups(const Footprint& footprint, const Tile& tile, const Architecture& architecture);
+int residentGroups(const Footprint& footprint, const TileShape& tile, const Architecture& architecture);
 
 /// Whether the device allows a work-group of that size and has the registers for its sums, and the tile can take over a
 /// depthwise layer if it must.
-bool fits(const ConvProblem& inner, const Tile& tile, const Footprint& footprint, int chunk, const Target& target);
+bool fits(const ConvProblem& inner, const TileShape& tile, const Footprint& footprint, int chunk, const Target& target);
 
 double microsecondsOnGpu(const ConvProblem& inner, const ConvChoice& choice, const Rates& rates,
                          const Footprint& footprint, const Target& target);

@@ -126,7 +126,7 @@ std::vector<ConvChoice> ProductFamily::choices(const ConvProblem& problem, const
     for (const Route route : routesFor(problem, target))
     {
         const ConvProblem inner = innerProblem(problem, route, target.cpu);
-        for (const Tile& tile : tiles(inner, route, target))
+        for (const TileShape& tile : tiles(inner, route, target))
             if (const ConvChoice choice{route, this, tile};
                 problem.matrices == 0 || fitsMatrices(inner, choice, target))
                 for (const int splits : splitsFor(inner, choice, target))
@@ -163,7 +163,7 @@ PackedLayout blockedLayout(const ConvProblem& inner, const ConvChoice& choice)
             [=](size_t tap, size_t in) { return (tap * groupIn + in) * block; }};
 }
 
-kernel::Product productOf(const ConvProblem& problem, const View& src, int chunk, const Tile& tile)
+kernel::Product productOf(const ConvProblem& problem, const View& src, int chunk, const TileShape& tile)
 {
     const int shrink = problem.pooled ? 2 : 1, matrices = std::max(problem.matrices, 1);
     kernel::Product product{};
@@ -189,7 +189,7 @@ runtime::ProgramSpec ProductJob::program(const char* file, int width) const
 
 Launch& ProductJob::launchTiles(runtime::ProgramSpec spec, int items) const
 {
-    const Tile& tile = choice.tile;
+    const TileShape& tile = choice.tile;
     kernel::Product product = productOf(problem, src, choice.family->chunk(), tile);
     product.packedOut = static_cast<int>(choice.family->layoutOf(problem, choice).columns);
     product.steps = choice.steps(problem);

@@ -11,7 +11,7 @@ struct ConvChoice
 {
     Route route = Route::Direct;
     const ProductFamily* family = nullptr;
-    Tile tile;
+    TileShape tile;
     int splits = 1; ///< parts of the depth that different work-groups sum, for a second launch to join
 
     /// "winograd gemm 64x64x16 8x4 split 4". Tuning files hold it, so it must not change.
@@ -69,7 +69,7 @@ public:
     virtual int groupsAUnit() const = 0;
 
     /// Those that fit the problem and the device.
-    virtual std::vector<Tile> tiles(const ConvProblem& inner, Route route, const Target& target) const = 0;
+    virtual std::vector<TileShape> tiles(const ConvProblem& inner, Route route, const Target& target) const = 0;
     virtual double microseconds(const ConvProblem& inner, const ConvChoice& choice, const Target& target) const = 0;
     virtual PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice) const = 0;
     /// Appends all arguments but those of the output, and returns the view that it passed as `src`.
@@ -82,6 +82,6 @@ Candidate candidateOf(const ConvProblem& problem, const ConvChoice& choice, cons
 PackedLayout blockedLayout(const ConvProblem& inner, const ConvChoice& choice);
 
 /// The argument of the kernels on include/product.cl that says what they multiply.
-kernel::Product productOf(const ConvProblem& problem, const View& src, int chunk, const Tile& tile);
+kernel::Product productOf(const ConvProblem& problem, const View& src, int chunk, const TileShape& tile);
 
 } // namespace cv::oclnet::opencl

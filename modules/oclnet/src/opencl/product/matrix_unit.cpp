@@ -13,15 +13,15 @@ constexpr Footprint footprint = {items, 0, 1};
 
 } // namespace
 
-std::vector<Tile> MatrixUnitFamily::tiles(const ConvProblem& inner, Route, const Target& target) const
+std::vector<TileShape> MatrixUnitFamily::tiles(const ConvProblem& inner, Route, const Target& target) const
 {
-    std::vector<Tile> fitting;
+    std::vector<TileShape> fitting;
     if (target.matrixUnit != instruction_.unit || !inner.half || inner.afterDepthwise)
         return fitting;
     for (const auto& [down, across] : instruction_.parts)
     {
         const int rows = down * instruction_.pixels, columns = across * instruction_.channels;
-        const Tile tile{items / instruction_.lanes * rows, columns, rows, columns, stepDepth};
+        const TileShape tile{items / instruction_.lanes * rows, columns, rows, columns, stepDepth};
         if (fits(inner, tile, footprint, chunk(), target) && (!inner.pooled || down % 4 == 0))
             fitting.push_back(tile);
     }
@@ -56,7 +56,7 @@ PackedLayout MatrixUnitFamily::layoutOf(const ConvProblem& inner, const ConvChoi
 
 std::pair<Launch&, View> MatrixUnitFamily::launch(const ProductJob& job) const
 {
-    const Tile& tile = job.choice.tile;
+    const TileShape& tile = job.choice.tile;
     auto program = job.program("conv/matrix_units.cl", chunk()).define(instruction_.macro, 1);
     program.define("EMULATED", job.builder.target().emulatedMatrixUnit);
     program.define("PART_ROWS", tile.partRows / instruction_.pixels);

@@ -29,7 +29,7 @@ public:
     int chunk() const override { return 8; }
     int groupsAUnit() const override { return 8; }
 
-    std::vector<Tile> tiles(const ConvProblem& inner, Route route, const Target& target) const override;
+    std::vector<TileShape> tiles(const ConvProblem& inner, Route route, const Target& target) const override;
     double microseconds(const ConvProblem& inner, const ConvChoice& choice, const Target& target) const override;
     PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice) const override;
     std::pair<Launch&, View> launch(const ProductJob& job) const override;

@@ -67,7 +67,7 @@ std::string ConvProblem::key() const
                 matrices > 0 ? text(" matrices ", matrices) : "");
 }
 
-std::string nameOf(const char* family, const Tile& tile)
+std::string nameOf(const char* family, const TileShape& tile)
 {
     const auto unlessOne = [](const char* what, int count) { return count == 1 ? "" : text(' ', what, ' ', count); };
     return text(family, ' ', tile.rows, 'x', tile.columns, 'x', tile.depth, ' ', tile.partRows, 'x', tile.partColumns,
@@ -114,12 +114,12 @@ ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu)
     return inner;
 }
 
-int computedRowsOf(const ConvProblem& inner, const Tile& tile)
+int computedRowsOf(const ConvProblem& inner, const TileShape& tile)
 {
     return inner.rows() + (tile.shifts - 1) * inner.batch * inner.output.y;
 }
 
-int64_t tileCountOf(const ConvProblem& inner, const Tile& tile)
+int64_t tileCountOf(const ConvProblem& inner, const TileShape& tile)
 {
     return int64_t{blocksOf(computedRowsOf(inner, tile), tile.rows - tile.shifts + 1)} *
            blocksOf(inner.groupOut, tile.columns);

@@ -50,7 +50,7 @@ enum class Route
 };
 
 /// The build parameters of a family. Each kernel's file says what they mean to it.
-struct Tile
+struct TileShape
 {
     int rows = 1, columns = 1;         ///< pixels and channels of a work-group
     int partRows = 1, partColumns = 1; ///< of a work-item, or of a warp on tensor cores
@@ -60,7 +60,7 @@ struct Tile
 };
 
 /// "gemm 64x64x16 8x4 slices 2". Tuning files hold it, so it must not change.
-std::string nameOf(const char* family, const Tile& tile);
+std::string nameOf(const char* family, const TileShape& tile);
 
 /// Vector kernels need each group to start on a vector of channels. This joins as few neighbouring groups as make it
 /// so; their weights become block-diagonal.
@@ -73,8 +73,8 @@ graph::Extent patchesOf(const ConvProblem& problem);
 ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu);
 
 /// With the pixels that a tile with shifts computes only to drop them.
-int computedRowsOf(const ConvProblem& inner, const Tile& tile);
+int computedRowsOf(const ConvProblem& inner, const TileShape& tile);
 /// For one group and one split.
-int64_t tileCountOf(const ConvProblem& inner, const Tile& tile);
+int64_t tileCountOf(const ConvProblem& inner, const TileShape& tile);
 
 } // namespace cv::oclnet::opencl

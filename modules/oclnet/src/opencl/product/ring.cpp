@@ -19,19 +19,19 @@ PackedLayout RingFamily::layoutOf(const ConvProblem& inner, const ConvChoice& ch
             }};
 }
 
-Footprint RingFamily::footprintOf(const Tile& tile)
+Footprint RingFamily::footprintOf(const TileShape& tile)
 {
     const size_t stepElements = static_cast<size_t>(tile.rows + tile.columns * tile.shifts) * tile.depth * tile.slices;
     return {32 * (tile.rows / tile.partRows) * (tile.columns / tile.partColumns),
             stepElements * tile.stages * bytesOf(ElementType::Half), 1.1, tile.persistent ? 72. : 56.};
 }
 
-std::vector<Tile> RingFamily::fitting(const std::vector<Tile>& all, const ConvProblem& inner,
-                                      const Target& target) const
+std::vector<TileShape> RingFamily::fitting(const std::vector<TileShape>& all, const ConvProblem& inner,
+                                           const Target& target) const
 {
     const graph::Window& window = inner.window;
-    std::vector<Tile> tiles;
-    for (const Tile& tile : all)
+    std::vector<TileShape> tiles;
+    for (const TileShape& tile : all)
     {
         const bool canShift = window.kernel.x == tile.shifts && window.stride.x == 1 && window.dilation.x == 1 &&
                               !inner.pooled && !inner.afterDepthwise;
@@ -45,7 +45,7 @@ std::vector<Tile> RingFamily::fitting(const std::vector<Tile>& all, const ConvPr
 
 std::pair<Launch&, View> RingFamily::launchRing(const ProductJob& job, runtime::ProgramSpec program)
 {
-    const Tile& tile = job.choice.tile;
+    const TileShape& tile = job.choice.tile;
     program.define("EMULATED", job.builder.target().emulatedTensorCores).define("SHIFTS", tile.shifts);
     program.define("WARP_ROWS", tile.partRows).define("WARP_COLUMNS", tile.partColumns).define("STAGES", tile.stages);
     return {job.launchTiles(std::move(program), footprintOf(tile).sliceItems), job.src};

@@ -20,9 +20,10 @@ public:
     PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice) const final;
 
 protected:
-    static Footprint footprintOf(const Tile& tile);
+    static Footprint footprintOf(const TileShape& tile);
     /// Those of `all` that fit.
-    std::vector<Tile> fitting(const std::vector<Tile>& all, const ConvProblem& inner, const Target& target) const;
+    std::vector<TileShape> fitting(const std::vector<TileShape>& all, const ConvProblem& inner,
+                                   const Target& target) const;
     static std::pair<Launch&, View> launchRing(const ProductJob& job, runtime::ProgramSpec program);
 };
 

@@ -47,7 +47,7 @@ Schedule differenceSchedule(int count)
     const Graph nothing;
     ConstantCache cache(nothing);
     Constants constants(cache);
-    graph::Builder builder(constants, true);
+    graph::ScheduleBuilder builder(constants, true);
     const ValueId a = builder.addValue({count}, DataType::Float), b = builder.addValue({count}, DataType::Float);
     const ValueId distance = builder.elementwise({{Binary{BinaryKind::Sub}, Expression::result, Expression::operand(0)},
                                                   {Unary{UnaryKind::Abs}, Expression::term(0)}},

@@ -95,8 +95,8 @@ const InputWishes* firstWith(const std::vector<InputWishes>& sources, std::optio
 }
 
 /// Returns the value's origin.
-template <class Value, class Target>
-std::string_view take(const std::vector<InputWishes>& sources, std::optional<Value> InputWishes::*member, Target& value)
+template <class Value, class Field>
+std::string_view take(const std::vector<InputWishes>& sources, std::optional<Value> InputWishes::*member, Field& value)
 {
     const InputWishes* source = firstWith(sources, member);
     if (source)

@@ -37,7 +37,7 @@ struct Threshold
 struct Legend
 {
     std::shared_ptr<const Reading> reading;
-    const Layout* layout = nullptr;
+    const HeadLayout* layout = nullptr;
     Search search;
     Suppression suppression;
 };
@@ -80,7 +80,7 @@ public:
     int getLayout() const override
     {
         const std::lock_guard lock(mutex());
-        const Layout* layout = namedLayout_ ? namedLayout_ : layout_;
+        const HeadLayout* layout = namedLayout_ ? namedLayout_ : layout_;
         return layout ? layout->id : LAYOUT_AUTO;
     }
 
@@ -162,7 +162,7 @@ private:
 
     int labelCount() const { return static_cast<int>(labels_.get()->size()); }
 
-    Reading readChecked(const Layout& layout, const NetOutputs& outputs) const
+    Reading readChecked(const HeadLayout& layout, const NetOutputs& outputs) const
     {
         Reading reading = layout.read(outputs);
         const int named =
@@ -209,7 +209,7 @@ private:
         }
         withPlace(taskNet().name(), [&] {
             const NetOutputs outputs(taskNet(), 1, input, shapes, areIntegers, labelCount());
-            const Layout& layout = namedLayout_ ? *namedLayout_ : tellLayout(outputs);
+            const HeadLayout& layout = namedLayout_ ? *namedLayout_ : tellLayout(outputs);
             usual_ = readChecked(layout, outputs);
             layout_ = &layout;
         });
@@ -339,7 +339,7 @@ private:
         return detections;
     }
 
-    const Layout* const namedLayout_;
+    const HeadLayout* const namedLayout_;
     Replaceable<std::vector<String>> labels_, classes_;
     const std::optional<float> ownScore_, ownNms_;
     std::atomic<int> capacity_ = 255; ///< of a list on the device; it grows when a frame has more candidates
@@ -347,7 +347,7 @@ private:
 
     // These are under the mutex.
     std::optional<float> userScore_, userNms_;
-    mutable const Layout* layout_ = nullptr;
+    mutable const HeadLayout* layout_ = nullptr;
     mutable std::optional<Reading> usual_;
     /// By the shapes of the outputs and the input. Streams of different sizes take turns.
     std::map<std::vector<graph::Shape>, std::shared_ptr<const Reading>> readings_;

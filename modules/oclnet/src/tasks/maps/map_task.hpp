@@ -104,9 +104,9 @@ private:
     template <class Fill>
     void give(const Pass& pass, int picture, Size frame, OutputArray result, int type, const Fill& fill)
     {
-        net::Layout layout({frame.height, frame.width}, graph::DataType::Float);
-        layout.type = type;
-        const net::Array array = net::createOutputs(result, {layout}).front();
+        net::ArrayFormat format({frame.height, frame.width}, graph::DataType::Float);
+        format.type = type;
+        const net::Array array = net::createOutputs(result, {format}).front();
         const Planes planes = planesOf(pass, picture, frame);
         if (!pass.device)
         {
@@ -124,7 +124,7 @@ private:
         const bool staysOnDevice = runtime::livesOn(*pass.device, array.umat());
         runtime::submit(*pass.device, [&] {
             fill(*onDevice_, Map<UMat>{pass.onDevice.front(), planes, map_->kind},
-                 staysOnDevice ? array.umat() : result_.reserve(*pass.device, layout.shape, type));
+                 staysOnDevice ? array.umat() : result_.reserve(*pass.device, format.shape, type));
         });
         if (staysOnDevice)
             return faults_.end();

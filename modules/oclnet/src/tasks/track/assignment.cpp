@@ -60,8 +60,8 @@ private:
     /// Dijkstra's search, to a column that is free.
     int cheapestPathFrom(int newcomer)
     {
-        using Step = std::pair<double, int>;
-        std::priority_queue<Step, std::vector<Step>, std::greater<>> steps;
+        using Reached = std::pair<double, int>;
+        std::priority_queue<Reached, std::vector<Reached>, std::greater<>> steps;
         const auto leave = [&](int row, double distance) {
             for (const Offer& offer : offers_[row])
             {

@@ -78,7 +78,7 @@ public:
 private:
     struct Pass
     {
-        std::vector<Tile> tiles;
+        std::vector<PictureTile> tiles;
         Array previous, result;
         bool isCurrent = false; ///< `result` is what comes of `previous`
     };
@@ -98,7 +98,7 @@ private:
         const Size size = pass.tiles.front().input.size();
         const Array input = pixels_.inputBlob(geometry_.inputShape(size));
         Array output = pixels_.resultBlob(geometry_.resultShape(size));
-        for (const Tile& tile : pass.tiles)
+        for (const PictureTile& tile : pass.tiles)
         {
             if (!changes.empty() && countNonZero(changes(cellsReadBy(tile, changes.size()))) == 0)
                 continue;
@@ -109,7 +109,7 @@ private:
         pass.isCurrent = job_.skipUnchanged;
     }
 
-    Rect cellsReadBy(const Tile& tile, Size cells) const
+    Rect cellsReadBy(const PictureTile& tile, Size cells) const
     {
         constexpr int cubicReach = 2;
         const auto cell = [&](int position, int reach, int count) {

@@ -41,10 +41,11 @@ public:
     /// it, weighted by their alpha, so that what it hides leaves no fringe. Alpha stays.
     void spreadColours(const Mat& picture, const Mat& result) const;
     /// Fills `blob` with a tile of the picture, as that is after Coding::enlargement.
-    void gather(const Mat& picture, const Tile& tile, const Coding& coding, const Mat& blob) const;
+    void gather(const Mat& picture, const PictureTile& tile, const Coding& coding, const Mat& blob) const;
     /// Writes a tile's kept part into `result`, with whatever the net does not give enlarged from `picture`.
     /// Raises the flag if a value is not finite.
-    void scatter(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, const Mat& result) const;
+    void scatter(const Mat& blob, const Mat& picture, const PictureTile& tile, const Coding& coding,
+                 const Mat& result) const;
     void copy(const Mat& picture, const Mat& result) const { picture.copyTo(result); }
     /// With INTER_AREA, in which colour is weighted by alpha, or with INTER_CUBIC to enlarge.
     void resize(const Mat& picture, const Mat& result) const;
@@ -74,8 +75,8 @@ public:
     UMat resultBlob(const graph::Shape& shape) { return result_.reserve(*device_, shape, CV_32F); }
 
     void spreadColours(const UMat& picture, const UMat& result) const;
-    void gather(const UMat& picture, const Tile& tile, const Coding& coding, const UMat& blob) const;
-    void scatter(const UMat& blob, const UMat& picture, const Tile& tile, const Coding& coding,
+    void gather(const UMat& picture, const PictureTile& tile, const Coding& coding, const UMat& blob) const;
+    void scatter(const UMat& blob, const UMat& picture, const PictureTile& tile, const Coding& coding,
                  const UMat& result) const;
     void copy(const UMat& picture, const UMat& result) const;
     void resize(const UMat& picture, const UMat& result) const;

@@ -103,7 +103,7 @@ Vec4f completed(Vec4f pixel, int channels, const Vec4f& plain)
 }
 
 template <class Pixel>
-void gatherAs(const Mat& picture, const Tile& tile, const Coding& coding, Mat blob)
+void gatherAs(const Mat& picture, const PictureTile& tile, const Coding& coding, Mat blob)
 {
     const Sampler<Pixel> sampler{picture, coding.opaque};
     parallel_for_(Range(0, tile.input.height), [&](const Range& rows) {
@@ -119,7 +119,7 @@ void gatherAs(const Mat& picture, const Tile& tile, const Coding& coding, Mat bl
 
 /// Returns whether the values are finite.
 template <class Pixel>
-bool scatterAs(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding, Mat result)
+bool scatterAs(const Mat& blob, const Mat& picture, const PictureTile& tile, const Coding& coding, Mat result)
 {
     const Sampler<Pixel> sampler{picture, coding.opaque};
     const int channels = picture.channels(), factor = result.cols / picture.cols, count = tile.kept.width * channels;
@@ -230,12 +230,12 @@ Mat HostPixels::viewOf(std::vector<float>& storage, const graph::Shape& shape)
     return {shape, CV_32F, storage.data()};
 }
 
-void HostPixels::gather(const Mat& picture, const Tile& tile, const Coding& coding, const Mat& blob) const
+void HostPixels::gather(const Mat& picture, const PictureTile& tile, const Coding& coding, const Mat& blob) const
 {
     image::withPixelType(picture.depth(), [&](auto pixel) { gatherAs<decltype(pixel)>(picture, tile, coding, blob); });
 }
 
-void HostPixels::scatter(const Mat& blob, const Mat& picture, const Tile& tile, const Coding& coding,
+void HostPixels::scatter(const Mat& blob, const Mat& picture, const PictureTile& tile, const Coding& coding,
                          const Mat& result) const
 {
     image::withPixelType(picture.depth(), [&](auto pixel) {

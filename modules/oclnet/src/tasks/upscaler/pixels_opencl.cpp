@@ -56,13 +56,13 @@ void DevicePixels::spreadColours(const UMat& picture, const UMat& result) const
            image::opaqueAlpha(picture.depth()));
 }
 
-void DevicePixels::gather(const UMat& picture, const Tile& tile, const Coding& coding, const UMat& blob) const
+void DevicePixels::gather(const UMat& picture, const PictureTile& tile, const Coding& coding, const UMat& blob) const
 {
     launch(*device_, "gatherTile", picture.depth(), tile.input.size(), bufferOf(*device_, picture, ACCESS_READ),
            Place(picture), bufferOf(*device_, blob, ACCESS_WRITE), coding, pairOf(tile.input.tl()));
 }
 
-void DevicePixels::scatter(const UMat& blob, const UMat& picture, const Tile& tile, const Coding& coding,
+void DevicePixels::scatter(const UMat& blob, const UMat& picture, const PictureTile& tile, const Coding& coding,
                            const UMat& result) const
 {
     const int rows = coding.resultHasChannelsLast ? 1 : 2;

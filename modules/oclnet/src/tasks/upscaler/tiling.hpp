@@ -5,7 +5,7 @@
 
 namespace cv::oclnet::upscaler {
 
-struct Tile
+struct PictureTile
 {
     Rect input; ///< of the picture, whose edge is repeated where this sticks out
     Point skip; ///< where in the net's result the part that is kept begins
@@ -35,7 +35,7 @@ int smallTileSide(const Geometry& geometry);
 Size smallestInput(const tasks::TaskNet& net, const Geometry& geometry);
 
 /// As few tiles as the limits allow. They have one size, so that they share a plan. Refuses limits that none fits.
-std::vector<Tile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
-                               const TileLimits& limits);
+std::vector<PictureTile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
+                                      const TileLimits& limits);
 
 } // namespace cv::oclnet::upscaler

@@ -104,9 +104,9 @@ public:
         const net::Array picture = net::unpack(src, "src").front();
         refuse(faults_.begin(net_.device()));
         Job job = jobFor(src.size(), src.type());
-        net::Layout layout({job.resultSize.height, job.resultSize.width}, graph::DataType::Float);
-        layout.type = job.type;
-        const net::Array result = net::createOutputs(dst, {layout}).front();
+        net::ArrayFormat format({job.resultSize.height, job.resultSize.width}, graph::DataType::Float);
+        format.type = job.type;
+        const net::Array result = net::createOutputs(dst, {format}).front();
 
         Circumstances now = circumstancesOf(job, picture, result);
         if (!runner_ || now.tied() != planned_.tied())

@@ -24,6 +24,6 @@ Reading readDarknet(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout darknetLayout = {LAYOUT_DARKNET, "darknet", isDarknet, readDarknet};
+const HeadLayout darknetLayout = {LAYOUT_DARKNET, "darknet", isDarknet, readDarknet};
 
 } // namespace cv::oclnet::tasks

@@ -45,7 +45,7 @@ Reading readDetectionOutput(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout detectionOutputLayout = {LAYOUT_DETECTION_OUTPUT, "detection-output", isDetectionOutput,
-                                      readDetectionOutput};
+const HeadLayout detectionOutputLayout = {LAYOUT_DETECTION_OUTPUT, "detection-output", isDetectionOutput,
+                                          readDetectionOutput};
 
 } // namespace cv::oclnet::tasks

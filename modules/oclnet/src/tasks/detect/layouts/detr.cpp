@@ -27,6 +27,6 @@ Reading readDetr(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout detrLayout = {LAYOUT_DETR, "detr", isDetr, readDetr};
+const HeadLayout detrLayout = {LAYOUT_DETR, "detr", isDetr, readDetr};
 
 } // namespace cv::oclnet::tasks

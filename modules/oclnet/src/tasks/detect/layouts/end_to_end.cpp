@@ -104,6 +104,6 @@ Reading readEndToEnd(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout endToEndLayout = {LAYOUT_END_TO_END, "end-to-end", isEndToEnd, readEndToEnd};
+const HeadLayout endToEndLayout = {LAYOUT_END_TO_END, "end-to-end", isEndToEnd, readEndToEnd};
 
 } // namespace cv::oclnet::tasks

@@ -5,18 +5,18 @@
 
 namespace cv::oclnet::tasks {
 
-const std::vector<const Layout*>& allLayouts()
+const std::vector<const HeadLayout*>& allLayouts()
 {
-    static const std::vector<const Layout*> layouts = {
+    static const std::vector<const HeadLayout*> layouts = {
         &darknetLayout, &yoloV1Layout, &detectionOutputLayout, &yuNetLayout, &scrfdLayout,    &detrLayout,
         &rtDetrLayout,  &yoloV8Layout, &yoloV5Layout,          &yoloxLayout, &endToEndLayout, &yoloNasLayout,
         &ssdLayout};
     return layouts;
 }
 
-const Layout* layoutWithId(int id)
+const HeadLayout* layoutWithId(int id)
 {
-    for (const Layout* layout : allLayouts())
+    for (const HeadLayout* layout : allLayouts())
         if (layout->id == id)
             return layout;
     if (id != LAYOUT_AUTO)
@@ -24,10 +24,10 @@ const Layout* layoutWithId(int id)
     return nullptr;
 }
 
-const Layout& tellLayout(const NetOutputs& outputs)
+const HeadLayout& tellLayout(const NetOutputs& outputs)
 {
     std::string names;
-    for (const Layout* layout : allLayouts())
+    for (const HeadLayout* layout : allLayouts())
     {
         if (layout->recognises(outputs))
             return *layout;

@@ -26,7 +26,7 @@ struct Reading
     explicit Reading(const Head& head) : heads{head}, classes(head.classIds.exist() ? 0 : head.classes) {}
 };
 
-struct Layout
+struct HeadLayout
 {
     DetectorLayout id;
     const char* name;
@@ -36,15 +36,15 @@ struct Layout
     Reading (*read)(const NetOutputs& outputs);
 };
 
-extern const Layout darknetLayout, yoloV1Layout, detectionOutputLayout, yuNetLayout, scrfdLayout, detrLayout,
+extern const HeadLayout darknetLayout, yoloV1Layout, detectionOutputLayout, yuNetLayout, scrfdLayout, detrLayout,
     rtDetrLayout, yoloV8Layout, yoloV5Layout, yoloxLayout, endToEndLayout, yoloNasLayout, ssdLayout;
 
 /// In the order in which they are tried.
-const std::vector<const Layout*>& allLayouts();
+const std::vector<const HeadLayout*>& allLayouts();
 /// Refuses a number that is none of DetectorLayout. Null for LAYOUT_AUTO.
-const Layout* layoutWithId(int id);
+const HeadLayout* layoutWithId(int id);
 /// Fails, asking for the layout, if the model leaves a doubt.
-const Layout& tellLayout(const NetOutputs& outputs);
+const HeadLayout& tellLayout(const NetOutputs& outputs);
 
 // What several layouts share.
 

@@ -52,6 +52,6 @@ Reading readRtDetr(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout rtDetrLayout = {LAYOUT_RT_DETR, "rt-detr", isRtDetr, readRtDetr};
+const HeadLayout rtDetrLayout = {LAYOUT_RT_DETR, "rt-detr", isRtDetr, readRtDetr};
 
 } // namespace cv::oclnet::tasks

@@ -60,6 +60,6 @@ Reading readScrfd(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout scrfdLayout = {LAYOUT_SCRFD, "scrfd", isScrfd, readScrfd};
+const HeadLayout scrfdLayout = {LAYOUT_SCRFD, "scrfd", isScrfd, readScrfd};
 
 } // namespace cv::oclnet::tasks

@@ -25,6 +25,6 @@ Reading readSsd(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout ssdLayout = {LAYOUT_SSD, "ssd", isSsd, readSsd};
+const HeadLayout ssdLayout = {LAYOUT_SSD, "ssd", isSsd, readSsd};
 
 } // namespace cv::oclnet::tasks

@@ -24,6 +24,6 @@ Reading readYoloNas(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout yoloNasLayout = {LAYOUT_YOLO_NAS, "yolo-nas", isYoloNas, readYoloNas};
+const HeadLayout yoloNasLayout = {LAYOUT_YOLO_NAS, "yolo-nas", isYoloNas, readYoloNas};
 
 } // namespace cv::oclnet::tasks

@@ -44,6 +44,6 @@ Reading readYoloV1(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout yoloV1Layout = {LAYOUT_YOLO_V1, "yolov1", isYoloV1, readYoloV1};
+const HeadLayout yoloV1Layout = {LAYOUT_YOLO_V1, "yolov1", isYoloV1, readYoloV1};
 
 } // namespace cv::oclnet::tasks

@@ -50,6 +50,6 @@ Reading readYoloV5(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout yoloV5Layout = {LAYOUT_YOLO_V5, "yolov5", isYoloV5, readYoloV5};
+const HeadLayout yoloV5Layout = {LAYOUT_YOLO_V5, "yolov5", isYoloV5, readYoloV5};
 
 } // namespace cv::oclnet::tasks

@@ -52,6 +52,6 @@ Reading readYoloV8(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout yoloV8Layout = {LAYOUT_YOLO_V8, "yolov8", isYoloV8, readYoloV8};
+const HeadLayout yoloV8Layout = {LAYOUT_YOLO_V8, "yolov8", isYoloV8, readYoloV8};
 
 } // namespace cv::oclnet::tasks

@@ -39,6 +39,6 @@ Reading readYolox(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout yoloxLayout = {LAYOUT_YOLOX, "yolox", isYolox, readYolox};
+const HeadLayout yoloxLayout = {LAYOUT_YOLOX, "yolox", isYolox, readYolox};
 
 } // namespace cv::oclnet::tasks

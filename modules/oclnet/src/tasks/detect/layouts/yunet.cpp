@@ -49,6 +49,6 @@ Reading readYuNet(const NetOutputs& outputs)
 
 } // namespace
 
-const Layout yuNetLayout = {LAYOUT_YUNET, "yunet", isYuNet, readYuNet};
+const HeadLayout yuNetLayout = {LAYOUT_YUNET, "yunet", isYuNet, readYuNet};
 
 } // namespace cv::oclnet::tasks
