@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <opencv2/oclnet/device.hpp>
+#include <set>
 
 namespace cv::oclnet {
 namespace {
@@ -34,15 +35,21 @@ ocl::OpenCLExecutionContext executionOn(const DeviceFacts& device)
     return execution;
 }
 
-/// Some drivers list a device for which their compiler lacks a library. The program comes from the disk cache after the
-/// first time.
+/// Some drivers list a device for which their compiler lacks a library. Only a success is remembered, since a failure
+/// may pass.
 bool buildsPrograms(const DeviceFacts& device)
 {
+    static auto& proven = *new std::set<cl_device_id>;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    if (proven.count(device.id) != 0)
+        return true;
     try
     {
         const auto context = static_cast<cl_context>(executionOn(device).getContext().ptr());
         runtime::ProgramCache(context, device)
             .get(runtime::ProgramSpec("ops/trial.cl").define("VEC", 4).define("GRAIN", 1));
+        proven.insert(device.id);
         return true;
     }
     catch (const Exception&)
