@@ -66,7 +66,8 @@ struct Launch
     runtime::WorkSize size;
     std::vector<Argument> arguments;
     graph::StepProfile profile;
-    std::string programName; ///< as in Candidate::programs, if the planner may do without the program
+    bool isTiledProduct = false; ///< the launch of a product family's own kernel, which another tile could replace
+    std::string programName;     ///< as in Candidate::programs, if the planner may do without the program
     std::optional<ChainedWork> chained;
 
     HostFunction onHost;         ///< instead of a kernel

@@ -266,10 +266,10 @@ void Builder::creditFlops(double flops)
         launches.back().profile.flops = flops;
 }
 
-void Builder::nameProgram(const std::string& kernel, const std::string& programName)
+void Builder::nameProgram(const std::string& programName)
 {
     for (size_t index = layerStart_; index < blueprint_.launches.size(); ++index)
-        if (Launch& launch = blueprint_.launches[index]; launch.profile.kernel.find(kernel) != std::string::npos)
+        if (Launch& launch = blueprint_.launches[index]; launch.isTiledProduct)
             launch.programName = programName;
 }
 

@@ -108,8 +108,8 @@ public:
 
     /// Counts arithmetic for the last launch, if the current layer has made launches and counted none.
     void creditFlops(double flops);
-    /// Sets Launch::programName in the current layer's launches whose name in a profile has `kernel` in it.
-    void nameProgram(const std::string& kernel, const std::string& programName);
+    /// Sets Launch::programName in the current layer's launches that are tiled products.
+    void nameProgram(const std::string& programName);
 
     Blueprint finish();
 

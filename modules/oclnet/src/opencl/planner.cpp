@@ -99,7 +99,7 @@ Blueprint Planner::draw(const Chooser& choose) const
             const Candidate chosen = choose(fusion, candidates_.at(fusion.problem));
             chosen.launch(builder, fusion);
             if (!chosen.programs.empty())
-                builder.nameProgram(chosen.name, chosen.programs[0]);
+                builder.nameProgram(chosen.programs[0]);
         });
         double flops = 0;
         for (const Step* step : fusion.steps)

@@ -40,6 +40,7 @@ struct Conv
         launch.profile.kernel =
             (part.afterDepthwise ? "depthwise + " : "") + choice.name() + (into.pooled ? " + pool" : "");
         launch.profile.flops = part.flops();
+        launch.isTiledProduct = true;
     }
 
     /// A launch that takes bare sums from `src` to the output.
