@@ -3,8 +3,7 @@
 //   TAPS         along each axis, 1 or 2
 //   ONE_CHANNEL  whether the map has no more, as a mask or a depth map
 #include "include/any_epilogue.cl"
-
-#define FILLED INT_MIN
+#include "include/taps.cl"
 
 kernel void resample(Nest nest, int channels, SOURCE(char), Layout src, global const int2* table, int rowTaps,
                      int columnTaps, float fill, EPILOGUE_ARGUMENTS)

@@ -35,7 +35,8 @@ std::optional<size_t> startOfView(const Schedule& schedule, const graph::Step& s
 }
 
 /// A view lies in its source. A part of a concatenation lies in the whole, if it is a run of that and is free to move.
-std::vector<Share> sharesOf(const Schedule& schedule)
+/// `isView` gets an entry for each step.
+std::vector<Share> sharesOf(const Schedule& schedule, std::vector<bool>& isView)
 {
     const auto sizeOf = [&](ValueId value) { return static_cast<size_t>(graph::elementCount(schedule.shape(value))); };
     std::vector<Share> shares(schedule.values.size());
@@ -45,6 +46,7 @@ std::vector<Share> sharesOf(const Schedule& schedule)
     for (const graph::Step& step : schedule.steps)
     {
         const std::optional<size_t> start = startOfView(schedule, step);
+        isView.push_back(start.has_value());
         if (start)
             shares[step.outputs[0]] = {shares[step.inputs[0]].owner, shares[step.inputs[0]].offset + *start};
         for (const ValueId output : step.outputs)
@@ -100,8 +102,9 @@ std::vector<Place> outsidePlaces(const Schedule& schedule, const std::vector<Sha
 
 MemoryPlan placeValues(const Schedule& schedule, const std::vector<size_t>& workspaceSizes)
 {
-    const std::vector<Share> shares = sharesOf(schedule);
-    MemoryPlan memory{outsidePlaces(schedule, shares), std::vector<size_t>(schedule.steps.size())};
+    std::vector<bool> isView;
+    const std::vector<Share> shares = sharesOf(schedule, isView);
+    MemoryPlan memory{outsidePlaces(schedule, shares), std::vector<size_t>(schedule.steps.size()), std::move(isView)};
 
     std::vector<ArenaBlock> blocks;
     std::vector<size_t*> offsetOfBlock;
@@ -146,8 +149,6 @@ MemoryPlan placeValues(const Schedule& schedule, const std::vector<size_t>& work
         const Place& owner = memory.values[shares[value].owner];
         memory.values[value] = {owner.kind, owner.index, shares[value].offset};
     }
-    for (const graph::Step& step : schedule.steps)
-        memory.isView.push_back(startOfView(schedule, step).has_value());
     return memory;
 }
 

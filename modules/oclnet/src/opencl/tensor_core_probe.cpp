@@ -4,6 +4,7 @@
 #include "opencl/chain/phases.hpp"
 #include "opencl/chain/probe.hpp"
 #include "opencl/hopper.hpp"
+#include "opencl/second_try.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/kernel.hpp"
@@ -13,16 +14,6 @@ namespace cv::oclnet::opencl {
 namespace {
 
 constexpr const char* probeFile = "conv/tensor_core_probe.cl";
-
-/// The verdict is stored for good, so a probe fails only if it does so twice, with the device seen to work in between.
-template <class Probe>
-bool passes(runtime::Device& device, const Probe& probe)
-{
-    if (probe())
-        return true;
-    runtime::checkHealth(device);
-    return probe();
-}
 
 TensorCores runProbes(runtime::Device& device)
 {
@@ -42,14 +33,14 @@ TensorCores runProbes(runtime::Device& device)
     // Each generation, with a little less local memory than it has.
     for (const TensorCores features : {TensorCores{224 << 10, true}, {224 << 10}, {160 << 10}, {96 << 10}, {48 << 10}})
     {
-        if (passes(device, [&] { return tensorCoresWork(device, features, false); }))
+        if (passesInTwoTries(device, [&] { return tensorCoresWork(device, features, false); }))
         {
             found = features;
             break;
         }
     }
-    found.chains =
-        found.localBytes >= chainLocalBytes && passes(device, [&] { return workGroupsKeepOrder(device, false); });
+    found.chains = found.localBytes >= chainLocalBytes &&
+                   passesInTwoTries(device, [&] { return workGroupsKeepOrder(device, false); });
     runtime::storeCachedProgram(key, text(found.warpgroups, ' ', found.localBytes, ' ', found.chains));
     return found;
 }

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "graph/lowering.hpp"
 #include "opencl/device_plan.hpp"
+#include "opencl/second_try.hpp"
 #include "opencl/tuning/test_bench.hpp"
 #include "runtime/device_scope.hpp"
 #include "runtime/disk_cache.hpp"
@@ -82,14 +83,10 @@ MatrixUnitTrial cachedTrial(const std::shared_ptr<runtime::Device>& device, cons
         trial.speedup = percent / 100.;
         return trial;
     }
-    trial = tryMatrixUnit(device, architecture);
-    // The verdict is stored for good, so a fault counts only if it comes twice, with the device seen to work in
-    // between.
-    if (!trial.fault.empty())
-    {
-        runtime::checkHealth(*device);
+    passesInTwoTries(*device, [&] {
         trial = tryMatrixUnit(device, architecture);
-    }
+        return trial.fault.empty();
+    });
     runtime::storeCachedProgram(key, text(cvRound(100 * trial.speedup), ' ', std::quoted(trial.fault)));
     return trial;
 }
