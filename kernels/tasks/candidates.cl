@@ -1,6 +1,6 @@
 // Lists and decodes the boxes and classes of one picture's detector head that score over a threshold.
 // A work-item takes one box. The list's order is left to chance, and its count goes on past its capacity, which tells
-// the host how long a list it needs. The types are those of tasks/detect/candidates.hpp and head.hpp.
+// the host how long a list it needs. The types are those of image/results/candidates.hpp and head.hpp.
 
 enum
 {

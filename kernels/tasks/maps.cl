@@ -1,5 +1,5 @@
 // A net's map at the frame's size: its values, or its best classes.
-//   KIND  a MapKind of tasks/maps/map_tensor.hpp
+//   KIND  a MapKind of image/results/map_kind.hpp
 //   RUN   see tasks/runs.cl
 #include "tasks/runs.cl"
 
@@ -13,7 +13,7 @@ enum
     ClassProbabilities
 };
 
-/// See tasks/base/fault_flag.hpp.
+/// See runtime/fault_flag.hpp.
 void report(global int* fault, bool notFinite, bool outOfRange)
 {
     if (notFinite || outOfRange)

@@ -2,7 +2,7 @@
 // The third dimension counts the objects. A work-item does one cell of an object, or 16 pixels in a row.
 #include "tasks/planes.cl"
 
-/// See tasks/detect/masks.cpp. The object's weights follow it.
+/// See image/results/masks.cpp. The object's weights follow it.
 typedef struct
 {
     int x, y, width, height, firstRun;

@@ -1,4 +1,4 @@
-// Reading a tensor's planes at a frame's pixels. The types are those of tasks/base/planes.hpp.
+// Reading a tensor's planes at a frame's pixels. The types are those of image/results/planes.hpp.
 
 typedef struct
 {

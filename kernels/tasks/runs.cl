@@ -2,7 +2,7 @@
 #include "image/pixel.cl"
 #include "tasks/planes.cl"
 
-/// See tasks/maps/map_pixels_opencl.cpp.
+/// See image/results/map_pixels_opencl.cpp.
 typedef struct
 {
     long offset, step;

@@ -7,14 +7,14 @@
 #define RUN 1
 #include "image/sampling.cl"
 
-/// See tasks/upscaler/pixels_opencl.cpp.
+/// See image/tiles/pixels_opencl.cpp.
 typedef struct
 {
     long offset, step;
     int width, height, channels, unused;
 } Place;
 
-/// See tasks/upscaler/pixels.hpp.
+/// See image/tiles/pixels.hpp.
 typedef struct
 {
     float4 mean, scale, resultMean, resultScale;

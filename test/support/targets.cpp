@@ -4,7 +4,7 @@
 #include "cpu/engine.hpp"
 #include "cpu/simd.hpp"
 #include "graph/lowering.hpp"
-#include "net/stacking.hpp"
+#include "graph/stacking.hpp"
 #include "runtime/counters.hpp"
 #include "support/device.hpp"
 #include "support/guarded_array.hpp"
@@ -167,7 +167,7 @@ std::vector<Tensor> runStacked(const Schedule& schedule, std::vector<Tensor> inp
         const auto length = static_cast<ptrdiff_t>(all.size() / frames);
         return std::vector(all.begin() + place * length, all.begin() + (place + 1) * length);
     };
-    const Schedule stack = net::stacked(schedule, 0, frames);
+    const Schedule stack = graph::stacked(schedule, 0, frames);
     const graph::Shape& shape = stack.shape(stack.inputs[0]);
     inputs[0] = inputs[0].type() == graph::DataType::Float ? Tensor::ofFloats(shape, amongOthers(inputs[0].floats()))
                                                            : Tensor::ofInts(shape, amongOthers(inputs[0].ints()));

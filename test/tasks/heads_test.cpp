@@ -254,20 +254,20 @@ TEST_P(KernelHeads, ClassesAreFilteredAndLabelsMustFit)
 /// A candidate with an angle, as a list has them.
 struct Record
 {
-    tasks::Candidate candidate;
+    image::Candidate candidate;
     float angle = 0;
 };
 
 std::vector<int> rowsKept(std::vector<Record>& records, const tasks::Suppression& rule)
 {
-    std::vector<tasks::Candidate*> candidates;
+    std::vector<image::Candidate*> candidates;
     candidates.reserve(records.size());
     for (Record& record : records)
         candidates.push_back(&record.candidate);
     tasks::suppress(candidates, rule);
     std::vector<int> rows;
     rows.reserve(candidates.size());
-    for (const tasks::Candidate* candidate : candidates)
+    for (const image::Candidate* candidate : candidates)
         rows.push_back(candidate->row);
     return rows;
 }
@@ -286,9 +286,9 @@ TEST(Suppression, KeepsWhatComparingAllPairsKeeps)
         std::vector<int> expected;
         for (const Record& record : records)
         {
-            const tasks::Candidate& box = record.candidate;
+            const image::Candidate& box = record.candidate;
             const auto hides = [&](int row) {
-                const tasks::Candidate& better = records[row].candidate;
+                const image::Candidate& better = records[row].candidate;
                 return better.classId == box.classId && 1 - jaccardDistance(better.box(), box.box()) > most;
             };
             if (std::none_of(expected.begin(), expected.end(), hides))

@@ -1,8 +1,8 @@
 #include "import/format.hpp"
 
 #include "base/error.hpp"
-#include "import/common/model_file.hpp"
-#include "import/common/text.hpp"
+#include "base/model_file.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 #include <protozero/pbf_reader.hpp>

@@ -1,10 +1,10 @@
 #include "import/import.hpp"
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/model_file.hpp"
 #include "import/caffe/caffe.hpp"
 #include "import/common/balance.hpp"
-#include "import/common/limits.hpp"
-#include "import/common/model_file.hpp"
 #include "import/darknet/darknet.hpp"
 #include "import/deepsense/deepsense.hpp"
 #include "import/format.hpp"

@@ -1,9 +1,9 @@
 // Reading a net from a model's files, and cv::Algorithm's save and load.
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/model_file.hpp"
 #include "image/blob.hpp"
 #include "image/placement.hpp"
-#include "import/common/model_file.hpp"
 #include "import/format.hpp"
 #include "import/saved/gzip.hpp"
 #include "import/saved/record.hpp"
@@ -150,7 +150,7 @@ Ptr<Net> readNet(const std::vector<uchar>& model, const std::vector<uchar>& weig
 Ptr<Net> loadSavedNet(const String& pathOrText, bool isText, const String& objname)
 {
     return withPlace(isText ? "the saved net" : pathOrText, [&] {
-        std::string content = isText ? pathOrText : importers::readModelFile(std::filesystem::u8path(pathOrText));
+        std::string content = isText ? pathOrText : readModelFile(std::filesystem::u8path(pathOrText));
         if (importers::formatOf(content) == importers::Format::Gzip)
             content = importers::gunzip(content);
         const FileStorage storage = importers::openStorage(content);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "graph/stacking.hpp"
 #include "net/call.hpp"
 #include "net/delivery.hpp"
-#include "net/stacking.hpp"
 
 #include <algorithm>
 #include <list>

@@ -19,7 +19,7 @@ struct FrameFeed
 {
     InputParams params;
     std::vector<YuvFormat> formats; ///< for each frame, in place of `params.yuv`; or none
-    bool stacked = false;           ///< as in net/stacking.hpp, and not as the model's own batch
+    bool stacked = false;           ///< as in graph/stacking.hpp, and not as the model's own batch
 };
 
 /// All that a task needs of its net beyond the public API. Net::taskAccess() gives it.

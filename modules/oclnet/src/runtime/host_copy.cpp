@@ -74,4 +74,12 @@ void fromHost(const Mat& values, const UMat& array)
         });
 }
 
+Mat download(const Device& device, const UMat& array)
+{
+    Mat copy(array.dims, array.size.p, array.type());
+    readBuffer(device.queue(), bufferOf(device, array, ACCESS_READ), array.offset, copy.total() * copy.elemSize(),
+               copy.data);
+    return copy;
+}
+
 } // namespace cv::oclnet::runtime

@@ -1,4 +1,5 @@
 #include "graph/metadata.hpp"
+#include "runtime/host_copy.hpp"
 #include "runtime/submission.hpp"
 #include "tasks/base/class_names.hpp"
 #include "tasks/base/origins.hpp"
@@ -57,7 +58,7 @@ public:
         requireOneFrame(frame);
         const std::lock_guard lock(mutex());
         const std::shared_ptr<const Pass> pass = runNet(frame, taskNet().device()).pass;
-        return best(pass->device ? download(*pass->device, rowOf(pass->onDevice.front(), *pass, 0))
+        return best(pass->device ? runtime::download(*pass->device, rowOf(pass->onDevice.front(), *pass, 0))
                                  : rowOf(pass->onHost.front(), *pass, 0));
     }
 

@@ -1,7 +1,7 @@
 #include "import/caffe/caffemodel.hpp"
 
 #include "base/error.hpp"
-#include "import/common/limits.hpp"
+#include "base/limits.hpp"
 
 #include <algorithm>
 #include <cstring>

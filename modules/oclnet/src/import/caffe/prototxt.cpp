@@ -1,7 +1,7 @@
 #include "import/caffe/prototxt.hpp"
 
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 #include <charconv>

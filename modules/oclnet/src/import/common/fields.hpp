@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/common/limits.hpp"
+#include "base/limits.hpp"
 
 #include <climits>
 #include <initializer_list>

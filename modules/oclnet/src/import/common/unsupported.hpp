@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 
 #include <map>
 

@@ -1,8 +1,8 @@
 #include "import/darknet/cfg.hpp"
 
 #include "base/error.hpp"
-#include "import/common/limits.hpp"
-#include "import/common/text.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 
 #include <set>
 

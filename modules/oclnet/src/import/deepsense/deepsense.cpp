@@ -1,11 +1,11 @@
 #include "import/deepsense/deepsense.hpp"
 
 #include "base/error.hpp"
+#include "base/model_file.hpp"
+#include "base/text.hpp"
 #include "graph/metadata.hpp"
 #include "import/common/fields.hpp"
-#include "import/common/model_file.hpp"
 #include "import/common/node_writer.hpp"
-#include "import/common/text.hpp"
 
 namespace cv::oclnet::importers {
 

@@ -1,7 +1,7 @@
 // preprocessor_config.json and config.json, as transformers and timm save them beside a model.
 #include "base/error.hpp"
+#include "base/model_file.hpp"
 #include "graph/metadata.hpp"
-#include "import/common/model_file.hpp"
 #include "import/description/description.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // Convolution, pooling, products and normalisation.
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 #include "import/onnx/operators.hpp"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "import/onnx/onnx.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "graph/metadata.hpp"
-#include "import/common/text.hpp"
 #include "import/description/description.hpp"
 #include "import/onnx/operators.hpp"
 #include "import/onnx/structure.hpp"

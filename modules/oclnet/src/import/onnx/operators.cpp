@@ -1,7 +1,7 @@
 #include "import/onnx/operators.hpp"
 
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 

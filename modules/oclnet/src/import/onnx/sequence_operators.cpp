@@ -1,6 +1,6 @@
 // Recurrent layers and attention.
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 #include "import/onnx/operators.hpp"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "import/onnx/structure.hpp"
 
 #include "base/error.hpp"
-#include "import/common/limits.hpp"
-#include "import/common/text.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 #include "import/onnx/operators.hpp"
 
 #include <queue>

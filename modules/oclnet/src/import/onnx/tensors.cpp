@@ -1,9 +1,9 @@
 #include "import/onnx/tensors.hpp"
 
 #include "base/error.hpp"
-#include "import/common/limits.hpp"
-#include "import/common/model_file.hpp"
-#include "import/common/text.hpp"
+#include "base/limits.hpp"
+#include "base/model_file.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 #include "import/saved/encoding.hpp"
 
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 
 #include <array>
 #include <charconv>

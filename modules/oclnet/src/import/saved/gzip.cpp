@@ -1,7 +1,7 @@
 #include "import/saved/gzip.hpp"
 
 #include "base/error.hpp"
-#include "import/common/limits.hpp"
+#include "base/limits.hpp"
 
 #include <algorithm>
 #include <memory>

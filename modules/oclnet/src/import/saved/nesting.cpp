@@ -4,8 +4,8 @@
 #include "import/saved/nesting.hpp"
 
 #include "base/error.hpp"
-#include "import/common/limits.hpp"
-#include "import/common/text.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 #include <vector>

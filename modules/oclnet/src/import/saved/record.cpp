@@ -1,7 +1,7 @@
 #include "import/saved/record.hpp"
 
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 #include "import/saved/encoding.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 #include "import/saved/nesting.hpp"
 #include "import/saved/saved.hpp"
 

@@ -1,7 +1,7 @@
 #include "import/waifu2x/json_layers.hpp"
 
 #include "base/error.hpp"
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 
 #include <iomanip>
 #include <nlohmann/json.hpp>

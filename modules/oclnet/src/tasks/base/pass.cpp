@@ -57,12 +57,4 @@ std::shared_ptr<Pass> PassPool::take()
     return {pass ? pass.release() : new Pass, giveBack};
 }
 
-Mat download(const runtime::Device& device, const UMat& array)
-{
-    Mat copy(array.dims, array.size.p, array.type());
-    runtime::readBuffer(device.queue(), runtime::bufferOf(device, array, ACCESS_READ), array.offset,
-                        copy.total() * copy.elemSize(), copy.data);
-    return copy;
-}
-
 } // namespace cv::oclnet::tasks

@@ -1,22 +1,13 @@
 #pragma once
 
+#include "image/results/pass.hpp"
 #include "tasks/base/task_net.hpp"
 
 #include <mutex>
 
 namespace cv::oclnet::tasks {
 
-/// One run of a net: what went in, and the tensors that came out, which are continuous and have no offset.
-struct Pass
-{
-    std::shared_ptr<runtime::Device> device; ///< null for the host
-    InputParams input;
-    int pictures = 1;
-    std::vector<UMat> onDevice;
-    std::vector<Mat> onHost;
-    std::vector<graph::Shape> shapes; ///< of at least two axes
-    std::vector<bool> areIntegers;
-};
+using image::Pass;
 
 /// One frame of a pass.
 struct PassPicture
@@ -40,8 +31,5 @@ private:
     std::mutex mutex_;
     std::vector<std::unique_ptr<Pass>> spare_;
 };
-
-/// Waits for the device, and copies a continuous array from it.
-Mat download(const runtime::Device& device, const UMat& array);
 
 } // namespace cv::oclnet::tasks

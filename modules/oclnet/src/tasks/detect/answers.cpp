@@ -7,18 +7,18 @@ namespace tasks {
 namespace {
 
 /// A model is not trained on the boxes of rows that it does not believe in.
-bool scoresWell(const Candidate* candidate)
+bool scoresWell(const image::Candidate* candidate)
 {
     return candidate->score > 0.25f;
 }
 
-bool isSpeck(const Candidate* box)
+bool isSpeck(const image::Candidate* box)
 {
     constexpr float reach = 2;
     return std::max({std::abs(box->centreX), std::abs(box->centreY), box->width, box->height}) < reach;
 }
 
-bool isPossible(const Candidate* box, Size input)
+bool isPossible(const image::Candidate* box, Size input)
 {
     const auto fits = [](float centre, float side, int room) {
         const auto length = static_cast<float>(room);
@@ -29,17 +29,17 @@ bool isPossible(const Candidate* box, Size input)
 
 } // namespace
 
-bool areFractions(const std::vector<Candidate*>& candidates)
+bool areFractions(const std::vector<image::Candidate*>& candidates)
 {
     const auto end = std::partition_point(candidates.begin(), candidates.end(), scoresWell);
     return !candidates.empty() &&
            std::all_of(candidates.begin(), end == candidates.begin() ? candidates.end() : end, isSpeck);
 }
 
-void fromFractions(const std::vector<Candidate*>& candidates, const Head& head, Size input)
+void fromFractions(const std::vector<image::Candidate*>& candidates, const image::Head& head, Size input)
 {
     const Size2f unit = input;
-    for (Candidate* candidate : candidates)
+    for (image::Candidate* candidate : candidates)
     {
         candidate->centreX *= unit.width;
         candidate->width *= unit.width;
@@ -51,22 +51,22 @@ void fromFractions(const std::vector<Candidate*>& candidates, const Head& head, 
     }
 }
 
-void keepPossible(std::vector<Candidate*>& candidates, Size input, const char* layout)
+void keepPossible(std::vector<image::Candidate*>& candidates, Size input, const char* layout)
 {
     const auto end = std::partition_point(candidates.begin(), candidates.end(), scoresWell);
-    const auto isWrong = [&](const Candidate* box) { return !isPossible(box, input) || isSpeck(box); };
+    const auto isWrong = [&](const image::Candidate* box) { return !isPossible(box, input) || isSpeck(box); };
     if (2 * std::count_if(candidates.begin(), end, isWrong) > end - candidates.begin())
     {
-        const Candidate& box = **std::find_if(candidates.begin(), end, isWrong);
+        const image::Candidate& box = **std::find_if(candidates.begin(), end, isWrong);
         fail("the boxes cannot be what the layout ", layout, " says: one that scores ", box.score, " would be ",
              box.width, "x", box.height, " pixels around (", box.centreX, ", ", box.centreY, ") in an input of ",
              input.width, "x", input.height, "; are the layout and the input's mean and scale right?");
     }
-    const auto isUnfit = [&](const Candidate* box) { return !isPossible(box, input) || box->box().empty(); };
+    const auto isUnfit = [&](const image::Candidate* box) { return !isPossible(box, input) || box->box().empty(); };
     candidates.erase(std::remove_if(candidates.begin(), candidates.end(), isUnfit), candidates.end());
 }
 
-Detection detectionOf(const Candidate& candidate, const Head& head, const InputParams& input, Size frame)
+Detection detectionOf(const image::Candidate& candidate, const image::Head& head, const InputParams& input, Size frame)
 {
     const auto toFrame = [&](Point2f point) { return input.toFrame(Rect2f(point, Size2f()), frame).tl(); };
     Detection detection;
@@ -79,7 +79,7 @@ Detection detectionOf(const Candidate& candidate, const Head& head, const InputP
         const Point2f place = toFrame({extras[0], extras[1]});
         detection.keypoints.emplace_back(place.x, place.y, extras[2]);
     }
-    if (head.extraForm == ExtraForm::Angle)
+    if (head.extraForm == image::ExtraForm::Angle)
     {
         const Point2f centre(candidate.centreX, candidate.centreY), along(std::cos(*extras), std::sin(*extras));
         const Point2f length = along * (candidate.width / 2),

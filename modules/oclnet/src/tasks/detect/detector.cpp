@@ -1,10 +1,11 @@
 // A frame is searched where the net runs, without waiting, and the few candidates become detections on the host.
 #include "graph/metadata.hpp"
+#include "image/results/masks.hpp"
+#include "runtime/host_copy.hpp"
 #include "tasks/base/class_names.hpp"
 #include "tasks/base/task_base.hpp"
 #include "tasks/detect/answers.hpp"
 #include "tasks/detect/layouts/layouts.hpp"
-#include "tasks/detect/masks.hpp"
 #include "tasks/detect/suppression.hpp"
 
 #include <atomic>
@@ -38,7 +39,7 @@ struct Legend
 {
     std::shared_ptr<const Reading> reading;
     const HeadLayout* layout = nullptr;
-    Search search;
+    image::Search search;
     Suppression suppression;
 };
 
@@ -63,7 +64,7 @@ public:
         if (std::exchange(listDevice_, pass.device) != pass.device)
             list_.release();
         listOnDevice(legend.reading->heads, legend.search, pass, capacity_, list_);
-        return answer(download(*pass.device, list_), legend, pass, picture.size);
+        return answer(runtime::download(*pass.device, list_), legend, pass, picture.size);
     }
 
     std::vector<TaskSetting> getSettings(Size frame) const override
@@ -274,21 +275,21 @@ private:
     {
         if (isComplete(list, legend.reading->heads))
             return list;
-        const int count = tallyOf(list).count;
+        const int count = image::tallyOf(list).count;
         capacity_ = std::max<int>(capacity_, saturate_cast<int>(1.25 * count));
         UMat longer;
         listOnDevice(legend.reading->heads, legend.search, pass, count, longer);
-        return download(*pass.device, longer);
+        return runtime::download(*pass.device, longer);
     }
 
-    std::vector<Candidate*> checkedCandidates(Mat& list, const Legend& legend, Size input) const
+    std::vector<image::Candidate*> checkedCandidates(Mat& list, const Legend& legend, Size input) const
     {
-        if (tallyOf(list).notFinite)
+        if (image::tallyOf(list).notFinite)
             taskNet().refuseNotFinite("the detector's output");
         return withPlace(taskNet().name(), [&] {
-            if (tallyOf(list).scoreOutOfRange)
+            if (image::tallyOf(list).scoreOutOfRange)
                 fail("gives scores outside 0 to 1, so its outputs are not those of the layout ", legend.layout->name);
-            std::vector<Candidate*> candidates = candidatesOf(list, legend.reading->heads);
+            std::vector<image::Candidate*> candidates = candidatesOf(list, legend.reading->heads);
             if (!namedLayout_ && legend.reading->mayBeFractions && areFractions(candidates))
                 fromFractions(candidates, legend.reading->heads.front(), input);
             keepPossible(candidates, input, legend.layout->name);
@@ -296,14 +297,14 @@ private:
         });
     }
 
-    void keepWantedClasses(std::vector<Candidate*>& candidates, const ClassNames& names) const
+    void keepWantedClasses(std::vector<image::Candidate*>& candidates, const ClassNames& names) const
     {
         const auto words = classes_.get();
         std::set<int> wanted;
         for (const String& word : *words)
             for (const int classId : names.called(word))
                 wanted.insert(classId);
-        const auto isOther = [&](const Candidate* candidate) { return wanted.count(candidate->classId) == 0; };
+        const auto isOther = [&](const image::Candidate* candidate) { return wanted.count(candidate->classId) == 0; };
         if (!wanted.empty())
             candidates.erase(std::remove_if(candidates.begin(), candidates.end(), isOther), candidates.end());
     }
@@ -314,14 +315,14 @@ private:
         const auto labels = labels_.get();
         const ClassNames names(*labels, reading.classes, reading.firstIsBackground);
         Mat list = completed(firstList, legend, pass);
-        std::vector<Candidate*> candidates = checkedCandidates(list, legend, pass.input.size);
+        std::vector<image::Candidate*> candidates = checkedCandidates(list, legend, pass.input.size);
         keepWantedClasses(candidates, names);
         suppress(candidates, legend.suppression);
 
         std::vector<Detection> detections;
         std::vector<const float*> weights;
         detections.reserve(candidates.size());
-        for (const Candidate* candidate : candidates)
+        for (const image::Candidate* candidate : candidates)
         {
             Detection detection = detectionOf(*candidate, reading.heads[candidate->head], pass.input, frame);
             if (detection.box.empty())
@@ -343,7 +344,7 @@ private:
     Replaceable<std::vector<String>> labels_, classes_;
     const std::optional<float> ownScore_, ownNms_;
     std::atomic<int> capacity_ = 255; ///< of a list on the device; it grows when a frame has more candidates
-    MaskMaker masks_;
+    image::MaskMaker masks_;
 
     // These are under the mutex.
     std::optional<float> userScore_, userNms_;

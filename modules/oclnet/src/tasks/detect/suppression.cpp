@@ -6,7 +6,7 @@ namespace cv::oclnet::tasks {
 namespace {
 
 /// The covariance of the points of a turned box.
-Matx22d spreadOf(const Candidate& box)
+Matx22d spreadOf(const image::Candidate& box)
 {
     const double cosine = std::cos(*box.extras()), sine = std::sin(*box.extras());
     const Matx22d turn(cosine, -sine, sine, cosine);
@@ -15,7 +15,7 @@ Matx22d spreadOf(const Candidate& box)
 
 /// One less the Hellinger distance of two Gaussians with the boxes' spreads ("ProbIoU"). The models of turned boxes
 /// were trained on that measure, and their threshold is meant for it.
-double turnedOverlap(const Candidate& a, const Candidate& b)
+double turnedOverlap(const image::Candidate& a, const image::Candidate& b)
 {
     const Matx22d first = spreadOf(a), second = spreadOf(b), mean = (first + second) * 0.5;
     const Vec2d apart(a.centreX - b.centreX, a.centreY - b.centreY);
@@ -27,7 +27,7 @@ double turnedOverlap(const Candidate& a, const Candidate& b)
 struct Box
 {
     Rect2f bounds;
-    const Candidate* candidate;
+    const image::Candidate* candidate;
 
     Point2f centre() const { return (bounds.tl() + bounds.br()) / 2; }
 };
@@ -139,11 +139,11 @@ private:
 };
 
 /// Sets those of one class to null that are dropped.
-void suppressClass(const std::vector<Candidate**>& places, const Suppression& rule)
+void suppressClass(const std::vector<image::Candidate**>& places, const Suppression& rule)
 {
     std::map<std::pair<int, int>, Shelf> shelves;
     std::vector<std::pair<Box, Shelf*>> boxes;
-    for (Candidate* const* place : places)
+    for (image::Candidate* const* place : places)
     {
         const Box box{rule.turned ? boundsOfTurned(**place) : (*place)->box(), *place};
         Shelf& shelf = shelves[{std::ilogb(box.bounds.width), std::ilogb(box.bounds.height)}];
@@ -170,7 +170,7 @@ void suppressClass(const std::vector<Candidate**>& places, const Suppression& ru
 
 } // namespace
 
-Rect2f boundsOfTurned(const Candidate& candidate)
+Rect2f boundsOfTurned(const image::Candidate& candidate)
 {
     const float cosine = std::abs(std::cos(*candidate.extras())), sine = std::abs(std::sin(*candidate.extras()));
     const Size2f size(candidate.width * cosine + candidate.height * sine,
@@ -178,12 +178,12 @@ Rect2f boundsOfTurned(const Candidate& candidate)
     return {Point2f(candidate.centreX, candidate.centreY) - Point2f(size) / 2, size};
 }
 
-void suppress(std::vector<Candidate*>& candidates, const Suppression& rule)
+void suppress(std::vector<image::Candidate*>& candidates, const Suppression& rule)
 {
     if (rule.mostOverlap >= 1)
         return;
-    std::map<int, std::vector<Candidate**>> classes;
-    for (Candidate*& candidate : candidates)
+    std::map<int, std::vector<image::Candidate**>> classes;
+    for (image::Candidate*& candidate : candidates)
         classes[candidate->classId].push_back(&candidate);
     for (const auto& entry : classes)
         suppressClass(entry.second, rule);

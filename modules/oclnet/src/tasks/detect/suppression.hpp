@@ -1,7 +1,7 @@
 // Greedy non-maximum suppression within each class.
 #pragma once
 
-#include "tasks/detect/candidates.hpp"
+#include "image/results/candidates.hpp"
 
 namespace cv::oclnet::tasks {
 
@@ -14,9 +14,9 @@ struct Suppression
 
 /// Drops each candidate that overlaps a better one that stays. They come best first, with sides above 0, and keep their
 /// order. Each is held only against those near it and of about its size.
-void suppress(std::vector<Candidate*>& candidates, const Suppression& rule);
+void suppress(std::vector<image::Candidate*>& candidates, const Suppression& rule);
 
 /// The upright box around one that is turned by its extra.
-Rect2f boundsOfTurned(const Candidate& candidate);
+Rect2f boundsOfTurned(const image::Candidate& candidate);
 
 } // namespace cv::oclnet::tasks

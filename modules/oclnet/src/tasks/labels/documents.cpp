@@ -10,7 +10,6 @@
 namespace cv::oclnet::tasks {
 namespace {
 
-using namespace importers;
 using Json = nlohmann::json;
 
 /// Under which the description of a model or a data set has its names, the likeliest first.

@@ -1,6 +1,6 @@
 // The files that name a model's classes.
 #include "base/error.hpp"
-#include "import/common/model_file.hpp"
+#include "base/model_file.hpp"
 #include "tasks/labels/labels.hpp"
 
 #include <algorithm>
@@ -10,8 +10,6 @@
 namespace cv::oclnet {
 namespace tasks {
 namespace {
-
-using namespace importers;
 
 /// "#" alone is a class of a model that reads text.
 bool isComment(const Line& line)
@@ -115,7 +113,7 @@ bool isCatalogueKey(std::string_view word)
 std::vector<String> readLabels(const String& path)
 {
     return withPlace(path, [&] {
-        tasks::Labels labels = tasks::parseLabels(importers::readModelFile(std::filesystem::u8path(path)));
+        tasks::Labels labels = tasks::parseLabels(readModelFile(std::filesystem::u8path(path)));
         if (std::all_of(labels.begin(), labels.end(), [](const String& name) { return name.empty(); }))
             fail("has no labels");
         return labels;

@@ -1,7 +1,7 @@
 // What the readers of the forms of label files share.
 #pragma once
 
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 
 namespace cv::oclnet::tasks {
 
@@ -21,7 +21,7 @@ bool isCatalogueKey(std::string_view word);
 std::optional<Labels> labelsInDocument(std::string_view content);
 
 /// Lines with a number and a name, or with columns under a heading. None if the lines are not meant as a table.
-std::optional<Labels> labelsInTable(const std::vector<importers::Line>& lines);
+std::optional<Labels> labelsInTable(const std::vector<Line>& lines);
 
 /// The cells between `separator`s, trimmed and out of their quotes.
 std::vector<std::string> cellsOf(std::string_view line, char separator);

@@ -9,7 +9,6 @@
 namespace cv::oclnet::tasks {
 namespace {
 
-using namespace importers;
 using Words = std::initializer_list<std::string_view>;
 
 constexpr size_t none = std::string_view::npos, mostColumns = 64;

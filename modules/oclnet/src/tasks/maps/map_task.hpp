@@ -1,9 +1,11 @@
 #pragma once
 
 #include "image/arrays.hpp"
+#include "image/results/map_pixels.hpp"
+#include "net/staging.hpp"
 #include "runtime/submission.hpp"
 #include "tasks/base/task_base.hpp"
-#include "tasks/maps/map_pixels.hpp"
+#include "tasks/maps/map_tensor.hpp"
 #include "tasks/maps/pixel_format.hpp"
 
 namespace cv::oclnet::tasks {
@@ -107,11 +109,11 @@ private:
         net::ArrayFormat format({frame.height, frame.width}, graph::DataType::Float);
         format.type = type;
         const net::Array array = net::createOutputs(result, {format}).front();
-        const Planes planes = planesOf(pass, picture, frame);
+        const image::Planes planes = planesOf(pass, picture, frame);
         if (!pass.device)
         {
             const Mat target = array.hostTarget();
-            fill(onHost_, Map<Mat>{pass.onHost.front(), planes, map_->kind}, target);
+            fill(onHost_, image::Map<Mat>{pass.onHost.front(), planes, map_->kind}, target);
             array.store(target);
             return refuse(faults_.check(true));
         }
@@ -123,7 +125,7 @@ private:
         }
         const bool staysOnDevice = runtime::livesOn(*pass.device, array.umat());
         runtime::submit(*pass.device, [&] {
-            fill(*onDevice_, Map<UMat>{pass.onDevice.front(), planes, map_->kind},
+            fill(*onDevice_, image::Map<UMat>{pass.onDevice.front(), planes, map_->kind},
                  staysOnDevice ? array.umat() : result_.reserve(*pass.device, format.shape, type));
         });
         if (staysOnDevice)
@@ -133,13 +135,14 @@ private:
     }
 
     /// An array as `pixels` can read it while it writes `target`. The very same pixels need no copy.
-    static Mat reach(const HostMapPixels&, const net::Array& array, const Mat& target, net::Staging&)
+    static Mat reach(const image::HostMapPixels&, const net::Array& array, const Mat& target, net::Staging&)
     {
         const Mat pixels = array.onHost();
         return pixels.data != target.data && image::overlap(pixels, target) ? pixels.clone() : pixels;
     }
 
-    static UMat reach(const DeviceMapPixels& pixels, const net::Array& array, const UMat& target, net::Staging& staging)
+    static UMat reach(const image::DeviceMapPixels& pixels, const net::Array& array, const UMat& target,
+                      net::Staging& staging)
     {
         const runtime::Device& device = *pixels.device();
         if (!runtime::livesOn(device, array.umat()))
@@ -151,12 +154,12 @@ private:
         return copy;
     }
 
-    void refuse(Fault fault) const
+    void refuse(runtime::Fault fault) const
     {
-        if (fault == Fault::None)
+        if (fault == runtime::Fault::None)
             return;
         const std::string tensor = text("\"", map_ ? map_->name : wanted_, "\"");
-        if (fault == Fault::NotFinite)
+        if (fault == runtime::Fault::NotFinite)
             this->taskNet().refuseNotFinite(tensor);
         fail(this->taskNet().name(), ": ", tensor,
              " is neither a matte from 0 to 1 nor classes from 0 to 255; is it the "
@@ -166,9 +169,9 @@ private:
     String wanted_;
     bool ofValues_;
     std::optional<MapTensor> map_; ///< from the first frame on
-    FaultFlag faults_;
-    HostMapPixels onHost_{faults_};
-    std::optional<DeviceMapPixels> onDevice_;
+    runtime::FaultFlag faults_;
+    image::HostMapPixels onHost_{faults_};
+    std::optional<image::DeviceMapPixels> onDevice_;
     net::Staging frame_, background_, result_;
 };
 

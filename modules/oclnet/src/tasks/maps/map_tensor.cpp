@@ -7,7 +7,7 @@ namespace cv::oclnet::tasks {
 namespace {
 
 /// Channels first or last: whichever gives a map of about the input's shape.
-std::optional<Planes> layoutOf(graph::Shape shape, int pictures, Size input)
+std::optional<image::Planes> layoutOf(graph::Shape shape, int pictures, Size input)
 {
     if (shape.size() == 2 || (shape.size() == 3 && shape[0] != pictures))
         shape.insert(shape.begin(), 1);
@@ -15,26 +15,27 @@ std::optional<Planes> layoutOf(graph::Shape shape, int pictures, Size input)
         shape.insert(shape.begin() + 1, 1);
     if (shape.size() != 4 || shape[0] != pictures || graph::elementCount(shape) == 0)
         return std::nullopt;
-    const Planes first{0, shape[2] * shape[3], shape[3], 1, shape[1], shape[2], shape[3]};
-    const Planes last{0, 1, shape[2] * shape[3], shape[3], shape[3], shape[1], shape[2]};
-    const auto distortion = [&](const Planes& planes) {
+    const image::Planes first{0, shape[2] * shape[3], shape[3], 1, shape[1], shape[2], shape[3]};
+    const image::Planes last{0, 1, shape[2] * shape[3], shape[3], shape[3], shape[1], shape[2]};
+    const auto distortion = [&](const image::Planes& planes) {
         return std::abs(std::log(1. * planes.width / planes.height / input.aspectRatio()));
     };
-    const Planes& best =
+    const image::Planes& best =
         std::pair(distortion(last), last.count) < std::pair(distortion(first), first.count) ? last : first;
     const bool isMap = distortion(best) < std::log(2.5) && (best.width * best.height > 1 || input.area() == 1);
     return isMap ? std::optional(best) : std::nullopt;
 }
 
-MapKind kindOf(const graph::Graph& graph, const String& name, int channels, bool areIntegers)
+image::MapKind kindOf(const graph::Graph& graph, const String& name, int channels, bool areIntegers)
 {
     const Origins origins(graph);
     const graph::ValueId value = graph.names.at(name);
     if (channels > 1)
-        return origins.all(value, givesProbabilities) ? MapKind::ClassProbabilities : MapKind::ClassLogits;
+        return origins.all(value, givesProbabilities) ? image::MapKind::ClassProbabilities
+                                                      : image::MapKind::ClassLogits;
     if (areIntegers || origins.all(value, is<graph::TopK>))
-        return MapKind::ClassNumbers;
-    return origins.all(value, isLinear) ? MapKind::MatteOrLogits : MapKind::Matte;
+        return image::MapKind::ClassNumbers;
+    return origins.all(value, isLinear) ? image::MapKind::MatteOrLogits : image::MapKind::Matte;
 }
 
 } // namespace
@@ -49,13 +50,13 @@ MapTensor findMap(const TaskNet& net, const String& wanted, Size input, bool ofV
     {
         const graph::SizedValue& value = schedule.values[schedule.outputs[index]];
         shapes += text(index ? ", \"" : "\"", names[index], "\" ", graph::toString(value.shape));
-        const std::optional<Planes> planes = layoutOf(value.shape, 1, input);
+        const std::optional<image::Planes> planes = layoutOf(value.shape, 1, input);
         const bool areIntegers = value.type != graph::DataType::Float;
         if (!planes || planes->count > USHRT_MAX || (areIntegers && planes->count > 1) ||
             (ofValues && (planes->count > 1 || areIntegers)))
             continue;
-        MapTensor map{names[index],
-                      ofValues ? MapKind::Values : kindOf(net.graph(), names[index], planes->count, areIntegers)};
+        MapTensor map{names[index], ofValues ? image::MapKind::Values
+                                             : kindOf(net.graph(), names[index], planes->count, areIntegers)};
         if (planes->count == 1)
             return map;
         ofClasses = ofClasses.value_or(map);
@@ -66,9 +67,9 @@ MapTensor findMap(const TaskNet& net, const String& wanted, Size input, bool ofV
     return *ofClasses;
 }
 
-Planes planesOf(const Pass& pass, int picture, Size frame)
+image::Planes planesOf(const Pass& pass, int picture, Size frame)
 {
-    std::optional<Planes> planes = layoutOf(pass.shapes.front(), pass.pictures, pass.input.size);
+    std::optional<image::Planes> planes = layoutOf(pass.shapes.front(), pass.pictures, pass.input.size);
     if (!planes)
         fail("the map is ", graph::toString(pass.shapes.front()), " for ", pass.pictures, " frame(s) of ",
              pass.input.size.width, "x", pass.input.size.height, ", and does not cover them");

@@ -41,7 +41,7 @@ public:
         if (!(sigma >= 0 && sigma <= widest))
             fail("sigma: expected 0 to ", widest, " pixels, not ", sigma);
         const Size size = frame.size();
-        const BlurGrid grid(size, sigma > 0 ? sigma : std::max(size.width, size.height) / 80.);
+        const image::BlurGrid grid(size, sigma > 0 ? sigma : std::max(size.width, size.height) / 80.);
         blend(frame, noArray(), dst, frame.type(),
               [&](auto& pixels, const auto& shares, const auto& front, const auto&, const auto& result) {
                   pixels.overBlur(front, shares, grid, result);

@@ -6,6 +6,7 @@
 #include "image/yuv.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/thread_binding.hpp"
 #include "tasks/pipeline/channel.hpp"
 #include "tasks/pipeline/crew.hpp"
 #include "tasks/pipeline/reader.hpp"
@@ -60,7 +61,7 @@ private:
     {
         std::vector<Slot*> slots;
         bool holdsTurn = false;
-        runtime::Owned<cl_event> done; ///< the end of its work
+        runtime::Event done; ///< the end of its work
     };
 
     void start(std::function<void()> stage, std::function<void()> closeOutput);
@@ -76,7 +77,7 @@ private:
     std::shared_ptr<runtime::Device> device_;
     const std::vector<FrameStream>& streams_;
     Batching batching_; ///< belongs to the thread that works
-    Link up_, down_;
+    runtime::TransferQueue up_, down_;
     Intake intake_;
     Channel<Slot*> uploaded_, downloaded_;
     Channel<Batch> enqueued_;
@@ -90,21 +91,12 @@ private:
 /// However a stage ends, it closes its output, so the frames that it has passed on still come out.
 void Pipeline::start(std::function<void()> stage, std::function<void()> closeOutput)
 {
-    const auto execution = device_ ? device_->execution() : ocl::OpenCLExecutionContext();
-    stages_.push_back(
-        crew_.start(stages_.size(), [execution, stage = std::move(stage), close = std::move(closeOutput)] {
-            using Close = const std::function<void()>;
-            const std::unique_ptr<Close, void (*)(Close*)> closer(&close, [](Close* function) { (*function)(); });
-            // The thread must not take a context into its next run, whose setUseOpenCL() would switch that one off.
-            using Execution = ocl::OpenCLExecutionContext;
-            const std::unique_ptr<Execution, void (*)(Execution*)> unbinder(&Execution::getCurrentRef(),
-                                                                            [](Execution* own) { own->release(); });
-            if (execution.empty())
-                ocl::setUseOpenCL(false);
-            else
-                execution.bind();
-            stage();
-        }));
+    const runtime::ThreadBinding binding(device_.get());
+    stages_.push_back(crew_.start(stages_.size(), [binding, stage = std::move(stage), close = std::move(closeOutput)] {
+        using Close = const std::function<void()>;
+        const std::unique_ptr<Close, void (*)(Close*)> closer(&close, [](Close* function) { (*function)(); });
+        binding.run(stage);
+    }));
 }
 
 void Pipeline::stop()
@@ -123,7 +115,7 @@ void Pipeline::stop()
     up_.drain();
     down_.drain();
     if (device_)
-        clFinish(device_->queue());
+        runtime::drain(*device_);
 }
 
 void Pipeline::read(int stream)
@@ -144,7 +136,7 @@ void Pipeline::read(int stream)
 
 void Pipeline::uploadAll()
 {
-    std::deque<std::pair<Slot*, runtime::Owned<cl_event>>> started;
+    std::deque<std::pair<Slot*, runtime::Event>> started;
     for (;;)
     {
         const size_t most = device_ ? uploadsUnderWay : 1;
@@ -155,7 +147,7 @@ void Pipeline::uploadAll()
         }
         if (started.empty())
             return;
-        await(started.front().second.get(), "uploading a frame");
+        runtime::await(started.front().second, "uploading a frame");
         uploaded_.push(started.front().first);
         started.pop_front();
     }
@@ -237,15 +229,15 @@ void Pipeline::downloadAll()
 {
     while (const std::optional<Batch> batch = enqueued_.pop())
     {
-        await(batch->done.get(), "waiting for a frame's work");
+        runtime::await(batch->done, "waiting for a frame's work");
         if (batch->holdsTurn)
             turns_.push({});
-        std::vector<runtime::Owned<cl_event>> transfers;
+        std::vector<runtime::Event> transfers;
         for (Slot* slot : batch->slots)
             transfers.push_back(down_.download(*slot->outgoing, slot->result));
         for (size_t index = 0; index < transfers.size(); ++index)
         {
-            await(transfers[index].get(), "downloading a result");
+            runtime::await(transfers[index], "downloading a result");
             transfers[index].reset();
             downloaded_.push(batch->slots[index]);
         }

@@ -20,11 +20,11 @@ void copyInStripes(const Mat& source, Mat& destination)
 }
 
 /// Makes a frame that the source gave the slot's, unless it was written there.
-void keep(const Mat& given, Slot& slot, const Link& link, bool sharesCores)
+void keep(const Mat& given, Slot& slot, const runtime::TransferQueue& transfers, bool sharesCores)
 {
     if (given.data == slot.frame.data && given.size == slot.frame.size && given.type() == slot.frame.type())
         return;
-    link.createPinned(slot.frame, 2, given.size.p, given.type());
+    transfers.createPinned(slot.frame, 2, given.size.p, given.type());
     if (sharesCores)
         given.copyTo(slot.frame);
     else
@@ -33,8 +33,8 @@ void keep(const Mat& given, Slot& slot, const Link& link, bool sharesCores)
 
 } // namespace
 
-void readStream(const FrameStream& stream, int number, const Link& link, bool sharesCores, Intake& intake,
-                int64& dropped)
+void readStream(const FrameStream& stream, int number, const runtime::TransferQueue& transfers, bool sharesCores,
+                Intake& intake, int64& dropped)
 {
     Size lastSize;
     int lastType = 0;
@@ -42,7 +42,7 @@ void readStream(const FrameStream& stream, int number, const Link& link, bool sh
     {
         slot->index = index;
         if (!lastSize.empty())
-            link.createPinned(slot->frame, 2, std::array{lastSize.height, lastSize.width}.data(), lastType);
+            transfers.createPinned(slot->frame, 2, std::array{lastSize.height, lastSize.width}.data(), lastType);
         Mat given = slot->frame;
         if (!stream.source(given))
             return;
@@ -51,7 +51,7 @@ void readStream(const FrameStream& stream, int number, const Link& link, bool sh
                  given.empty() ? " is empty" : " has more than two axes");
         lastSize = given.size();
         lastType = given.type();
-        keep(given, *slot, link, sharesCores);
+        keep(given, *slot, transfers, sharesCores);
 
         const std::optional<int64> stale = intake.admit(*slot);
         dropped += stale.has_value();

@@ -1,6 +1,7 @@
 #include "tasks/upscaler/job_runner.hpp"
 
 #include "image/arrays.hpp"
+#include "net/staging.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/submission.hpp"
@@ -12,7 +13,7 @@ namespace {
 class HostRunner final : public JobRunner
 {
 public:
-    explicit HostRunner(Passes<HostPixels> passes) : passes_(std::move(passes)) {}
+    explicit HostRunner(Passes<image::HostPixels> passes) : passes_(std::move(passes)) {}
 
     bool run(const net::Array& picture, const net::Array& result) override
     {
@@ -23,13 +24,13 @@ public:
     }
 
 private:
-    Passes<HostPixels> passes_;
+    Passes<image::HostPixels> passes_;
 };
 
 class DeviceRunner final : public JobRunner
 {
 public:
-    DeviceRunner(Passes<DevicePixels> passes, RunnerOptions options)
+    DeviceRunner(Passes<image::DevicePixels> passes, RunnerOptions options)
         : passes_(std::move(passes)), options_(std::move(options))
     {
     }
@@ -59,7 +60,7 @@ private:
         return copy;
     }
 
-    Passes<DevicePixels> passes_;
+    Passes<image::DevicePixels> passes_;
     RunnerOptions options_;
     net::Staging picture_, result_;
     runtime::QueueOrder order_;
@@ -83,16 +84,16 @@ TileLimits limitsFor(const Geometry& geometry, const Job& job, const RunnerOptio
 } // namespace
 
 std::unique_ptr<JobRunner> planRunner(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
-                                      const RunnerOptions& options, tasks::FaultFlag& faults)
+                                      const RunnerOptions& options, runtime::FaultFlag& faults)
 {
     TileLimits limits = limitsFor(geometry, job, options);
     const double pictures = job.keptBytes() + (options.copiesPicture ? job.bytesOf(job.sizes.front()) : 0) +
                             (options.copiesResult ? job.bytesOf(job.resultSize) : 0);
     if (!options.device || pictures > std::min(limits.bytes / 2, limits.bufferBytes))
-        return std::make_unique<HostRunner>(Passes(HostPixels(faults), net, geometry, job, limits));
+        return std::make_unique<HostRunner>(Passes(image::HostPixels(faults), net, geometry, job, limits));
     limits.bytes -= static_cast<size_t>(pictures);
-    return std::make_unique<DeviceRunner>(Passes(DevicePixels(options.device, faults), net, geometry, job, limits),
-                                          options);
+    return std::make_unique<DeviceRunner>(
+        Passes(image::DevicePixels(options.device, faults), net, geometry, job, limits), options);
 }
 
 } // namespace cv::oclnet::upscaler

@@ -1,6 +1,7 @@
 // Where the pictures stay while they are upscaled, and how the caller's arrays get there.
 #pragma once
 
+#include "net/arrays.hpp"
 #include "tasks/upscaler/passes.hpp"
 
 namespace cv::oclnet::upscaler {
@@ -25,6 +26,6 @@ struct RunnerOptions
 
 /// On the device if there is one and the pictures leave room for tiles, and else on the host.
 std::unique_ptr<JobRunner> planRunner(const tasks::TaskNet& net, const Geometry& geometry, const Job& job,
-                                      const RunnerOptions& options, tasks::FaultFlag& faults);
+                                      const RunnerOptions& options, runtime::FaultFlag& faults);
 
 } // namespace cv::oclnet::upscaler

@@ -1,7 +1,8 @@
 // Runs a net over a picture, tile by tile and pass after pass, and resizes what comes out.
 #pragma once
 
-#include "tasks/upscaler/pixels.hpp"
+#include "image/tiles/pixels.hpp"
+#include "tasks/upscaler/tiling.hpp"
 
 #include <utility>
 
@@ -13,7 +14,7 @@ struct Job
     std::vector<Size> sizes; ///< of the picture, and after each pass
     Size resultSize;
     int type = 0;
-    Coding coding{};
+    image::Coding coding{};
     bool skipUnchanged = false;
 
     size_t passCount() const { return sizes.size() - 1; }
@@ -78,7 +79,7 @@ public:
 private:
     struct Pass
     {
-        std::vector<PictureTile> tiles;
+        std::vector<image::PictureTile> tiles;
         Array previous, result;
         bool isCurrent = false; ///< `result` is what comes of `previous`
     };
@@ -98,7 +99,7 @@ private:
         const Size size = pass.tiles.front().input.size();
         const Array input = pixels_.inputBlob(geometry_.inputShape(size));
         Array output = pixels_.resultBlob(geometry_.resultShape(size));
-        for (const PictureTile& tile : pass.tiles)
+        for (const image::PictureTile& tile : pass.tiles)
         {
             if (!changes.empty() && countNonZero(changes(cellsReadBy(tile, changes.size()))) == 0)
                 continue;
@@ -109,11 +110,11 @@ private:
         pass.isCurrent = job_.skipUnchanged;
     }
 
-    Rect cellsReadBy(const PictureTile& tile, Size cells) const
+    Rect cellsReadBy(const image::PictureTile& tile, Size cells) const
     {
         constexpr int cubicReach = 2;
         const auto cell = [&](int position, int reach, int count) {
-            return std::clamp((position / job_.coding.enlargement + reach) / changeCell, 0, count - 1);
+            return std::clamp((position / job_.coding.enlargement + reach) / image::changeCell, 0, count - 1);
         };
         const Rect read = tile.input | Rect(tile.kept.tl() / geometry_.scale, tile.kept.br() / geometry_.scale);
         return {Point(cell(read.x, -cubicReach, cells.width), cell(read.y, -cubicReach, cells.height)),

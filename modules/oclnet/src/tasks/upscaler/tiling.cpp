@@ -120,9 +120,9 @@ void lengthenUntilTaken(const tasks::TaskNet& net, const Geometry& geometry, Can
             break;
 }
 
-std::vector<PictureTile> crossed(const std::vector<Span>& columns, const std::vector<Span>& rows)
+std::vector<image::PictureTile> crossed(const std::vector<Span>& columns, const std::vector<Span>& rows)
 {
-    std::vector<PictureTile> tiles;
+    std::vector<image::PictureTile> tiles;
     for (const Span& y : rows)
         for (const Span& x : columns)
             tiles.push_back({{x.input, y.input, x.length, y.length},
@@ -174,8 +174,8 @@ Size takenFor(const tasks::TaskNet& net, const Geometry& geometry, Size picture)
 }
 
 /// For a net that sees all of its input: the picture whole, or else blended tiles.
-std::vector<PictureTile> cutRoughly(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
-                                    const TileLimits& limits)
+std::vector<image::PictureTile> cutRoughly(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
+                                           const TileLimits& limits)
 {
     const CanvasAxis x(geometry, geometry.x, picture.width), y(geometry, geometry.y, picture.height);
     const int longest = std::max(picture.width, picture.height);
@@ -191,23 +191,7 @@ std::vector<PictureTile> cutRoughly(const tasks::TaskNet& net, const Geometry& g
     }
 }
 
-/// Rises smoothly from 0 to 1 over so many pixels. Reversed, it is what it leaves of 1.
-float ramp(int position, int length)
-{
-    const float part = position >= length ? 1 : (static_cast<float>(position) + 0.5f) / static_cast<float>(length);
-    return part * part * (3 - 2 * part);
-}
-
 } // namespace
-
-/// Each tile has a weight, and at any pixel those add up to 1. The share is this tile's part of the weights so far: of
-/// all the row above, and of this row up to here.
-float PictureTile::shareAt(Point point) const
-{
-    const float across = ramp(point.x, fadeIn.width), down = ramp(point.y, fadeIn.height);
-    const float rowSoFar = down * ramp(kept.width - 1 - point.x, fadeOut);
-    return across * rowSoFar / (1 - down + rowSoFar);
-}
 
 Size smallestInput(const tasks::TaskNet& net, const Geometry& geometry)
 {
@@ -220,8 +204,8 @@ int smallTileSide(const Geometry& geometry)
         {256, 4 * CanvasAxis(geometry, geometry.x, 1).overlap(), 4 * CanvasAxis(geometry, geometry.y, 1).overlap()});
 }
 
-std::vector<PictureTile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
-                                      const TileLimits& limits)
+std::vector<image::PictureTile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
+                                             const TileLimits& limits)
 {
     if (!geometry.tileable)
         return cutRoughly(net, geometry, picture, limits);

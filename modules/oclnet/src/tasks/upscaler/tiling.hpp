@@ -1,24 +1,10 @@
 // Cuts a picture into tiles that fit in memory and leave no seams.
 #pragma once
 
+#include "image/tiles/picture_tile.hpp"
 #include "tasks/upscaler/geometry.hpp"
 
 namespace cv::oclnet::upscaler {
-
-struct PictureTile
-{
-    Rect input; ///< of the picture, whose edge is repeated where this sticks out
-    Point skip; ///< where in the net's result the part that is kept begins
-    Rect kept;  ///< where that part goes in the enlarged picture
-
-    /// Tiles that cannot be exact are blended. This one fades in over the first columns and rows of its kept part, and
-    /// the next in its row does so over its last columns.
-    Size fadeIn;
-    int fadeOut = 0;
-
-    /// How much of a pixel of the kept part is this tile's, against what the tiles before it have left there.
-    float shareAt(Point point) const;
-};
 
 struct TileLimits
 {
@@ -35,7 +21,7 @@ int smallTileSide(const Geometry& geometry);
 Size smallestInput(const tasks::TaskNet& net, const Geometry& geometry);
 
 /// As few tiles as the limits allow. They have one size, so that they share a plan. Refuses limits that none fits.
-std::vector<PictureTile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
-                                      const TileLimits& limits);
+std::vector<image::PictureTile> cutIntoTiles(const tasks::TaskNet& net, const Geometry& geometry, Size picture,
+                                             const TileLimits& limits);
 
 } // namespace cv::oclnet::upscaler

@@ -174,15 +174,15 @@ public:
     bool getBlendTiles() const override { return read(&Settings::blendsTiles); }
 
 private:
-    void refuse(tasks::Fault fault)
+    void refuse(runtime::Fault fault)
     {
-        if (fault == tasks::Fault::None)
+        if (fault == runtime::Fault::None)
             return;
         runner_.reset(); // or unchanged tiles would keep what is wrong
         net_.refuseNotFinite("the result");
     }
 
-    void setResultCoding(Coding& coding, const InputParams& params)
+    void setResultCoding(image::Coding& coding, const InputParams& params)
     {
         const std::pair<Scalar, Scalar> pixels(params.mean, params.scale);
         if (!settings_.resultRange && mayDifferInRange_ && pixels != rangeFoundFor_)
@@ -230,7 +230,7 @@ private:
         return job;
     }
 
-    Coding codingFor(int depth) const
+    image::Coding codingFor(int depth) const
     {
         const InputParams params = net_.net()->getInputParams();
         if (params.transpose)
@@ -238,16 +238,16 @@ private:
         if (params.yuv.layout != YUV_NONE)
             fail("an upscaler takes no YUV; clear InputParams::yuv, and give it BGR");
         const bool cubic = settings_.interpolation == INTER_CUBIC && settings_.enlargement > 1;
-        Coding coding{{},
-                      {},
-                      {},
-                      {},
-                      geometry_.channels,
-                      params.swapRB,
-                      settings_.enlargement,
-                      cubic,
-                      image::opaqueAlpha(depth),
-                      geometry_.resultHasChannelsLast};
+        image::Coding coding{{},
+                             {},
+                             {},
+                             {},
+                             geometry_.channels,
+                             params.swapRB,
+                             settings_.enlargement,
+                             cubic,
+                             image::opaqueAlpha(depth),
+                             geometry_.resultHasChannelsLast};
         const double level = coding.opaque / 255.;
         for (int channel = 0; channel < coding.channels; ++channel)
         {
@@ -282,7 +282,7 @@ private:
     bool mayDifferInRange_; ///< not if its format or its maker's code gives both ends the same
     std::optional<Vec2d> foundRange_;
     std::pair<Scalar, Scalar> rangeFoundFor_; ///< the input's mean and scale
-    tasks::FaultFlag faults_;
+    runtime::FaultFlag faults_;
     Settings settings_;
     Circumstances planned_;
     std::unique_ptr<JobRunner> runner_;

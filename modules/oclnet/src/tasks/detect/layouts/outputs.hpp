@@ -1,11 +1,17 @@
 // What the layouts read: the outputs of a detector, and where in its graph they come from.
 #pragma once
 
+#include "image/results/head.hpp"
 #include "tasks/base/input_settings.hpp"
 #include "tasks/base/origins.hpp"
-#include "tasks/detect/head.hpp"
 
 namespace cv::oclnet::tasks {
+
+using image::BoxForm;
+using image::Columns;
+using image::ExtraForm;
+using image::Head;
+using image::ScoreForm;
 
 constexpr int boxValues = 4;
 

@@ -2,11 +2,12 @@
 // members.
 #pragma once
 
-#include "net/staging.hpp"
-#include "tasks/base/fault_flag.hpp"
-#include "tasks/maps/map_tensor.hpp"
+#include "image/results/map_kind.hpp"
+#include "image/results/planes.hpp"
+#include "image/scratch.hpp"
+#include "runtime/fault_flag.hpp"
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 
 /// One picture's map in a net's tensor.
 template <class Array>
@@ -36,7 +37,7 @@ class HostMapPixels
 public:
     using Array = Mat;
 
-    explicit HostMapPixels(FaultFlag& faults) : faults_(faults) {}
+    explicit HostMapPixels(runtime::FaultFlag& faults) : faults_(faults) {}
 
     /// Each fills `result`, which has the frame's size: with floats, or with the best class's number.
     void enlargeValues(const Map<Mat>& map, const Mat& result);
@@ -53,7 +54,7 @@ public:
 private:
     void summarise(const Map<Mat>& map, bool wantsClasses);
 
-    FaultFlag& faults_;
+    runtime::FaultFlag& faults_;
     Mat1f cells_, matte_;
 };
 
@@ -63,7 +64,7 @@ class DeviceMapPixels
 public:
     using Array = UMat;
 
-    DeviceMapPixels(std::shared_ptr<runtime::Device> device, FaultFlag& faults)
+    DeviceMapPixels(std::shared_ptr<runtime::Device> device, runtime::FaultFlag& faults)
         : device_(std::move(device)), faults_(faults)
     {
     }
@@ -85,8 +86,8 @@ private:
                    const Scalar& colour, const UMat& result);
 
     std::shared_ptr<runtime::Device> device_;
-    FaultFlag& faults_;
-    net::Staging cells_, matte_, sums_, blurred_;
+    runtime::FaultFlag& faults_;
+    Scratch cells_, matte_, sums_, blurred_;
     runtime::Buffer logitStamp_; ///< the number of the last call whose matte held logits
     int calls_ = 0;
 };
@@ -100,9 +101,4 @@ inline Planes summaryOf(Planes planes)
     return planes;
 }
 
-inline bool hasClasses(MapKind kind)
-{
-    return kind == MapKind::ClassNumbers || kind == MapKind::ClassLogits || kind == MapKind::ClassProbabilities;
-}
-
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

@@ -1,13 +1,13 @@
-#include "import/common/model_file.hpp"
+#include "base/model_file.hpp"
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "import/common/limits.hpp"
-#include "import/common/text.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 
-namespace cv::oclnet::importers {
+namespace cv::oclnet {
 
 namespace fs = std::filesystem;
 
@@ -57,4 +57,4 @@ void refuseWideText(std::string_view bytes)
         fail("is text in UTF-16; save it as UTF-8");
 }
 
-} // namespace cv::oclnet::importers
+} // namespace cv::oclnet

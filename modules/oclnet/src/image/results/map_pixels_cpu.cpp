@@ -1,10 +1,10 @@
 #include "base/arithmetic.hpp"
-#include "tasks/maps/map_pixels.hpp"
+#include "image/results/map_pixels.hpp"
 
 #include <atomic>
 #include <opencv2/core/utility.hpp>
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 namespace {
 
 template <class Body>
@@ -143,7 +143,9 @@ void HostMapPixels::summarise(const Map<Mat>& map, bool wantsClasses)
                 cells_(y, x) = 1 - (map.kind == MapKind::ClassLogits ? std::exp(first - scoreOf(best)) / total : first);
         }
     });
-    faults_.raise(notFinite ? Fault::NotFinite : outOfRange ? Fault::OutOfRange : Fault::None);
+    faults_.raise(notFinite    ? runtime::Fault::NotFinite
+                  : outOfRange ? runtime::Fault::OutOfRange
+                               : runtime::Fault::None);
 }
 
 void HostMapPixels::enlargeValues(const Map<Mat>& map, const Mat& result)
@@ -172,7 +174,9 @@ void HostMapPixels::enlargeValues(const Map<Mat>& map, const Mat& result)
                                                        : std::clamp(value, 0.f, 1.f);
         }
     });
-    faults_.raise(notFinite ? Fault::NotFinite : outOfRange ? Fault::OutOfRange : Fault::None);
+    faults_.raise(notFinite    ? runtime::Fault::NotFinite
+                  : outOfRange ? runtime::Fault::OutOfRange
+                               : runtime::Fault::None);
 }
 
 void HostMapPixels::enlargeClasses(const Map<Mat>& map, const Mat& result)
@@ -248,4 +252,4 @@ void HostMapPixels::overNothing(const Mat& frame, const Mat& matte, const Mat& r
     });
 }
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

@@ -1,16 +1,11 @@
-#include "net/stacking.hpp"
+#include "graph/stacking.hpp"
 
 #include "base/error.hpp"
 
 #include <algorithm>
 
-namespace cv::oclnet::net {
+namespace cv::oclnet::graph {
 namespace {
-
-using graph::Shape;
-using graph::Step;
-using graph::ValueId;
-namespace prim = graph::prim;
 
 Shape withFront(int size, Shape shape)
 {
@@ -30,13 +25,13 @@ prim::Strided wholeOf(size_t rank)
 class Stacker
 {
 public:
-    Stacker(const graph::Schedule& single, size_t input, int count)
+    Stacker(const Schedule& single, size_t input, int count)
         : single_(single), count_(count), result_{single.values, {}, single.inputs, {}}, perFrame_(single.values.size())
     {
         lengthen(single.inputs.at(input));
     }
 
-    graph::Schedule finish()
+    Schedule finish()
     {
         for (const Step& step : single_.steps)
         {
@@ -154,9 +149,9 @@ private:
     }
 
     /// `op` is the step's, for tensors that have one more axis in front.
-    void addWithAxisOfFrames(const graph::Primitive& op, size_t firstBroadcast = SIZE_MAX)
+    void addWithAxisOfFrames(const Primitive& op, size_t firstBroadcast = SIZE_MAX)
     {
-        if (std::max(rank(), shape(step_->inputs[0]).size()) >= graph::maxRank)
+        if (std::max(rank(), shape(step_->inputs[0]).size()) >= maxRank)
             return addForEachFrame();
         std::vector<ValueId> inputs, outputs;
         for (const ValueId input : step_->inputs)
@@ -214,7 +209,7 @@ private:
     /// As spread(), for a value that holds `tensors` of the shape `each`: one, or one for each frame.
     ValueId repeated(ValueId value, int tensors, Shape each, int rows)
     {
-        const int own = each[0], rest = graph::elementCount(each, 1);
+        const int own = each[0], rest = elementCount(each, 1);
         each[0] = longer(rows);
         if (tensors == count_ && own == rows)
             return reshaped(value, each);
@@ -227,7 +222,7 @@ private:
     ValueId reshaped(ValueId value, const Shape& to)
     {
         const ValueId result = valueLike(value, to);
-        if (const graph::Tensor& constant = result_.values[value].constant)
+        if (const Tensor& constant = result_.values[value].constant)
             result_.values[result].constant = constant.reshaped(to);
         else
             addPlain(prim::Reshape(), {value}, result);
@@ -236,30 +231,30 @@ private:
 
     ValueId valueLike(ValueId other, const Shape& sizes)
     {
-        graph::elementCount(sizes); // refuses too many
-        const graph::DataType type = result_.values[other].type;
+        elementCount(sizes); // refuses too many
+        const DataType type = result_.values[other].type;
         result_.values.push_back({sizes, type});
         return static_cast<ValueId>(result_.values.size()) - 1;
     }
 
-    int longer(int size) const { return graph::elementCount({count_, size}); }
+    int longer(int size) const { return elementCount({count_, size}); }
 
     void lengthen(ValueId value)
     {
         perFrame_[value] = true;
         Shape& sizes = result_.values[value].shape;
         sizes[0] = longer(sizes[0]);
-        graph::elementCount(sizes); // refuses too many
+        elementCount(sizes); // refuses too many
     }
 
     /// With the current step's epilogue.
-    void append(graph::Primitive op, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
+    void append(Primitive op, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
     {
         result_.steps.push_back(
             {step_->name, std::move(op), std::move(inputs), std::move(outputs), step_->precision, step_->epilogue});
     }
 
-    void addPlain(graph::Primitive op, std::vector<ValueId> inputs, ValueId output)
+    void addPlain(Primitive op, std::vector<ValueId> inputs, ValueId output)
     {
         result_.steps.push_back({step_->name, std::move(op), std::move(inputs), {output}, step_->precision});
     }
@@ -268,38 +263,38 @@ private:
     const Shape& shape(ValueId value) const { return single_.shape(value); }
     size_t rank() const { return shape(step_->outputs[0]).size(); }
 
-    const graph::Schedule& single_;
+    const Schedule& single_;
     int count_;
-    graph::Schedule result_;
+    Schedule result_;
     std::vector<bool> perFrame_; ///< for each value of `single_`
     const Step* step_ = nullptr;
 };
 
 } // namespace
 
-graph::Schedule stacked(const graph::Schedule& single, size_t input, int count)
+Schedule stacked(const Schedule& single, size_t input, int count)
 {
     return count == 1 ? single : Stacker(single, input, count).finish();
 }
 
-bool canStack(const graph::LoweredNet& single)
+bool canStack(const LoweredNet& single)
 {
-    const auto hasOnePicture = [](const graph::OutputForm& form) {
-        return form.shape.size() > 1 && form.shape[0] == 1 && graph::elementCount(form.shape) > 0;
+    const auto hasOnePicture = [](const OutputForm& form) {
+        return form.shape.size() > 1 && form.shape[0] == 1 && elementCount(form.shape) > 0;
     };
     return single.schedule.outputs.size() == single.forms.size() &&
            std::all_of(single.forms.begin(), single.forms.end(), hasOnePicture);
 }
 
-graph::LoweredNet stacked(const graph::LoweredNet& single, size_t input, int count)
+LoweredNet stacked(const LoweredNet& single, size_t input, int count)
 {
     if (!canStack(single))
         fail("the net has changed during the run, and no longer takes a batch");
-    graph::LoweredNet net = single;
+    LoweredNet net = single;
     net.schedule = stacked(single.schedule, input, count);
-    for (graph::OutputForm& form : net.forms)
+    for (OutputForm& form : net.forms)
         form.shape[0] = count;
     return net;
 }
 
-} // namespace cv::oclnet::net
+} // namespace cv::oclnet::graph

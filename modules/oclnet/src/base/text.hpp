@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cv::oclnet::importers {
+namespace cv::oclnet {
 
 bool startsWith(std::string_view text, std::string_view prefix);
 
@@ -37,4 +37,4 @@ std::vector<Line> contentLines(std::string_view text, std::string_view commentMa
 /// Fails if the text is longer than a description of layers may be.
 void checkDescriptionSize(std::string_view text);
 
-} // namespace cv::oclnet::importers
+} // namespace cv::oclnet

@@ -1,10 +1,10 @@
 // The boxes and classes that score over the threshold, as a list that goes from the device to the host in one piece.
 #pragma once
 
-#include "tasks/base/pass.hpp"
-#include "tasks/detect/head.hpp"
+#include "image/results/head.hpp"
+#include "image/results/pass.hpp"
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 
 /// In a list, its decoded extras follow each.
 struct Candidate
@@ -45,4 +45,4 @@ bool isComplete(const Mat& list, const std::vector<Head>& heads);
 /// Those of a complete list: best first, in an order that does not depend on the list's.
 std::vector<Candidate*> candidatesOf(Mat& list, const std::vector<Head>& heads);
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace cv::oclnet::importers {
+namespace cv::oclnet {
 
 /// The whole of a file that a model cannot do without. A failure gives the cause; the caller adds the name.
 std::string readModelFile(const std::filesystem::path& path);
@@ -15,4 +15,4 @@ void refuseStandIn(std::string_view bytes);
 /// Fails on text in UTF-16, saying so.
 void refuseWideText(std::string_view bytes);
 
-} // namespace cv::oclnet::importers
+} // namespace cv::oclnet

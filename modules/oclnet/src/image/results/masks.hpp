@@ -1,11 +1,11 @@
 #pragma once
 
-#include "net/staging.hpp"
-#include "tasks/base/pass.hpp"
+#include "image/results/pass.hpp"
+#include "image/scratch.hpp"
 
 #include <opencv2/oclnet/detector.hpp>
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 
 /// Makes the objects' masks where the net ran, from prototypes and each object's weights for them.
 class MaskMaker
@@ -21,7 +21,7 @@ private:
 
     std::mutex mutex_;
     std::shared_ptr<runtime::Device> device_; ///< of the three below
-    net::Staging objects_, cells_, runs_;
+    Scratch objects_, cells_, runs_;
 };
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

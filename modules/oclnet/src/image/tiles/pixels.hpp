@@ -1,11 +1,11 @@
 // The work on pixels around the net, once for the host and once for an OpenCL device. Both have the same members.
 #pragma once
 
-#include "net/staging.hpp"
-#include "tasks/base/fault_flag.hpp"
-#include "tasks/upscaler/tiling.hpp"
+#include "image/scratch.hpp"
+#include "image/tiles/picture_tile.hpp"
+#include "runtime/fault_flag.hpp"
 
-namespace cv::oclnet::upscaler {
+namespace cv::oclnet::image {
 
 /// How a pixel of a picture becomes the net's input, and back. Kernels take this struct as it is.
 struct alignas(16) Coding
@@ -30,7 +30,7 @@ class HostPixels
 public:
     using Array = Mat;
 
-    explicit HostPixels(tasks::FaultFlag& faults) : faults_(&faults) {}
+    explicit HostPixels(runtime::FaultFlag& faults) : faults_(&faults) {}
 
     Mat allocate(Size size, int type) const { return {size, type}; }
     /// The net's input and its result. Each stays valid until it is asked for again.
@@ -55,7 +55,7 @@ public:
 private:
     static Mat viewOf(std::vector<float>& storage, const graph::Shape& shape);
 
-    tasks::FaultFlag* faults_;
+    runtime::FaultFlag* faults_;
     std::vector<float> input_, result_;
 };
 
@@ -65,7 +65,7 @@ class DevicePixels
 public:
     using Array = UMat;
 
-    DevicePixels(std::shared_ptr<runtime::Device> device, tasks::FaultFlag& faults)
+    DevicePixels(std::shared_ptr<runtime::Device> device, runtime::FaultFlag& faults)
         : device_(std::move(device)), faults_(&faults)
     {
     }
@@ -84,8 +84,8 @@ public:
 
 private:
     std::shared_ptr<runtime::Device> device_;
-    tasks::FaultFlag* faults_;
-    net::Staging input_, result_, changes_;
+    runtime::FaultFlag* faults_;
+    Scratch input_, result_, changes_;
 };
 
-} // namespace cv::oclnet::upscaler
+} // namespace cv::oclnet::image

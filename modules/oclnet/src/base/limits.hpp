@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace cv::oclnet::importers::limits {
+namespace cv::oclnet::limits {
 
 constexpr uint64_t fileBytes = uint64_t{4} << 30;
 /// A gzip file unpacks to at most `packingRatio` times its size, or to `unpackedBytesOfAnyFile` if that is more.
@@ -30,4 +30,4 @@ constexpr int listLength = 4096;
 /// All the made-up weights of one model, in values.
 constexpr int64_t inventedWeights = int64_t{1} << 29;
 
-} // namespace cv::oclnet::importers::limits
+} // namespace cv::oclnet::limits

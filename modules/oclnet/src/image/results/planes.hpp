@@ -3,7 +3,7 @@
 
 #include "image/placement.hpp"
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 
 /// One picture's planes in a tensor, addressed in the frame's directions. A kernel's argument: see tasks/planes.cl.
 struct Planes
@@ -26,11 +26,11 @@ struct Planes
             std::swap(planes.height, planes.width);
             std::swap(room.height, room.width);
         }
-        const auto line = [](const image::Axis& axis, double cellsInPixel, float& first, float& step) {
+        const auto line = [](const Axis& axis, double cellsInPixel, float& first, float& step) {
             step = static_cast<float>(cellsInPixel / axis.ratio());
             first = static_cast<float>((0.5 / axis.ratio() + axis.offset) * cellsInPixel - 0.5);
         };
-        const image::Placement placement = image::place(frame, input.size, input);
+        const Placement placement = place(frame, input.size, input);
         line(placement.across, 1. * planes.width / room.width, planes.left, planes.across);
         line(placement.down, 1. * planes.height / room.height, planes.top, planes.down);
         return planes;
@@ -75,4 +75,4 @@ auto interpolate(const Between& y, const Between& x, const Cell& cell)
                    x.blend(cell(y.after, x.before), cell(y.after, x.after)));
 }
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

@@ -1,13 +1,13 @@
-#include "import/common/text.hpp"
+#include "base/text.hpp"
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/printable.hpp"
-#include "import/common/limits.hpp"
 
 #include <algorithm>
 #include <charconv>
 
-namespace cv::oclnet::importers {
+namespace cv::oclnet {
 
 bool startsWith(std::string_view text, std::string_view prefix)
 {
@@ -90,4 +90,4 @@ void checkDescriptionSize(std::string_view text)
         fail("is over the limit of ", limits::descriptionBytes >> 20, " MiB for a description of layers");
 }
 
-} // namespace cv::oclnet::importers
+} // namespace cv::oclnet

@@ -7,16 +7,16 @@
 
 #include "graph/outputs.hpp"
 
-namespace cv::oclnet::net {
+namespace cv::oclnet::graph {
 
 /// The schedule with `count` tensors, one after the other along the first axis, in its input number `input` and in each
 /// output. The other inputs are shared by all.
-graph::Schedule stacked(const graph::Schedule& single, size_t input, int count);
+Schedule stacked(const Schedule& single, size_t input, int count);
 
 /// Whether the stacked outputs look like a batch's: each has a first axis of 1, and the net has nothing to report.
-bool canStack(const graph::LoweredNet& single);
+bool canStack(const LoweredNet& single);
 
 /// For a net that canStack().
-graph::LoweredNet stacked(const graph::LoweredNet& single, size_t input, int count);
+LoweredNet stacked(const LoweredNet& single, size_t input, int count);
 
-} // namespace cv::oclnet::net
+} // namespace cv::oclnet::graph

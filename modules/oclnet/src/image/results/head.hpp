@@ -2,7 +2,7 @@
 // structs as they are.
 #pragma once
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 
 /// Where some columns of the table are in a tensor, in elements.
 struct Columns
@@ -77,4 +77,4 @@ struct Head
     int decodedExtras() const { return hasPoints() ? 3 * extraCount : extraCount; }
 };
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "runtime/buffer.hpp"
-#include "tasks/pipeline/link.hpp"
+#include "runtime/transfer_queue.hpp"
 
 #include <deque>
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::runtime {
 
 /// What may be wrong with a result. Kernels use the same numbers.
 enum class Fault
@@ -26,7 +26,7 @@ public:
     ~FaultFlag() { abandonReadings(); }
 
     /// At the start of a call. Forgets a fault that has been reported, and then is as check() without a reading.
-    Fault begin(const std::shared_ptr<runtime::Device>& device);
+    Fault begin(const std::shared_ptr<Device>& device);
     /// For the call's kernels, or on the host for its loops.
     cl_mem buffer() const { return buffer_.handle(); }
     void raise(Fault fault) { known_ = std::max(known_, fault); }
@@ -39,7 +39,7 @@ public:
 private:
     struct Reading
     {
-        runtime::Owned<cl_event> done;
+        Owned<cl_event> done;
         const int* value;
     };
 
@@ -47,15 +47,15 @@ private:
     Fault collect(bool wait);
     void abandonReadings() noexcept;
 
-    std::shared_ptr<runtime::Device> device_;
-    runtime::Buffer buffer_;
-    runtime::Owned<cl_command_queue> queue_; ///< of the latest call
-    Mat pinned_;                             ///< a place for each reading
+    std::shared_ptr<Device> device_;
+    Buffer buffer_;
+    Owned<cl_command_queue> queue_; ///< of the latest call
+    Mat pinned_;                    ///< a place for each reading
     std::deque<Reading> readings_;
-    runtime::Owned<cl_event> lastRead_; ///< kept until the next reading, so that the number of events is steady
+    Owned<cl_event> lastRead_; ///< kept until the next reading, so that the number of events is steady
     int started_ = 0, unreadCalls_ = 0;
     bool wasRead_ = false, isReported_ = false;
     Fault known_ = Fault::None;
 };
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::runtime

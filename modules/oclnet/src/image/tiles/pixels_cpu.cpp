@@ -2,12 +2,12 @@
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
 #include "image/elementwise.hpp"
-#include "tasks/upscaler/pixels.hpp"
+#include "image/tiles/pixels.hpp"
 
 #include <atomic>
 #include <cstring>
 
-namespace cv::oclnet::upscaler {
+namespace cv::oclnet::image {
 namespace {
 
 float lumaOf(const Vec4f& bgr)
@@ -143,7 +143,7 @@ bool scatterAs(const Mat& blob, const Mat& picture, const PictureTile& tile, con
                     pixel += (earlier.at(tile.kept.x + x, tile.kept.y + y) - pixel) * (1 - tile.shareAt({x, y}));
                 std::copy_n(pixel.val, 4, &line[x * channels]);
             }
-            image::storeRounded(line.data(), count, result.depth(), result.ptr(tile.kept.y + y, tile.kept.x));
+            storeRounded(line.data(), count, result.depth(), result.ptr(tile.kept.y + y, tile.kept.x));
         }
     });
     return finite;
@@ -203,15 +203,15 @@ Vec4f reducedAt(const Sampler<Pixel>& sampler, Size reduced, int x, int y)
 template <class PixelAt>
 void fillFrom(const Mat& picture, Mat result, const PixelAt& pixelAt)
 {
-    image::withPixelType(picture.depth(), [&](auto kind) {
-        const Sampler<decltype(kind)> sampler{picture, image::opaqueAlpha(picture.depth())};
+    withPixelType(picture.depth(), [&](auto kind) {
+        const Sampler<decltype(kind)> sampler{picture, opaqueAlpha(picture.depth())};
         parallel_for_(Range(0, result.rows), [&](const Range& rows) {
             std::vector<Vec4f> line(result.cols);
             for (int y = rows.start; y < rows.end; ++y)
             {
                 for (int x = 0; x < result.cols; ++x)
                     line[x] = pixelAt(sampler, x, y);
-                image::storeRounded(line.front().val, 4 * result.cols, result.depth(), result.ptr(y));
+                storeRounded(line.front().val, 4 * result.cols, result.depth(), result.ptr(y));
             }
         });
     });
@@ -232,15 +232,15 @@ Mat HostPixels::viewOf(std::vector<float>& storage, const graph::Shape& shape)
 
 void HostPixels::gather(const Mat& picture, const PictureTile& tile, const Coding& coding, const Mat& blob) const
 {
-    image::withPixelType(picture.depth(), [&](auto pixel) { gatherAs<decltype(pixel)>(picture, tile, coding, blob); });
+    withPixelType(picture.depth(), [&](auto pixel) { gatherAs<decltype(pixel)>(picture, tile, coding, blob); });
 }
 
 void HostPixels::scatter(const Mat& blob, const Mat& picture, const PictureTile& tile, const Coding& coding,
                          const Mat& result) const
 {
-    image::withPixelType(picture.depth(), [&](auto pixel) {
+    withPixelType(picture.depth(), [&](auto pixel) {
         if (!scatterAs<decltype(pixel)>(blob, picture, tile, coding, result))
-            faults_->raise(tasks::Fault::NotFinite);
+            faults_->raise(runtime::Fault::NotFinite);
     });
 }
 
@@ -270,4 +270,4 @@ Mat HostPixels::takeChanges(const Mat& picture, const Mat& previous) const
     return changes;
 }
 
-} // namespace cv::oclnet::upscaler
+} // namespace cv::oclnet::image

@@ -1,4 +1,4 @@
-#include "tasks/detect/candidates.hpp"
+#include "image/results/candidates.hpp"
 
 #include "base/error.hpp"
 #include "runtime/buffer.hpp"
@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 namespace {
 
 constexpr int tallyLength = sizeof(Tally) / sizeof(int), candidateLength = sizeof(Candidate) / sizeof(int);
@@ -232,4 +232,4 @@ std::vector<Candidate*> candidatesOf(Mat& list, const std::vector<Head>& heads)
     return candidates;
 }
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

@@ -1,4 +1,4 @@
-#include "tasks/pipeline/link.hpp"
+#include "runtime/transfer_queue.hpp"
 
 #include "base/error.hpp"
 #include "runtime/buffer.hpp"
@@ -7,17 +7,16 @@
 #include <numeric>
 #include <thread>
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::runtime {
 namespace {
 
-using runtime::check;
 using SharedQueue = std::shared_ptr<std::remove_pointer_t<cl_command_queue>>;
 
 /// A buffer in host memory that stays mapped: OpenCL's way to pin memory.
 class Mapping
 {
 public:
-    Mapping(const runtime::Device& device, SharedQueue queue, size_t bytes) : queue_(std::move(queue))
+    Mapping(const Device& device, SharedQueue queue, size_t bytes) : queue_(std::move(queue))
     {
         const std::string action = text("allocating ", bytes, " bytes of pinned memory");
         cl_int status = CL_SUCCESS;
@@ -41,7 +40,7 @@ public:
 
 private:
     SharedQueue queue_;
-    runtime::Owned<cl_mem> buffer_;
+    Owned<cl_mem> buffer_;
     void* data_ = nullptr;
 };
 
@@ -75,13 +74,14 @@ public:
 
 bool isUnshared(const Mat& array)
 {
-    return array.u && runtime::addToCount(array.u->refcount, 0) == 1;
+    return array.u && addToCount(array.u->refcount, 0) == 1;
 }
 
 } // namespace
 
-void await(cl_event event, const char* action)
+void await(const Event& command, const char* action)
 {
+    cl_event event = command.get();
     if (!event)
         return;
     using Clock = std::chrono::steady_clock;
@@ -98,13 +98,18 @@ void await(cl_event event, const char* action)
     check(clWaitForEvents(1, &event), action);
 }
 
-Link::Link(std::shared_ptr<runtime::Device> device) : device_(std::move(device))
+void drain(const Device& device) noexcept
 {
-    if (device_)
-        queue_ = runtime::makeQueue(*device_);
+    clFinish(device.queue());
 }
 
-void Link::createPinned(Mat& array, int dims, const int* sizes, int type) const
+TransferQueue::TransferQueue(std::shared_ptr<Device> device) : device_(std::move(device))
+{
+    if (device_)
+        queue_ = makeQueue(*device_);
+}
+
+void TransferQueue::createPinned(Mat& array, int dims, const int* sizes, int type) const
 {
     const size_t bytes =
         std::accumulate(sizes, sizes + dims, static_cast<size_t>(CV_ELEM_SIZE(type)), std::multiplies());
@@ -121,7 +126,7 @@ void Link::createPinned(Mat& array, int dims, const int* sizes, int type) const
     array = header;
 }
 
-runtime::Owned<cl_event> Link::upload(const Mat& pinned, UMat& array) const
+Event TransferQueue::upload(const Mat& pinned, UMat& array) const
 {
     if (!device_)
     {
@@ -130,18 +135,18 @@ runtime::Owned<cl_event> Link::upload(const Mat& pinned, UMat& array) const
     }
     if (array.size() != pinned.size() || array.type() != pinned.type())
     {
-        runtime::createOn(*device_, array, pinned.size(), pinned.type());
+        createOn(*device_, array, pinned.size(), pinned.type());
         // OpenCV may hand out a buffer from its pool that enqueued kernels have yet to use.
         check(clFinish(device_->queue()), "clFinish");
     }
     cl_event transfer = nullptr;
-    check(clEnqueueWriteBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_WRITE), CL_FALSE, 0,
+    check(clEnqueueWriteBuffer(queue_.get(), bufferOf(*device_, array, ACCESS_WRITE), CL_FALSE, 0,
                                pinned.total() * pinned.elemSize(), pinned.data, 0, nullptr, &transfer),
           "clEnqueueWriteBuffer");
     return flushed(transfer);
 }
 
-runtime::Owned<cl_event> Link::download(const UMat& array, Mat& pinned) const
+Event TransferQueue::download(const UMat& array, Mat& pinned) const
 {
     if (array.empty())
     {
@@ -155,23 +160,23 @@ runtime::Owned<cl_event> Link::download(const UMat& array, Mat& pinned) const
         return {};
     }
     cl_event transfer = nullptr;
-    check(clEnqueueReadBuffer(queue_.get(), runtime::bufferOf(*device_, array, ACCESS_READ), CL_FALSE, array.offset,
+    check(clEnqueueReadBuffer(queue_.get(), bufferOf(*device_, array, ACCESS_READ), CL_FALSE, array.offset,
                               pinned.total() * pinned.elemSize(), pinned.data, 0, nullptr, &transfer),
           "clEnqueueReadBuffer");
     return flushed(transfer);
 }
 
-void Link::drain() const noexcept
+void TransferQueue::drain() const noexcept
 {
     if (queue_)
         clFinish(queue_.get());
 }
 
-runtime::Owned<cl_event> Link::flushed(cl_event transfer) const
+Event TransferQueue::flushed(cl_event transfer) const
 {
-    runtime::Owned<cl_event> owned(transfer);
+    Event owned(transfer);
     check(clFlush(queue_.get()), "clFlush");
     return owned;
 }
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::runtime

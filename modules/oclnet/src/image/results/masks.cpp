@@ -1,15 +1,16 @@
-#include "tasks/detect/masks.hpp"
+#include "image/results/masks.hpp"
 
 #include "base/arithmetic.hpp"
+#include "image/results/planes.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/host_copy.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/submission.hpp"
-#include "tasks/base/planes.hpp"
 
 #include <array>
 #include <cstring>
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 namespace {
 
 /// An object's pixels in the frame and its cells in the prototypes, and where each are stored. See tasks/masks.cl.
@@ -108,8 +109,8 @@ Mat MaskMaker::onDevice(const Batch& batch, const std::shared_ptr<runtime::Devic
     if (std::exchange(device_, device) != device)
         objects_ = cells_ = runs_ = {};
     // Room to spare, so that objects which grow do not allocate on each frame.
-    const auto reserve = [&](net::Staging& staging, size_t count, int type) {
-        return staging.reserve(*device, {1, 2 << std::ilogb(static_cast<double>(count))}, type);
+    const auto reserve = [&](Scratch& scratch, size_t count, int type) {
+        return scratch.reserve(*device, {1, 2 << std::ilogb(static_cast<double>(count))}, type);
     };
     const UMat objects = reserve(objects_, batch.records.size(), CV_32S), cells = reserve(cells_, batch.cells, CV_32F);
     const UMat runs = reserve(runs_, batch.runs, CV_16U);
@@ -127,7 +128,7 @@ Mat MaskMaker::onDevice(const Batch& batch, const std::shared_ptr<runtime::Devic
                 *device,
                 {{blocksOf(batch.mostPixels.width, pixelsInRun), batch.mostPixels.height, batch.count}, {8, 8}});
     });
-    return download(*device, runs.colRange(0, batch.runs));
+    return runtime::download(*device, runs.colRange(0, batch.runs));
 }
 
 bool MaskMaker::fill(std::vector<Detection>& detections, const std::vector<const float*>& weights, const Pass& pass,
@@ -167,4 +168,4 @@ bool MaskMaker::fill(std::vector<Detection>& detections, const std::vector<const
     return finite;
 }
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

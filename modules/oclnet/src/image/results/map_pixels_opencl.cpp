@@ -1,9 +1,9 @@
 #include "base/arithmetic.hpp"
+#include "image/results/map_pixels.hpp"
 #include "image/traits.hpp"
 #include "runtime/kernel.hpp"
-#include "tasks/maps/map_pixels.hpp"
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::image {
 namespace {
 
 /// Where a picture lies in its buffer, in bytes. See tasks/runs.cl.
@@ -33,7 +33,7 @@ template <class... Arguments>
 void launch(runtime::Device& device, runtime::ProgramSpec program, const char* name, Size size,
             const Arguments&... arguments)
 {
-    const bool workGroups = image::traitsOf(device.facts()).usesWorkGroups();
+    const bool workGroups = traitsOf(device.facts()).usesWorkGroups();
     const int run = workGroups ? 1 : 256;
     runtime::Kernel::shared(device, program.define("RUN", run), name)
         .set(arguments...)
@@ -137,4 +137,4 @@ void DeviceMapPixels::composite(int backdrop, const UMat& frame, const UMat& mat
            Place(result));
 }
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::image

@@ -1,12 +1,13 @@
 #include "base/arithmetic.hpp"
 #include "image/arrays.hpp"
 #include "image/blob.hpp"
+#include "image/tiles/pixels.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/host_copy.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/submission.hpp"
-#include "tasks/upscaler/pixels.hpp"
 
-namespace cv::oclnet::upscaler {
+namespace cv::oclnet::image {
 namespace {
 
 using runtime::bufferOf;
@@ -34,7 +35,7 @@ template <class... Arguments>
 void launch(runtime::Device& device, const char* name, int depth, Size size, const Arguments&... arguments)
 {
     const auto program = runtime::ProgramSpec("tasks/upscale.cl")
-                             .define("PIXEL", image::kernelType(depth))
+                             .define("PIXEL", kernelType(depth))
                              .define("CELL", changeCell)
                              .define("REACH", spreadReach);
     runtime::Kernel::shared(device, program, name)
@@ -46,14 +47,13 @@ void launch(runtime::Device& device, const char* name, int depth, Size size, con
 
 UMat DevicePixels::allocate(Size size, int type) const
 {
-    return net::Staging().reserve(*device_, {size.height, size.width}, type);
+    return Scratch().reserve(*device_, {size.height, size.width}, type);
 }
 
 void DevicePixels::spreadColours(const UMat& picture, const UMat& result) const
 {
     launch(*device_, "spreadColours", picture.depth(), picture.size(), bufferOf(*device_, picture, ACCESS_READ),
-           Place(picture), bufferOf(*device_, result, ACCESS_WRITE), Place(result),
-           image::opaqueAlpha(picture.depth()));
+           Place(picture), bufferOf(*device_, result, ACCESS_WRITE), Place(result), opaqueAlpha(picture.depth()));
 }
 
 void DevicePixels::gather(const UMat& picture, const PictureTile& tile, const Coding& coding, const UMat& blob) const
@@ -80,18 +80,16 @@ void DevicePixels::copy(const UMat& picture, const UMat& result) const
 void DevicePixels::resize(const UMat& picture, const UMat& result) const
 {
     launch(*device_, "resizePicture", picture.depth(), result.size(), bufferOf(*device_, picture, ACCESS_READ),
-           Place(picture), bufferOf(*device_, result, ACCESS_RW), Place(result), image::opaqueAlpha(picture.depth()));
+           Place(picture), bufferOf(*device_, result, ACCESS_RW), Place(result), opaqueAlpha(picture.depth()));
 }
 
 Mat DevicePixels::takeChanges(const UMat& picture, const UMat& previous)
 {
-    Mat changes(blocksOf(picture.rows, changeCell), blocksOf(picture.cols, changeCell), CV_8U);
-    const UMat& flags = changes_.reserve(*device_, {changes.rows, changes.cols}, CV_8U);
-    launch(*device_, "takeChanges", picture.depth(), changes.size(), bufferOf(*device_, picture, ACCESS_READ),
-           Place(picture), bufferOf(*device_, previous, ACCESS_RW), Place(previous),
-           bufferOf(*device_, flags, ACCESS_WRITE));
-    changes_.download(*device_, net::Array(changes));
-    return changes;
+    const Size cells(blocksOf(picture.cols, changeCell), blocksOf(picture.rows, changeCell));
+    const UMat& flags = changes_.reserve(*device_, {cells.height, cells.width}, CV_8U);
+    launch(*device_, "takeChanges", picture.depth(), cells, bufferOf(*device_, picture, ACCESS_READ), Place(picture),
+           bufferOf(*device_, previous, ACCESS_RW), Place(previous), bufferOf(*device_, flags, ACCESS_WRITE));
+    return runtime::download(*device_, flags);
 }
 
-} // namespace cv::oclnet::upscaler
+} // namespace cv::oclnet::image

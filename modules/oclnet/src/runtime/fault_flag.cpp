@@ -1,8 +1,8 @@
-#include "tasks/base/fault_flag.hpp"
+#include "runtime/fault_flag.hpp"
 
 #include "runtime/counters.hpp"
 
-namespace cv::oclnet::tasks {
+namespace cv::oclnet::runtime {
 namespace {
 
 constexpr int mostReadings = 64, callsBetweenReadings = 16;
@@ -17,7 +17,7 @@ bool isDone(cl_event event)
 
 } // namespace
 
-Fault FaultFlag::begin(const std::shared_ptr<runtime::Device>& device)
+Fault FaultFlag::begin(const std::shared_ptr<Device>& device)
 {
     if (device != device_ && !isReported_ && check(true) != Fault::None)
         return known_;
@@ -27,9 +27,9 @@ Fault FaultFlag::begin(const std::shared_ptr<runtime::Device>& device)
         device_ = nullptr;
         if (const int none = 0; device)
         {
-            buffer_ = runtime::Buffer(*device, sizeof(none), &none);
+            buffer_ = Buffer(*device, sizeof(none), &none);
             pinned_.release();
-            Link(device).createPinned(pinned_, 2, std::array{1, mostReadings}.data(), CV_32S);
+            TransferQueue(device).createPinned(pinned_, 2, std::array{1, mostReadings}.data(), CV_32S);
         }
         device_ = device;
         known_ = Fault::None;
@@ -73,7 +73,7 @@ void FaultFlag::startReading()
     if (status != CL_SUCCESS)
         readings_.pop_back();
     runtime::check(status, "clEnqueueReadBuffer");
-    ++runtime::counters().hostTransfers;
+    ++counters().hostTransfers;
     started_ = (started_ + 1) % mostReadings;
     unreadCalls_ = 0;
     wasRead_ = true;
@@ -108,4 +108,4 @@ void FaultFlag::abandonReadings() noexcept
     readings_.clear();
 }
 
-} // namespace cv::oclnet::tasks
+} // namespace cv::oclnet::runtime
