@@ -5,6 +5,12 @@ namespace {
 
 void addInputParams(nb::module_& module)
 {
+    nb::class_<YuvFormat>(module, "YuvFormat")
+        .def(nb::init<>())
+        .def_rw("layout", &YuvFormat::layout)
+        .def_rw("matrix", &YuvFormat::matrix)
+        .def_rw("full_range", &YuvFormat::fullRange)
+        .def_rw("chroma", &YuvFormat::chroma);
     nb::class_<InputParams>(module, "InputParams")
         .def(nb::init<>())
         .def_rw("size", &InputParams::size)
@@ -15,7 +21,8 @@ void addInputParams(nb::module_& module)
         .def_rw("fit", &InputParams::fit)
         .def_rw("interpolation", &InputParams::interpolation)
         .def_rw("swap_rb", &InputParams::swapRB)
-        .def_rw("transpose", &InputParams::transpose);
+        .def_rw("transpose", &InputParams::transpose)
+        .def_rw("yuv", &InputParams::yuv);
 }
 
 Mat blobOf(const std::vector<Picture>& frames, const InputParams& params, int channels)

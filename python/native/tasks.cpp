@@ -1,82 +1,17 @@
 #include "handles.hpp"
+#include "streams.hpp"
 #include "tasks/detect/layouts/layouts.hpp"
-#include "tasks/pipeline/pipeline.hpp"
 
 namespace cv::oclnet::python {
 namespace {
 
 using NetHandle = Handle<Net>;
 
-/// The two ends of a pipeline in Python. Neither raises.
-struct Ends
-{
-    nb::callable source; ///< gives a frame, or None at the end
-    nb::callable sink;   ///< takes a frame and its result, and says whether to go on
-
-    bool operator()(Mat& frame) const
-    {
-        const nb::gil_scoped_acquire withGil;
-        const nb::object next = source();
-        if (next.is_none())
-            return false;
-        const auto given = nb::cast<Picture>(next);
-        const nb::gil_scoped_release withoutGil;
-        given.copyTo(frame);
-        return true;
-    }
-
-    /// The pipeline's arrays are pinned and used again, so Python gets copies.
-    template <class Result>
-    bool operator()(int64, Mat& frame, const Result& result) const
-    {
-        const Mat ownFrame = frame.clone();
-        Result ownResult = result;
-        if constexpr (std::is_same_v<Result, Mat>)
-            ownResult = result.clone();
-        const nb::gil_scoped_acquire withGil;
-        return nb::cast<bool>(sink(ownFrame, std::move(ownResult)));
-    }
-};
-
-template <class Task>
-void run(Task& task, const Ends& ends, const PipelineParams& params)
-{
-    task.run(std::cref(ends), std::cref(ends), params);
-}
-
-void run(Upscaler& upscaler, const Ends& ends, const PipelineParams& params)
-{
-    const BatchWork work = [&](const std::vector<UMat>& frames, std::vector<UMat>& results) {
-        for (size_t index = 0; index < frames.size(); ++index)
-            upscaler.upscale(frames[index], results[index]);
-        upscaler.checkResults(false);
-    };
-    const FrameSink sink = [&](int64 index, Mat& frame, Mat& result) {
-        upscaler.checkResults(false);
-        return ends(index, frame, result);
-    };
-    const bool onDevice = upscaler.getNet()->getActiveBackend() == BACKEND_OPENCL;
-    tasks::runPipelineOn(onDevice ? runtime::Device::current() : nullptr, std::cref(ends), work, sink, params);
-    upscaler.checkResults();
-}
-
 template <class Task>
 nb::class_<Handle<Task>> addTask(nb::module_& module, const char* name)
 {
     nb::class_<Handle<Task>> type(module, name);
-    type.def("run", [](const Handle<Task>& task, const nb::callable& source, const nb::callable& sink,
-                       const nb::callable& onStop, bool live, int batch) {
-        const Ends ends{source, sink};
-        PipelineParams params;
-        params.live = live;
-        params.batchSize = batch;
-        params.onStop = [&onStop] {
-            const nb::gil_scoped_acquire withGil;
-            onStop();
-        };
-        const nb::gil_scoped_release withoutGil;
-        run(*task.object, ends, params);
-    });
+    type.def("run", runFromPython<Task>);
     if constexpr (std::is_base_of_v<FrameTask, Task>)
     {
         addMethod(type, "set_input_params", &Task::setInputParams);

@@ -11,6 +11,7 @@ from ._image import blob_from_frames, convert_to, copy_masked, frames_from_blob,
 from ._native import Classification, Detection, DeviceError, Error, OutOfMemoryError, RefusedError
 from ._native import version as __version__
 from ._net import Net, read_labels, read_net
+from ._settings import Yuv
 from ._tasks import Classifier, DepthEstimator, Detector, Segmenter, Setting, Tracker, Upscaler
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Setting",
     "Tracker",
     "Upscaler",
+    "Yuv",
     "__version__",
     "blob_from_frames",
     "cache_directory",

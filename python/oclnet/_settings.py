@@ -2,17 +2,30 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._native import InputParams, RefusedError
+from ._native import InputParams, RefusedError, YuvFormat
 
 Path = str | PathLike[str]
 PerChannel = float | Sequence[float]
 Interpolation = Literal["nearest", "linear", "cubic", "area", "pillow-linear", "pillow-cubic"]
 _Value = TypeVar("_Value")
+
+
+class Yuv(NamedTuple):
+    """Says that frames are 8-bit 4:2:0, as a decoder gives them: arrays of height * 3 // 2 rows and width columns.
+
+    full_range: luma is from 0 to 255, and not from 16 to 235.
+    chroma: where its samples lie among 2 x 2 pixels. "repeated" does not interpolate, as cv2.cvtColor.
+    """
+
+    layout: Literal["nv12", "i420"]
+    matrix: Literal["bt601", "bt709", "bt2020"] = "bt709"
+    full_range: bool = False
+    chroma: Literal["left", "center", "top-left", "repeated"] = "left"
 
 
 class InputSettings(TypedDict, total=False):
@@ -27,6 +40,7 @@ class InputSettings(TypedDict, total=False):
     mean: PerChannel
     std: PerChannel
     transpose: bool
+    yuv: Literal["nv12", "i420"] | Yuv  # what frames of one channel are, if not grey
 
 
 class ModelSettings(TypedDict, total=False):
@@ -81,6 +95,16 @@ def _size(name: str, given: Sequence[int]) -> tuple[int, ...]:
     return tuple(given)
 
 
+def _yuv(given: Literal["nv12", "i420"] | Yuv) -> YuvFormat:
+    yuv = given if isinstance(given, Yuv) else Yuv(given)
+    made = YuvFormat()
+    made.layout = choose("yuv", yuv.layout, {"nv12": 1, "i420": 2})
+    made.matrix = choose("matrix", yuv.matrix, {"bt601": 0, "bt709": 1, "bt2020": 2})
+    made.full_range = bool(yuv.full_range)
+    made.chroma = choose("chroma", yuv.chroma, {"left": 0, "center": 1, "top-left": 2, "repeated": 3})
+    return made
+
+
 # For each keyword: its member of InputParams, its bit in C++'s InputSetting, and what makes the value.
 _MEMBERS: dict[str, tuple[str, int, Any]] = {
     "size": ("size", 1, lambda given: _size("size", given)),
@@ -92,6 +116,7 @@ _MEMBERS: dict[str, tuple[str, int, Any]] = {
     "pad": ("pad", 32, lambda given: per_channel("pad", given)),
     "interpolation": ("interpolation", 64, lambda word: choose("interpolation", word, INTERPOLATIONS)),
     "transpose": ("transpose", 128, bool),
+    "yuv": ("yuv", 256, _yuv),
 }
 
 

@@ -1,6 +1,6 @@
 """The frame pipeline as a generator.
 
-The pipeline runs on one thread, and the user's iterable on another, so that the caller only ever waits for a queue,
+The pipeline runs on one thread, and each iterable on another, so that the caller only waits for a queue,
 which Ctrl-C interrupts. An iterable that hangs is left behind: its thread runs nothing of the extension.
 
 The garbage collector may close a stream on any thread, even in the middle of one of these methods. SimpleQueue is the
@@ -9,39 +9,46 @@ one means of waiting that allows for that.
 
 import atexit
 import threading
+import time
 import weakref
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Array, picture
-
-# Takes a source, a sink, and what wakes the source.
-Run = Callable[[Callable[[], Array | None], Callable[[Array, Any], bool], Callable[[], None]], None]
-Results = Generator[tuple[Array, Any], None, None]
+from ._native import RefusedError
 
 _SECONDS_FOR_A_LAST_FRAME = 1
 
 
-class _Stream:
-    def __init__(self, run: Run, frames: Iterable[ArrayLike]) -> None:
-        self._run, self._frames = run, iter(frames)
+class Result(NamedTuple):
+    source: int
+    dropped: int  # since that source's frame before
+    frame: Array
+    answer: Any
+
+
+# Takes the readers, and a sink for a source's number, a frame's index, the frame and its answer.
+Run = Callable[[list["_Reader"], Callable[[int, int, Array, Any], bool]], None]
+Results = Generator[Result, None, None]
+
+
+class _Reader:
+    """One iterable as a source of the pipeline."""
+
+    def __init__(self, frames: Iterable[ArrayLike], live: bool) -> None:
+        self._frames, self.live = iter(frames), bool(live)
         self._stopped = False
-        self._error: BaseException | None = None
         # A frame is asked for only once the one before has been copied, so an iterable may use one buffer for all.
         self._frame_wanted: SimpleQueue[None] = SimpleQueue()
         self._next_frame: SimpleQueue[Array | None] = SimpleQueue()
-        self._result_wanted: SimpleQueue[None] = SimpleQueue()
-        self._results: SimpleQueue[tuple[Array, Any] | None] = SimpleQueue()
-        self._reader = threading.Thread(target=self._read_frames, name="oclnet frames", daemon=True)
-        self._runner = threading.Thread(target=self._run_pipeline, name="oclnet pipeline", daemon=True)
-        self._own_threads: set[int | None] = set()
+        self.asking_thread: int | None = None
 
-    def _read_frames(self) -> None:
+    def read(self, on_error: Callable[[BaseException], None]) -> None:
         try:
             with suppress(StopIteration):
                 self._frame_wanted.get()
@@ -49,34 +56,62 @@ class _Stream:
                     self._next_frame.put(picture(next(self._frames)))
                     self._frame_wanted.get()
         except BaseException as error:
-            self._error = self._error or error
-        self._end_frames()
+            on_error(error)
+        self.end()
 
-    def _end_frames(self) -> None:
-        self._next_frame.put(None)
-
-    def _source(self) -> Array | None:
-        self._own_threads.add(threading.get_ident())
+    def next_frame(self) -> Array | None:
+        self.asking_thread = threading.get_ident()
         self._frame_wanted.put(None)
         return None if self._stopped else self._next_frame.get()
 
-    def _sink(self, frame: Array, result: Any) -> bool:
+    def end(self) -> None:
+        self._next_frame.put(None)
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._frame_wanted.put(None)
+        self.end()
+
+
+class _Stream:
+    def __init__(self, run: Run, sources: list[tuple[Iterable[ArrayLike], bool]]) -> None:
+        self._run = run
+        self._readers = [_Reader(*each) for each in sources]
+        self._last_index = [-1] * len(sources)
+        self._stopped = False
+        self._error: BaseException | None = None
+        self._result_wanted: SimpleQueue[None] = SimpleQueue()
+        self._results: SimpleQueue[Result | None] = SimpleQueue()
+        self._reading = [
+            threading.Thread(target=each.read, args=[self._end_with], name="oclnet frames", daemon=True)
+            for each in self._readers
+        ]
+        self._runner = threading.Thread(target=self._run_pipeline, name="oclnet pipeline", daemon=True)
+
+    def _end_with(self, error: BaseException) -> None:
+        """The error comes once all the sources have ended, which a camera would never do by itself."""
+        self._error = self._error or error
+        for reader in self._readers:
+            reader.end()
+
+    def _sink(self, source: int, index: int, frame: Array, answer: Any) -> bool:
         if not self._stopped:
             self._result_wanted.get()
-            self._results.put((frame, result))
+            self._results.put(Result(source, index - self._last_index[source] - 1, frame, answer))
+            self._last_index[source] = index
         return not self._stopped
 
     def _run_pipeline(self) -> None:
         try:
-            self._run(self._source, self._sink, self._end_frames)
+            self._run(self._readers, self._sink)
         except BaseException as error:
             self._error = error
         self._results.put(None)
 
     def results(self) -> Results:
         self._result_wanted.put(None)
-        self._reader.start()
-        self._runner.start()
+        for thread in (*self._reading, self._runner):
+            thread.start()
         _running.add(self)
         patience = _SECONDS_FOR_A_LAST_FRAME
         try:
@@ -92,14 +127,17 @@ class _Stream:
             self.stop(patience)
 
     def stop(self, patience: float) -> None:
-        """Waits for the pipeline, and for at most `patience` seconds for the iterable."""
+        """Waits for the pipeline, and for at most `patience` seconds for the iterables."""
         self._stopped = True
-        self._frame_wanted.put(None)
         self._result_wanted.put(None)
-        self._end_frames()
-        if threading.get_ident() not in {*self._own_threads, self._reader.ident, self._runner.ident}:
+        for reader in self._readers:
+            reader.stop()
+        own = [each.asking_thread for each in self._readers] + [each.ident for each in (*self._reading, self._runner)]
+        if threading.get_ident() not in own:
             self._runner.join()
-            self._reader.join(patience)
+            deadline = time.monotonic() + patience
+            for thread in self._reading:
+                thread.join(max(deadline - time.monotonic(), 0))
 
 
 _running: weakref.WeakSet[_Stream] = weakref.WeakSet()
@@ -112,8 +150,13 @@ def _stop_all() -> None:
         each.stop(0)
 
 
-def stream(run: Run, frames: Iterable[ArrayLike]) -> Results:
+def stream(run: Run, sources: Iterable[Iterable[ArrayLike]], live: bool | Iterable[bool]) -> Results:
     """Each frame with its result. An error comes after the frames before it."""
-    if isinstance(frames, np.ndarray) and (frames.ndim < 3 or (frames.ndim == 3 and frames.shape[2] <= 4)):
-        raise TypeError("frames is one picture; call the task with it, or put it in a list")
-    return _Stream(run, frames).results()
+    sources = list(sources)
+    lives = list(live) if isinstance(live, Iterable) else [live] * len(sources)
+    if len(lives) != len(sources):
+        raise RefusedError(f"live has {len(lives)} values for {len(sources)} sources")
+    for frames in sources:
+        if isinstance(frames, np.ndarray) and (frames.ndim < 3 or (frames.ndim == 3 and frames.shape[2] <= 4)):
+            raise TypeError("frames is one picture; call the task with it, or put it in a list")
+    return _Stream(run, list(zip(sources, lives, strict=True))).results()

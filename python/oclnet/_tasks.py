@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ from ._settings import (
     per_channel,
     refuse_others,
 )
-from ._stream import stream
+from ._stream import Results, stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -69,14 +70,57 @@ class _Task(Generic[_Result]):
         return self._task
 
     def stream(
-        self, frames: Iterable[ArrayLike], *, live: bool = False, batch: int = 1
+        self,
+        frames: Iterable[ArrayLike],
+        *,
+        live: bool = False,
+        batch: int = 0,
+        on_drop: Callable[[int], object] | None = None,
     ) -> Generator[tuple[Array, _Result], None, None]:
         """Yields a copy of each frame with its answer, while later frames are being read, uploaded and worked on.
 
-        `frames` is read on another thread. If it is `live`, like a camera, it is read all the time, and frames that
-        grow stale are dropped. A `batch` of several frames shares a small net's launches on a GPU.
+        frames: it is read on another thread.
+        live: `frames` is read all the time, like a camera, and those that grow stale are dropped.
+        batch: how many frames go through the net together. With 0 the task chooses, and never waits for a frame.
+        on_drop: gets the number of frames that were dropped, on your thread, just before the next one is yielded.
         """
-        return stream(lambda *ends: self._bound().run(*ends, live, batch), frames)
+        results = self._stream([frames], live, batch)
+
+        def pairs() -> Generator[tuple[Array, _Result], None, None]:
+            with closing(results):
+                for _, dropped, frame, answer in results:
+                    if dropped and on_drop:
+                        on_drop(dropped)
+                    yield frame, answer
+
+        return pairs()
+
+    def streams(
+        self,
+        sources: Iterable[Iterable[ArrayLike]],
+        *,
+        live: bool | Iterable[bool] = False,
+        batch: int = 0,
+        on_drop: Callable[[int, int], object] | None = None,
+    ) -> Generator[tuple[int, Array, _Result], None, None]:
+        """As stream(), for several sources that share the net's batches. Yields a source's number, a frame, its answer.
+
+        Each source's frames come in order, and one that stalls does not hold up the others. `live` is for all of them,
+        or has a value for each. `on_drop` gets the source's number first.
+        """
+        results = self._stream(sources, live, batch)
+
+        def triples() -> Generator[tuple[int, Array, _Result], None, None]:
+            with closing(results):
+                for source, dropped, frame, answer in results:
+                    if dropped and on_drop:
+                        on_drop(source, dropped)
+                    yield source, frame, answer
+
+        return triples()
+
+    def _stream(self, sources: Iterable[Iterable[ArrayLike]], live: bool | Iterable[bool], batch: int) -> Results:
+        return stream(lambda readers, sink: self._bound().run(readers, sink, batch), sources, live)
 
 
 class _FrameTask(_Task[_Result]):

@@ -9,6 +9,7 @@ import threading
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 import oclnet
 import pytest
@@ -21,7 +22,7 @@ def test_a_stream_gives_what_single_calls_do(yolo, street, backend):
     detector = yolo(backend=backend, classes="person")
     expected = [(frame.copy(), detector(frame)) for frame in street(5)]
     assert all(found and {each.label for each in found} == {"person"} for _, found in expected)
-    for batch in (1, 2) if backend == "cpu" else (1,):
+    for batch in (0, 2) if backend == "cpu" else (0,):
         streamed = list(detector.stream(street(5), batch=batch))
         for (frame, found), (their_frame, theirs) in zip(streamed, expected, strict=True):
             np.testing.assert_array_equal(frame, their_frame)
@@ -177,12 +178,64 @@ def test_streams_may_be_left_to_the_garbage_collector():
     assert not left
 
 
+def test_a_live_stream_tells_of_each_frame_that_it_drops():
+    all_read, seen = threading.Event(), []
+
+    def camera():
+        yield from (TINY + number for number in range(40))
+        all_read.set()
+
+    def count(dropped):
+        seen.extend([None] * dropped)
+
+    for frame, _ in oclnet.Upscaler(backend="cpu").stream(camera(), live=True, on_drop=count):
+        assert frame.flat[0] == len(seen)
+        seen.append(frame)
+        assert all_read.wait(30)
+    assert len(seen) == 40 and any(each is None for each in seen)
+
+
+def test_streams_share_a_task_and_keep_their_order(yolo, street):
+    frames = [frame.copy() for frame in street(3)]
+    sources = [frames[:2], [frames[2][:300]]]
+    detector, boxes = yolo(backend="cpu"), [[], []]
+    for source, _, found in detector.streams(sources):
+        boxes[source].append([each.box for each in found])
+    for given, streamed in zip(sources, boxes, strict=True):
+        for frame, theirs in zip(given, streamed, strict=True):
+            np.testing.assert_allclose(theirs, [each.box for each in detector(frame)], atol=0.01)
+
+
+def test_an_error_in_one_stream_ends_the_endless_others():
+    upscaler = oclnet.Upscaler(backend="cpu")
+    with pytest.raises(TypeError, match="is None"):
+        list(upscaler.streams([itertools.repeat(TINY), [TINY, None]], live=[True, False]))
+    with pytest.raises(oclnet.RefusedError, match="1 values for 2 sources"):
+        upscaler.streams([[TINY], [TINY]], live=[True])
+
+
+def test_yuv_frames_stand_for_their_bgr_pictures(yolo, street):
+    i420 = cv2.cvtColor(next(street(1)), cv2.COLOR_BGR2YUV_I420)
+    luma, (u, v) = i420[:576], i420[576:].reshape(2, -1)
+    nv12 = np.vstack([luma, np.dstack([u, v]).reshape(-1, 768)])
+    expected = [each.box for each in yolo(backend="cpu")(cv2.cvtColor(i420, cv2.COLOR_YUV2BGR_I420))]
+    assert expected
+    for layout, frame in {"i420": i420, "nv12": nv12}.items():
+        detector = yolo(backend="cpu", yuv=oclnet.Yuv(layout, matrix="bt601", chroma="repeated"))
+        for found in (detector(frame), next(detector.stream([frame]))[1]):
+            np.testing.assert_allclose([each.box for each in found], expected, atol=1)
+    assert oclnet.blob_from_frames(nv12, yuv="nv12").shape == (1, 3, 576, 768)
+    with pytest.raises(oclnet.RefusedError, match="yuv must be one of"):
+        yolo(yuv="yuyv")
+
+
 def test_one_picture_is_not_streamed_by_its_rows():
     with pytest.raises(TypeError, match="one picture"):
         oclnet.Upscaler(backend="cpu").stream(TINY)
 
 
 STALLING = """
+import cv2
 import numpy, oclnet, threading
 def frames():
     yield numpy.zeros((8, 8), "u1")
