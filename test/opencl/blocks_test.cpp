@@ -75,6 +75,30 @@ TEST_F(Blocks, AChannelShuffleTakesOneLaunch)
               "convolve convolve elementwise convolve elementwise convolve convolve elementwise convolve");
 }
 
+TEST_F(Blocks, BranchesThatAreAddedBecomeOneLayer)
+{
+    const ValueId x = map(7);
+    const auto branch = [&](const Window& window) {
+        return node(Conv{window, 2}, {x, constant(random.weights({16, 8, window.kernel.y, window.kernel.x})),
+                                      constant(random.floats({16}))});
+    };
+    const Extent stride = {2, 1}, dilation = {1, 2};
+    const ValueId point = branch({{1, 1}, stride}), square = branch({{3, 3}, stride, dilation, {1, 2, 1, 2}});
+    const ValueId corner = branch({{2, 2}, stride, dilation, {0, 2, 1, 0}});
+    const ValueId between = branch({{1, 3}, stride, {}, {0, 1, 0, 1}}); // its outer taps are not the square's
+    const ValueId sum = add(add(add(point, square), corner), between);
+    EXPECT_EQ(launchesFor(transpose(sum, {0, 2, 3, 1})), "convolve convolve");
+}
+
+TEST_F(Blocks, OnlyThePartOfAStackThatIsReadIsComputed)
+{
+    const ValueId x = map(4);
+    const auto stack = [&] { return node(Concat{1}, {conv(x, 16, 8), conv(x, 16, 8, 3), conv(x, 16, 8, 5)}); };
+    const ValueId backwards = node(Slice(), {stack(), list({15}), list({7}), list({1}), list({-1})});
+    EXPECT_EQ(launchesFor(add(backwards, slice(stack(), 1, 15, 23))),
+              "convolve convolve convolve convolve elementwise");
+}
+
 TEST_F(Blocks, ADenseBlockCopiesNoPart)
 {
     std::vector<ValueId> parts = {map(4)};

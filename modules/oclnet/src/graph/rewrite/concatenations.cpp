@@ -39,6 +39,29 @@ void rejoinSlices(Rewriter& rewriter, Step& step, int axis)
     step.inputs = std::move(parts);
 }
 
+/// As when a decoder stacks the results of all its layers, and the model then takes the last.
+void readPartInstead(Rewriter& rewriter, const Step& step, prim::Strided view)
+{
+    const Step* whole = rewriter.feeder(step.inputs[0]);
+    const auto* concat = whole ? std::get_if<prim::Concat>(&whole->op) : nullptr;
+    if (!concat)
+        return;
+    const Shape& shape = rewriter.shape(step.outputs[0]);
+    int& start = view.start[concat->axis];
+    int before = 0, after = 0; // how far the view reaches from its start
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+        if (const auto [source, stride] = view.axes[axis]; source == concat->axis)
+            (stride < 0 ? before : after) += std::abs(stride) * (shape[axis] - 1);
+    for (const ValueId part : whole->inputs)
+    {
+        const int length = rewriter.shape(part)[concat->axis];
+        if (start >= before && start + after < length && rewriter.type(part) == rewriter.type(step.outputs[0]) &&
+            !rewriter.constant(part))
+            return rewriter.replace(step.outputs[0], rewriter.strided(part, view, shape));
+        start -= length;
+    }
+}
+
 } // namespace
 
 void simplifyConcatenations(Schedule& schedule, Constants& constants)
@@ -46,6 +69,8 @@ void simplifyConcatenations(Schedule& schedule, Constants& constants)
     // The last concatenation along an axis that began with a value. Each layer of a dense block adds a part to it.
     std::map<std::pair<int, ValueId>, Step> latest;
     Rewriter::run(schedule, constants, [&](Rewriter& rewriter, Step& step) {
+        if (const auto* view = std::get_if<prim::Strided>(&step.op))
+            return readPartInstead(rewriter, step, *view);
         const auto* concat = std::get_if<prim::Concat>(&step.op);
         if (!concat)
             return;

@@ -7,9 +7,9 @@ namespace cv::oclnet::graph {
 void rewrite(Schedule& schedule, Constants& constants)
 {
     dropUnusedSteps(schedule);
-    for (const auto pass :
-         {recogniseActivations, tidy, recogniseNorms, recogniseAttention, tidy, foldIntoWeights, gatherTokens,
-          simplifyConcatenations, tidy, fuseEpilogues, recogniseShuffles, mergeSiblings, tidy, keepVariancesSingle})
+    for (const auto pass : {recogniseActivations, tidy, recogniseNorms, recogniseAttention, tidy, foldIntoWeights,
+                            addParallelBranches, gatherTokens, simplifyConcatenations, tidy, fuseEpilogues,
+                            recogniseShuffles, mergeSiblings, tidy, keepVariancesSingle})
         pass(schedule, constants);
 }
 

@@ -28,10 +28,14 @@ void recogniseAttention(Schedule& schedule, Constants& constants);
 /// Merges into each convolution the zero padding before it, and the scales and shifts after it.
 void foldIntoWeights(Schedule& schedule, Constants& constants);
 
+/// Makes one convolution of the sum of two that read the same tensor.
+void addParallelBranches(Schedule& schedule, Constants& constants);
+
 /// Turns a run of steps that only reorder tokens, such as a roll and a cut into windows, into one Gather.
 void gatherTokens(Schedule& schedule, Constants& constants);
 
 /// Lets a concatenation take whole tensors where it took their pieces, so that nothing is needed in two places.
+/// One of which only a part is ever read gives way to that part.
 void simplifyConcatenations(Schedule& schedule, Constants& constants);
 
 /// Makes element-wise steps the epilogue of the step before them, but never across a value that something else needs.
