@@ -39,17 +39,17 @@ ocl::OpenCLExecutionContext executionOn(const DeviceFacts& device)
 /// may pass.
 bool buildsPrograms(const DeviceFacts& device)
 {
-    static auto& proven = *new std::set<cl_device_id>;
+    static auto& proven = *new std::set<std::pair<cl_device_id, std::string>>;
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
-    if (proven.count(device.id) != 0)
+    if (proven.count({device.id, device.identity()}) != 0)
         return true;
     try
     {
         const auto context = static_cast<cl_context>(executionOn(device).getContext().ptr());
         runtime::ProgramCache(context, device)
             .get(runtime::ProgramSpec("ops/trial.cl").define("VEC", 4).define("GRAIN", 1));
-        proven.insert(device.id);
+        proven.emplace(device.id, device.identity());
         return true;
     }
     catch (const Exception&)
