@@ -1,7 +1,6 @@
 """Builds what write_programs wrote, with the vendors' compilers. scripts/gpu-compilers is the way to run it."""
 
 import argparse
-import os
 import re
 import subprocess
 import sys
@@ -93,6 +92,7 @@ def main() -> int:
     parser.add_argument("work", type=Path)
     parser.add_argument("--devices", type=lambda names: names.split(","))
     parser.add_argument("--kernels", type=lambda names: names.split(","))
+    parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
     programs = [
         program
@@ -103,7 +103,7 @@ def main() -> int:
     if not programs:
         parser.error("no program is for those devices and kernels")
     print(f"== Building {len(programs)} programs", file=sys.stderr)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(args.jobs) as pool:
         results = list(pool.map(lambda program: build(args.work, program), programs))
 
     report(results)
