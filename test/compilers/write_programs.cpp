@@ -1,4 +1,5 @@
-// Plans models for GPUs that are only described, and writes out the programs that the plans use.
+// Plans models for GPUs that are only described, and writes out the programs that the plans use, with those
+// that tasks run before and after a net.
 //
 //   write_programs FOLDER MODEL...
 //
@@ -7,6 +8,8 @@
 #include "net/net_impl.hpp"
 #include "opencl/device_plan.hpp"
 #include "opencl/planner.hpp"
+#include "tasks/maps/map_tensor.hpp"
+#include "tasks/upscaler/pixels.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -57,19 +60,44 @@ graph::LoweringRequest requestFor(const net::NetImpl& net)
     return net.requestForFrames({1, orElse(frame.channels, 3), orElse(frame.height, 320), orElse(frame.width, 320)});
 }
 
-void writePrograms(const graph::Schedule& schedule, const opencl::Target& target, const fs::path& folder)
+/// For 8-bit frames, as a GPU gets them. No plan names these, so the list repeats their launches' parameters.
+std::vector<runtime::ProgramSpec> programsOfTasks()
 {
-    opencl::HalfRanges ranges;
-    const opencl::Planner planner(schedule, target, ranges);
-    const opencl::Chooser builtIn = selectCandidates(planner.fusions(), planner.candidates(), target, {});
+    using runtime::ProgramSpec;
+    std::vector programs = {ProgramSpec("tasks/candidates.cl"), ProgramSpec("tasks/masks.cl")};
+    const auto add = [&](const char* file) -> ProgramSpec& { return programs.emplace_back(file); };
+    add("tasks/upscale.cl")
+        .define("PIXEL", "uchar")
+        .define("CELL", upscaler::changeCell)
+        .define("REACH", upscaler::spreadReach);
+    for (const int fromYuv : {0, 1})
+        add("image/blob.cl").define("PIXEL", "uchar").define("RUN", 1).define("YUV", fromYuv);
+    for (int kind = 0; kind <= static_cast<int>(tasks::MapKind::ClassProbabilities); ++kind)
+        add("tasks/maps.cl").define("KIND", kind).define("RUN", 1);
+    constexpr int backdrops = 4;
+    for (int backdrop = 0; backdrop < backdrops; ++backdrop)
+        add("tasks/backdrop.cl").define("BACKDROP", backdrop).define("CHANNELS", 3).define("RUN", 1);
+    return programs;
+}
+
+void writePrograms(const std::vector<runtime::ProgramSpec>& programs, const fs::path& folder)
+{
     fs::create_directories(folder);
-    for (const runtime::ProgramSpec& program : programsOf(planner.draw(builtIn)))
+    for (const runtime::ProgramSpec& program : programs)
     {
         const std::string content = text("// ", program.buildOptions(), '\n', program.source());
         const std::string name = text(fs::path(program.file()).stem().string(), '-', std::hash<std::string>()(content));
         if (!(std::ofstream(folder / (name + ".cl")) << content << std::flush))
             fail("cannot write to ", folder.string());
     }
+}
+
+void writePrograms(const graph::Schedule& schedule, const opencl::Target& target, const fs::path& folder)
+{
+    opencl::HalfRanges ranges;
+    const opencl::Planner planner(schedule, target, ranges);
+    const opencl::Chooser builtIn = selectCandidates(planner.fusions(), planner.candidates(), target, {});
+    writePrograms(programsOf(planner.draw(builtIn)), folder);
 }
 
 void writePrograms(const std::string& model, const fs::path& folder)
@@ -101,8 +129,14 @@ void writePrograms(const std::string& model, const fs::path& folder)
 int main(int argc, char** argv)
 try
 {
+    using namespace cv::oclnet;
+    if (argc < 2)
+        fail("usage: write_programs FOLDER MODEL...");
+    const std::filesystem::path folder = argv[1];
+    for (const runtime::DeviceFacts& device : test::describedDevices())
+        test::writePrograms(test::programsOfTasks(), folder / device.name);
     for (int model = 2; model < argc; ++model)
-        cv::oclnet::test::writePrograms(argv[model], argv[1]);
+        test::writePrograms(std::string(argv[model]), folder);
     return 0;
 }
 catch (const std::exception& error)
