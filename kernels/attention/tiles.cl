@@ -14,6 +14,14 @@
 #define MY_VECTORS (VECTORS / ACROSS)
 #define LOADS (KEYS / DOWN)
 
+/// Whether the sums leave too few registers for the usual loops. Where that starts was found with Intel's compiler.
+#define CROWDED (FEW_REGISTERS && DEPTH > (FEW_REGISTERS == 16 ? 64 : 96))
+#if CROWDED
+#define FOR_LOADS ROLLED_FOR
+#else
+#define FOR_LOADS UNROLLED_FOR
+#endif
+
 #define FOR_FOUR(i) UNROLLED_FOR (int i = 0; i < 4; ++i)
 #define FOR_MY_VECTORS(i) UNROLLED_FOR (int i = 0; i < MY_VECTORS; ++i)
 
@@ -25,7 +33,8 @@ INLINE float4 loadPadded(global const element* head, int pitch, int row, int row
     return LANE_NUMBERS < count ? value : (float4)0.f;
 }
 
-#if FEW_REGISTERS
+// On a Radeon, a large share does not fit in the registers beside the sums of a deep head.
+#if FEW_REGISTERS || (__AMDGCN__ && LOADS * MY_VECTORS > 8)
 
 /// Only where a block is: it goes to local memory without a stay in the registers.
 typedef struct
@@ -42,7 +51,7 @@ INLINE void fetch(Share share, global const element* head, int pitch, int first,
 INLINE void deposit(Share share, local float4 (*block)[VECTORS + 1])
 {
     ROLLED_FOR (int row = get_local_id(0) / ACROSS; row < KEYS; row += DOWN)
-        FOR_MY_VECTORS (i)
+        FOR_LOADS (int i = 0; i < MY_VECTORS; ++i)
         {
             const int vector = i * ACROSS + get_local_id(0) % ACROSS;
             block[row][vector] =
@@ -85,7 +94,7 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
 
     Share share;
     fetch(share, allKeys, keys.advance, 0, sizes.keys, sizes.depth);
-    FOR_FOUR (row)
+    FOR_LOADS (int row = 0; row < 4; ++row)
         FOR_MY_VECTORS (i)
             queries[row * DOWN + down][i * ACROSS + across] =
                 loadPadded(HEAD_OF(element, src, head), src.advance, firstQuery + row * DOWN + down, sizes.queries,
@@ -100,7 +109,18 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
         fetch(share, allValues, values.advance, firstKey, sizes.keys, sizes.valueDepth);
 
         float products[4][4] = {0};
+#if CROWDED && !defined(cl_intel_subgroup_matrix_multiply_accumulate) // before Arc, vectors of these would spill
+        ROLLED_FOR (int i = 0; i < DEPTH; ++i)
+            FOR_FOUR (key)
+                FOR_FOUR (row)
+                    products[key][row] +=
+                        ((local float*)queries[row * DOWN + down])[i] * ((local float*)block[key * ACROSS + across])[i];
+#else
+#if __AMDGCN__ // its compiler would load all of a shallow head at once
+        UNROLLED_BY (2, 1, int i = 0; i < VECTORS; ++i)
+#else
         UNROLLED_BY (8, 1, int i = 0; i < VECTORS; ++i)
+#endif
             FOR_FOUR (key)
             {
                 const float4 k = block[key * ACROSS + across][i];
@@ -110,6 +130,27 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
                     products[key][row] = products[key][row] + q.x * k.x + q.y * k.y + q.z * k.z + q.w * k.w;
                 }
             }
+#endif
+#if FEW_REGISTERS && BIAS && DEPTH > 32
+        // The addresses of 16 biases would spill. A rolled loop adds them, in the work-item's own part of `weights`.
+        FOR_FOUR (row)
+            weights[row * DOWN + down][across] =
+                (float4)(products[0][row], products[1][row], products[2][row], products[3][row]);
+        ROLLED_FOR (int n = 0; n < 16; ++n)
+        {
+            const int row = n / 4 * DOWN + down, at = firstKey + n % 4 * ACROSS + across;
+            local float* score = (local float*)&weights[row][across] + n % 4;
+            *score = at < sizes.keys ? SCORE(*score, BIAS_ROW(head, firstQuery + row), at) : -INFINITY;
+        }
+        float4 scores[4], mine = largest;
+        FOR_FOUR (key)
+        {
+            FOR_FOUR (row)
+                products[key][row] = ((local float*)&weights[row * DOWN + down][across])[key];
+            scores[key] = vload4(0, products[key]);
+            mine = fmax(mine, scores[key]);
+        }
+#else
         float4 scores[4], mine = largest;
         FOR_FOUR (key)
         {
@@ -119,6 +160,7 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
             scores[key] = at < sizes.keys ? vload4(0, products[key]) : (float4)-INFINITY;
             mine = fmax(mine, scores[key]);
         }
+#endif
         exchange[down][across] = mine;
         barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -141,6 +183,13 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
+#if CROWDED // the sums leave room for the values of only one key
+        ROLLED_FOR (int key = 0; key < KEYS; ++key)
+            FOR_MY_VECTORS (i)
+                FOR_FOUR (row)
+                    weighted[row][i] += ((local float*)weights[row * DOWN + down])[key % ACROSS * 4 + key / ACROSS] *
+                                        block[key][i * ACROSS + across];
+#else
         UNROLLED_BY (4, 1, int other = 0; other < ACROSS; ++other)
             FOR_MY_VECTORS (i)
             {
@@ -153,6 +202,7 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
                     weighted[row][i] = weighted[row][i] + w.x * v[0] + w.y * v[1] + w.z * v[2] + w.w * v[3];
                 }
             }
+#endif
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 

@@ -1,15 +1,15 @@
 // Plans models for GPUs that are only described, and writes out the programs that the plans use, with those
-// that tasks run before and after a net.
+// that tasks run before and after a net, and attention at every depth.
 //
 //   write_programs FOLDER MODEL...
 //
 // Each program is FOLDER/DEVICE/KERNEL-HASH.cl, whose first line is a comment with its options.
 #include "base/error.hpp"
+#include "image/results/map_kind.hpp"
+#include "image/tiles/pixels.hpp"
 #include "net/net_impl.hpp"
 #include "opencl/device_plan.hpp"
 #include "opencl/planner.hpp"
-#include "tasks/maps/map_tensor.hpp"
-#include "tasks/upscaler/pixels.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -68,11 +68,11 @@ std::vector<runtime::ProgramSpec> programsOfTasks()
     const auto add = [&](const char* file) -> ProgramSpec& { return programs.emplace_back(file); };
     add("tasks/upscale.cl")
         .define("PIXEL", "uchar")
-        .define("CELL", upscaler::changeCell)
-        .define("REACH", upscaler::spreadReach);
+        .define("CELL", image::changeCell)
+        .define("REACH", image::spreadReach);
     for (const int fromYuv : {0, 1})
         add("image/blob.cl").define("PIXEL", "uchar").define("RUN", 1).define("YUV", fromYuv);
-    for (int kind = 0; kind <= static_cast<int>(tasks::MapKind::ClassProbabilities); ++kind)
+    for (int kind = 0; kind <= static_cast<int>(image::MapKind::ClassProbabilities); ++kind)
         add("tasks/maps.cl").define("KIND", kind).define("RUN", 1);
     constexpr int backdrops = 4;
     for (int backdrop = 0; backdrop < backdrops; ++backdrop)
@@ -98,6 +98,44 @@ void writePrograms(const graph::Schedule& schedule, const opencl::Target& target
     const opencl::Planner planner(schedule, target, ranges);
     const opencl::Chooser builtIn = selectCandidates(planner.fusions(), planner.candidates(), target, {});
     writePrograms(programsOf(planner.draw(builtIn)), folder);
+}
+
+/// Attention with a bias, in half precision where the target has it.
+graph::Schedule attention(int depth)
+{
+    using namespace graph;
+    const Shape tokens = {1, 4, 200, depth}, scores = {1, 4, 200, 200};
+    const auto net = std::make_shared<Graph>();
+    const ValueId queries = net->addInput("queries", tokens), keys = net->addInput("keys", tokens);
+    const ValueId values = net->addInput("values", tokens), bias = net->addInput("bias", scores);
+    ValueId y = net->addNode("products", "MatMul", MatMul{false, true}, {queries, keys});
+    y = net->addNode("scores", "Add", Binary{BinaryKind::Add}, {y, bias});
+    y = net->addNode("weights", "Softmax", Softmax{-1}, {y});
+    net->addOutput("result", net->addNode("sums", "MatMul", MatMul{}, {y, values}));
+    for (Node& node : net->nodes)
+        node.precision = PrecisionHint::Half;
+    return Lowering(net).lower({{tokens, tokens, tokens, scores}});
+}
+
+/// Its registers go by the depth of a head, of which a few models show only one or two.
+void writeEveryAttention(const opencl::Target& target, const fs::path& folder)
+{
+    for (const int depth : {32, 64, 96, 128})
+    {
+        const graph::Schedule schedule = attention(depth);
+        opencl::HalfRanges ranges;
+        const opencl::Planner planner(schedule, target, ranges);
+        for (const auto& [problem, candidates] : planner.candidates())
+            for (const opencl::Candidate& candidate : candidates)
+            {
+                if (candidate.name.rfind("attention-tiles", 0) != 0) // a GPU runs the other only as a check
+                    continue;
+                const auto choose = [&, &problem = problem](const opencl::Fusion& fusion, const auto& offered) {
+                    return fusion.problem == problem ? candidate : offered[0];
+                };
+                writePrograms(programsOf(planner.draw(choose)), folder);
+            }
+    }
 }
 
 void writePrograms(const std::string& model, const fs::path& folder)
@@ -134,7 +172,11 @@ try
         fail("usage: write_programs FOLDER MODEL...");
     const std::filesystem::path folder = argv[1];
     for (const runtime::DeviceFacts& device : test::describedDevices())
+    {
         test::writePrograms(test::programsOfTasks(), folder / device.name);
+        for (const bool half : {false, true})
+            test::writeEveryAttention(opencl::plainTarget(device, {half}), folder / device.name);
+    }
     for (int model = 2; model < argc; ++model)
         test::writePrograms(std::string(argv[model]), folder);
     return 0;

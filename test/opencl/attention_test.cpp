@@ -141,6 +141,18 @@ TEST(KernelAttentionWithFewRegisters, IsRight)
     check(attentionCase(spec, random), {openclTarget(options)});
 }
 
+TEST(KernelAttentionWithFewRegisters, IsRightForDeepHeadsWithABias)
+{
+    Random random(5);
+    const opencl::PlanOptions options{false, opencl::KernelStyle::Gpu, {}, opencl::knownArchitectures().back()};
+    for (const int depth : {59, 91, 123})
+    {
+        AttentionSpec spec = {1, onSimulator() ? 3 : 70, onSimulator() ? 35 : 77, depth, depth - 2};
+        spec.bias = random.floats({spec.queries, spec.keys});
+        EXPECT_GT(checkEveryCandidate(attentionCase(spec, random), options, "attention-tiles"), 0);
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(, KernelAttention, testing::ValuesIn(kernelStyles()), nameOfStyle);
 
 } // namespace
