@@ -45,7 +45,7 @@ public:
             forHopper(program);
         const int resident = residentGroups(footprintOf(tile), tile, *target.architecture);
         program.define("RESIDENT", resident).define("PERSISTENT", tile.persistent);
-        const auto made = launchRing(job, program);
+        auto made = launchRing(job, program);
         if (runtime::WorkSize& size = made.first.size; tile.persistent)
         {
             const size_t groups = std::max<size_t>(resident * target.computeUnits / size.global[2], 1);
