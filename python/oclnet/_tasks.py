@@ -26,7 +26,7 @@ from ._settings import (
     per_channel,
     refuse_others,
 )
-from ._stream import Results, stream
+from ._stream import stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -84,13 +84,13 @@ class _Task(Generic[_Result]):
         batch: how many frames go through the net together. With 0 the task chooses, and never waits for a frame.
         on_drop: gets the number of frames that were dropped, on your thread, just before the next one is yielded.
         """
-        results = self._stream([frames], live, batch)
+        results = self.streams(
+            [frames], live=live, batch=batch, on_drop=(lambda _, dropped: on_drop(dropped)) if on_drop else None
+        )
 
         def pairs() -> Generator[tuple[Array, _Result], None, None]:
             with closing(results):
-                for _, dropped, frame, answer in results:
-                    if dropped and on_drop:
-                        on_drop(dropped)
+                for _, frame, answer in results:
                     yield frame, answer
 
         return pairs()
@@ -108,7 +108,7 @@ class _Task(Generic[_Result]):
         Each source's frames come in order, and one that stalls does not hold up the others. `live` is for all of them,
         or has a value for each. `on_drop` gets the source's number first.
         """
-        results = self._stream(sources, live, batch)
+        results = stream(lambda readers, sink: self._bound().run(readers, sink, batch), sources, live)
 
         def triples() -> Generator[tuple[int, Array, _Result], None, None]:
             with closing(results):
@@ -118,9 +118,6 @@ class _Task(Generic[_Result]):
                     yield source, frame, answer
 
         return triples()
-
-    def _stream(self, sources: Iterable[Iterable[ArrayLike]], live: bool | Iterable[bool], batch: int) -> Results:
-        return stream(lambda readers, sink: self._bound().run(readers, sink, batch), sources, live)
 
 
 class _FrameTask(_Task[_Result]):

@@ -11,14 +11,6 @@ namespace cv::oclnet::graph {
 
 namespace {
 
-prim::Strided identityView(int rank)
-{
-    prim::Strided view{std::vector<int>(rank), {}};
-    for (int axis = 0; axis < rank; ++axis)
-        view.axes.push_back({axis, 1});
-    return view;
-}
-
 std::string recipeOf(const prim::Strided& view, const Shape& shape)
 {
     std::string recipe = "strided " + toString(shape) + " from " + toString(view.start);
@@ -65,6 +57,14 @@ Shape broadcastShape(const Shape& a, const Shape& b)
         ++size;
     }
     return result;
+}
+
+prim::Strided identityView(int rank)
+{
+    prim::Strided view{std::vector<int>(rank), {}};
+    for (int axis = 0; axis < rank; ++axis)
+        view.axes.push_back({axis, 1});
+    return view;
 }
 
 ValueId ScheduleBuilder::beforeReshape(ValueId x) const

@@ -17,6 +17,9 @@ int checkedSize(int64_t size);
 /// The shape that both broadcast to.
 Shape broadcastShape(const Shape& a, const Shape& b);
 
+/// A view of a whole tensor as it lies.
+prim::Strided identityView(int rank);
+
 /// Writes a schedule. Each operation is computed at once if its operands are constants, returns its operand if it would
 /// change nothing, and otherwise appends a step. Until finish(), a value may have rank 0 or, as a constant, no
 /// elements. Axes are in range and not negative.

@@ -1,6 +1,7 @@
 #include "graph/stacking.hpp"
 
 #include "base/error.hpp"
+#include "graph/builder.hpp"
 
 #include <algorithm>
 
@@ -11,14 +12,6 @@ Shape withFront(int size, Shape shape)
 {
     shape.insert(shape.begin(), size);
     return shape;
-}
-
-prim::Strided wholeOf(size_t rank)
-{
-    prim::Strided view{std::vector<int>(rank), {}};
-    for (size_t axis = 0; axis < rank; ++axis)
-        view.axes.push_back({static_cast<int>(axis), 1});
-    return view;
 }
 
 /// Values keep their numbers. One that depends on the frame is `count` times as long on its first axis.
@@ -185,7 +178,7 @@ private:
 
     ValueId partOf(ValueId value, int frame)
     {
-        prim::Strided view = wholeOf(shape(value).size());
+        prim::Strided view = identityView(static_cast<int>(shape(value).size()));
         view.start[0] = frame * shape(value)[0];
         const ValueId part = valueLike(value, shape(value));
         addPlain(view, {value}, part);

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "graph/integers/byte_products.hpp"
+#include "graph/rewrite/rewriter.hpp"
 #include "graph/whole_weights.hpp"
 
 #include <algorithm>
@@ -42,21 +43,10 @@ std::optional<Kind> wideKind(BinaryKind kind)
     return std::nullopt;
 }
 
-const Term* onlyTerm(const Step* step)
-{
-    return step && step->is<prim::Elementwise>() && step->epilogue.size() == 1 ? step->epilogue.terms.data() : nullptr;
-}
-
 bool isUnary(const Step* step, UnaryKind kind)
 {
-    const Term* term = onlyTerm(step);
-    return term && term->unary() && term->unary()->kind == kind;
-}
-
-bool isBinary(const Step* step, BinaryKind kind)
-{
-    const Term* term = onlyTerm(step);
-    return term && !term->unary() && std::get<Binary>(term->function).kind == kind;
+    const std::optional<Call> call = callOn(step);
+    return call && call->is(kind);
 }
 
 Interval spanOf(const Tensor& floats)
@@ -208,9 +198,10 @@ private:
         if (const Tensor& known = old_[x].constant)
             return known.size() > 0 && areWholeNumbers(known) ? spanOf(known) : Interval();
         const Step* step = forms_[x].source;
-        if (!mayShift || !isBinary(step, BinaryKind::Sub))
+        const std::optional<Call> call = callOn(step);
+        if (!mayShift || !call || !call->is(BinaryKind::Sub))
             return {};
-        const Term& term = step->epilogue.terms[0];
+        const Term& term = call->term;
         const Interval a = wholeInterval(step->inputs[term.a], false), b = wholeInterval(step->inputs[term.b], false);
         return {a.low - b.high, a.high - b.low};
     }

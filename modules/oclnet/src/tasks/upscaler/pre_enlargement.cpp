@@ -1,5 +1,6 @@
 #include "tasks/upscaler/pre_enlargement.hpp"
 
+#include "base/text.hpp"
 #include "graph/metadata.hpp"
 #include "tasks/upscaler/tiling.hpp"
 
@@ -69,7 +70,7 @@ int expectedEnlargement(const tasks::TaskNet& net, const Geometry& geometry)
     const std::string name = std::filesystem::path(graph.source).filename().string();
     if (name.find("scale2.0x") != std::string::npos)
         return 2;
-    const bool isNamedNoise = name.rfind("noise", 0) == 0;
+    const bool isNamedNoise = startsWith(name, "noise");
     return !isNamedNoise && mayBeWaifu2x(graph, geometry) && undoesDoubling(net, geometry) ? 2 : 1;
 }
 
