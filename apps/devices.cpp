@@ -42,9 +42,11 @@ std::string howHalfRuns(const std::shared_ptr<runtime::Device>& device)
     const std::optional<opencl::MatrixUnitTrial> trial = opencl::matrixUnitVerdict(device);
     if (!trial)
         return "portable kernels";
+    const bool inPairs = opencl::architectureOf(device->facts()).matrixUnit == opencl::MatrixUnit::HalfPairs;
+    const char* unit = inPairs ? "arithmetic on pairs of halves" : "the matrix unit";
     if (!trial->fault.empty())
-        return "portable kernels; the matrix unit failed its trial: " + trial->fault;
-    return text(trial->passed() ? "the matrix unit, which" : "portable kernels; the matrix unit", " is ",
+        return text("portable kernels; ", unit, " failed its trial: ", trial->fault);
+    return text(trial->passed() ? text(unit, ", which") : text("portable kernels; ", unit), " is ",
                 fixed(trial->speedup, 2), " times as fast as the portable kernels");
 }
 

@@ -1,6 +1,7 @@
 // What a warp of a chain is given, and what it gives back.
 #include "chain/order.cl"
 #include "include/product.cl"
+#include "include/subgroups.cl"
 
 typedef global char* Buffer;
 

@@ -14,8 +14,7 @@ INLINE uint4 loadChunk(const Product* product, global const half* src, Origin or
 {
     const bool there = exists(product, origin, chunk);
     const uint4 values = *(global const uint4*)(src + (there ? origin.offset + chunk.offset : 0));
-    const int4 left = chunk.channels - (int4)(0, 2, 4, 6);
-    return there ? values & ((as_uint4(left > 0) & 0xffff) | as_uint4(left > 1)) : (uint4)0;
+    return there ? values & firstHalves(chunk.channels) : (uint4)0;
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) ON_SUBGROUPS void

@@ -126,13 +126,12 @@ INLINE void storeHalves(floatv value, global half* to)
     *(global Halves*)to = toHalves(value);
 }
 
-#if PTX
-/// What the lane of this warp has whose number differs by the bit `distance`.
-INLINE float fromLane(float value, int distance)
+#if VEC == 8
+/// A mask that keeps the first `count` halves.
+INLINE Halves firstHalves(int count)
 {
-    float other;
-    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;" : "=f"(other) : "f"(value), "r"(distance));
-    return other;
+    const int4 left = count - (int4)(0, 2, 4, 6);
+    return (as_uint4(left > 0) & 0xffff) | as_uint4(left > 1);
 }
 #endif
 

@@ -5,6 +5,7 @@
 //              is for lines whose own elements lie far apart, as a channel's pixels do when channels are last.
 //   GROUP   the work-group's size, a power of two
 #include "include/any_epilogue.cl"
+#include "include/subgroups.cl"
 
 /// A number for each of a work-item's lines.
 #if ACROSS
@@ -60,22 +61,22 @@ INLINE Total totalOf(int kind, floatv gathered, const Seat* seat, local Total* s
     const float2 two = COMBINED(kind, four.lo, four.hi);
     Total total = COMBINED(kind, two.x, two.y);
 #endif
-#if PTX && !ACROSS
-    // Lanes of one warp exchange registers. Where a line has several warps, each leaves its total for the others.
-    UNROLLED_FOR (int distance = 16; distance > 0; distance /= 2)
+#if SUBGROUP && !ACROSS
+    // Lanes of a subgroup exchange registers. Where a line has several, each leaves its total for the others.
+    UNROLLED_FOR (int distance = SUBGROUP / 2; distance > 0; distance /= 2)
     {
         const float other = fromLane(total, distance);
         total = distance < seat->lanes ? COMBINED(kind, total, other) : total;
     }
-    if (seat->lanes > 32)
+    if (seat->lanes > SUBGROUP)
     {
-        const int item = get_local_id(0), first = (item - seat->lane) / 32;
-        if (item % 32 == 0)
-            shared[item / 32] = total;
+        const int item = get_local_id(0), first = (item - seat->lane) / SUBGROUP;
+        if (item % SUBGROUP == 0)
+            shared[item / SUBGROUP] = total;
         barrier(CLK_LOCAL_MEM_FENCE);
         total = shared[first];
-        ROLLED_FOR (int warp = 1; warp < seat->lanes / 32; ++warp)
-            total = COMBINED(kind, total, shared[first + warp]);
+        ROLLED_FOR (int other = 1; other < seat->lanes / SUBGROUP; ++other)
+            total = COMBINED(kind, total, shared[first + other]);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 #elif GROUP > 1

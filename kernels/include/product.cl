@@ -23,7 +23,7 @@ INLINE int sourceRow(global const void* front, int row)
 
 INLINE Origin originOf(const Product* product, global const void* front, int row)
 {
-#if POOLED
+#if POOLED && !WINOGRAD // see half_pairs.cl
     Pixel pixel = pixelAt(product->pixels, row / 4);
     pixel.y = pixel.y * 2 + (row >> 1 & 1);
     pixel.x = pixel.x * 2 + (row & 1);

@@ -7,7 +7,7 @@
 //
 // A kernel that copies starts with `TRACK_COPIES;`. That declares `Copies* copies`, which the emulation needs: a
 // function that calls copyChunk(), commitCopies() or waitForCopies() takes it as a parameter of that name.
-#include "include/common.cl"
+#include "include/subgroups.cl"
 
 typedef uint4 Row[8];
 

@@ -10,6 +10,7 @@
 #include "net/net_impl.hpp"
 #include "opencl/device_plan.hpp"
 #include "opencl/planner.hpp"
+#include "opencl/subgroups.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -27,6 +28,8 @@ runtime::DeviceFacts gpu(const char* name, unsigned vendorId, int computeUnits, 
     device.name = name;
     device.vendorId = vendorId;
     device.isGpu = true;
+    device.extensions = vendorId == 0x8086 ? "cl_intel_subgroups" : "cl_amd_device_attribute_query";
+    device.smallestSubgroup = vendorId == 0x8086 ? 8 : 0;
     device.computeUnits = computeUnits;
     device.maxWorkGroupSize = groupSize;
     device.localMemoryBytes = 64 << 10;
@@ -37,7 +40,7 @@ runtime::DeviceFacts gpu(const char* name, unsigned vendorId, int computeUnits, 
 runtime::DeviceFacts arc(const char* name, int computeUnits, int smallestSubgroup)
 {
     runtime::DeviceFacts device = gpu(name, 0x8086, computeUnits, 1024);
-    device.extensions = "cl_intel_subgroup_matrix_multiply_accumulate";
+    device.extensions += " cl_intel_subgroup_matrix_multiply_accumulate";
     device.smallestSubgroup = smallestSubgroup;
     return device;
 }
@@ -128,7 +131,7 @@ void writeEveryAttention(const opencl::Target& target, const fs::path& folder)
         for (const auto& [problem, candidates] : planner.candidates())
             for (const opencl::Candidate& candidate : candidates)
             {
-                if (candidate.name.rfind("attention-tiles", 0) != 0) // a GPU runs the other only as a check
+                if (candidate.name.rfind("attention", 0) != 0 || candidate.plain) // a GPU runs that one only as a check
                     continue;
                 const auto choose = [&, &problem = problem](const opencl::Fusion& fusion, const auto& offered) {
                     return fusion.problem == problem ? candidate : offered[0];
@@ -152,10 +155,11 @@ void writePrograms(const std::string& model, const fs::path& folder)
         const graph::Schedule schedule = net.lowerNet(request).schedule;
         for (const runtime::DeviceFacts& device : describedDevices())
         {
-            // A matrix unit may pass its trial or not.
+            // Subgroups and a matrix unit may pass their trials or not.
             opencl::Target target = opencl::plainTarget(device, {half});
             writePrograms(schedule, target, folder / device.name);
             target.matrixUnit = target.architecture->matrixUnit;
+            target.subgroup = opencl::claimedSubgroup(device);
             writePrograms(schedule, target, folder / device.name);
         }
     }
@@ -175,7 +179,11 @@ try
     {
         test::writePrograms(test::programsOfTasks(), folder / device.name);
         for (const bool half : {false, true})
-            test::writeEveryAttention(opencl::plainTarget(device, {half}), folder / device.name);
+        {
+            opencl::Target target = opencl::plainTarget(device, {half});
+            target.matrixUnit = target.architecture->matrixUnit;
+            test::writeEveryAttention(target, folder / device.name);
+        }
     }
     for (int model = 2; model < argc; ++model)
         test::writePrograms(std::string(argv[model]), folder);

@@ -1,4 +1,5 @@
 // What other vendors' GPUs get: their records, their matrix units as emulated, and the kernels for few registers.
+#include "opencl/subgroups.hpp"
 #include "opencl/tuning/matrix_unit_trial.hpp"
 #include "support/candidates.hpp"
 #include "support/conv_cases.hpp"
@@ -148,15 +149,32 @@ TEST_P(KernelMatrixUnits, GroupsSplitsPoolingAndComputedMatricesAreRight)
     checkFirst(product, false);
 }
 
+/// Pairs of halves have tests of their own.
 std::vector<const Architecture*> withMatrixUnits()
 {
     std::vector<const Architecture*> all = opencl::knownArchitectures();
-    all.erase(std::remove_if(all.begin(), all.end(), [](auto* one) { return one->matrixUnit == MatrixUnit::None; }),
-              all.end());
+    all.erase(
+        std::remove_if(all.begin(), all.end(), [](auto* one) { return one->matrixUnit == MatrixUnit::HalfPairs; }),
+        all.end());
     return all;
 }
 
 INSTANTIATE_TEST_SUITE_P(, KernelMatrixUnits, testing::ValuesIn(withMatrixUnits()));
+
+TEST(Subgroups, PassTheirProbeOnADeviceThatClaimsThem)
+{
+    runtime::Device& device = *runtime::Device::current();
+    EXPECT_EQ(opencl::provenSubgroup(device), opencl::claimedSubgroup(device.facts()));
+    EXPECT_EQ(opencl::claimedSubgroup(gpu(0x8086, "Arc", "cl_intel_subgroups", 16)), 16);
+    EXPECT_EQ(opencl::claimedSubgroup(gpu(0x1002, "AMD Radeon (radeonsi, navi31)")), 0);
+}
+
+TEST(MatrixUnitTrial, FindsPairsOfHalvesRight)
+{
+    const opencl::MatrixUnitTrial trial = tryMatrixUnit(runtime::Device::current(), irisXe());
+    EXPECT_EQ(trial.fault, "");
+    EXPECT_GT(trial.speedup, 0);
+}
 
 TEST(MatrixUnitTrial, FindsAnEmulationRightAndPassesOnlyAGain)
 {

@@ -14,6 +14,7 @@ struct AttentionSpec
     int heads, queries, keys, depth, valueDepth;
     Tensor bias;          ///< if any
     bool guarded = false; ///< with PyTorch's where(isnan(p), 0, p)
+    float queryRange = 2, keyRange = 1, leastValue = -1, largestValue = 1;
 };
 
 constexpr float scale = 0.3f;
@@ -44,9 +45,9 @@ Array attended(const AttentionSpec& spec, const Array& q, const Array& k, const 
 
 Case attentionCase(const AttentionSpec& spec, Random& random)
 {
-    const Tensor q = random.floats({2, spec.heads, spec.queries, spec.depth}, -2, 2);
-    const Tensor k = random.floats({2, spec.heads, spec.keys, spec.depth});
-    const Tensor v = random.floats({2, spec.heads, spec.keys, spec.valueDepth});
+    const Tensor q = random.floats({2, spec.heads, spec.queries, spec.depth}, -spec.queryRange, spec.queryRange);
+    const Tensor k = random.floats({2, spec.heads, spec.keys, spec.depth}, -spec.keyRange, spec.keyRange);
+    const Tensor v = random.floats({2, spec.heads, spec.keys, spec.valueDepth}, spec.leastValue, spec.largestValue);
     Case net;
     const ValueId zero = net.constant(Tensor::ofFloats({}, {0}));
     ValueId y = net.node(MatMul{false, true}, {net.input(q), net.input(k)});
@@ -115,6 +116,19 @@ TEST(AttentionOnWarpgroups, IsRightForBothDepths)
     masked.bias = maskFor(masked, random, -INFINITY);
     for (const AttentionSpec& spec : {masked, AttentionSpec{1, 5, 60, 128, 125}})
         EXPECT_GT(checkEveryCandidate(attentionCase(spec, random), options, "attention-warpgroups"), 0);
+}
+
+TEST(AttentionInHalfPairs, IsRightAtBothEndsOfHalfsRange)
+{
+    Random random(5);
+    const auto checkSpec = [&](const AttentionSpec& spec) {
+        Case net = attentionCase(spec, random);
+        net.tolerances.scale = spec.largestValue;
+        EXPECT_GT(checkEveryCandidate(net, halfPairs(), "attention-half-pairs"), 0);
+    };
+    checkSpec({1, 40, 200, 61, 57, {}, false, 1e-3f, 1, 5e4f, 6e4f}); // even weights, whose products add up
+    checkSpec({1, 40, 200, 61, 57, {}, false, 1e-3f, 3e3f, -1e-3f, 1e-3f});
+    checkSpec({1, 40, 1, 61, 57, {}, false, 6e4f, 6e4f, -1, 1}); // scores far beyond half
 }
 
 TEST_P(KernelAttention, BiasesAndMasksAreHonoured)

@@ -22,6 +22,7 @@ std::vector<PlanOptions> kernelStyles()
     return {{false, KernelStyle::Cpu},
             {false, KernelStyle::Gpu},
             {true, KernelStyle::Gpu},
+            halfPairs(),
             {true, KernelStyle::TensorCores}};
 }
 
@@ -29,6 +30,7 @@ std::string nameOfStyle(const testing::TestParamInfo<PlanOptions>& test)
 {
     return test.param.style == KernelStyle::TensorCores ? "TensorCores"
            : test.param.style == KernelStyle::Cpu       ? "Cpu"
+           : test.param.architecture                    ? "HalfPairs"
            : test.param.half                            ? "GpuHalf"
                                                         : "Gpu";
 }

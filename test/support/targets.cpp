@@ -104,8 +104,14 @@ std::vector<TestTarget> cpuTargets()
 TestTarget openclTarget(const opencl::PlanOptions& options)
 {
     return {text("OpenCL ", options.half ? "fp16" : "fp32", ", style ", nameOf(options.style),
-                 options.allChained ? ", chained" : ""),
+                 options.allChained ? ", chained" : "",
+                 options.architecture ? text(", for ", options.architecture->name) : ""),
             options};
+}
+
+opencl::PlanOptions halfPairs()
+{
+    return {true, KernelStyle::Gpu, {}, &opencl::referenceArchitecture()};
 }
 
 TestTarget chainedTarget()
@@ -129,6 +135,8 @@ std::vector<TestTarget> allTargets()
     targets.push_back(openclTarget({true, KernelStyle::TensorCores}));
     if (!onSimulator())
         targets.push_back(chainedTarget());
+    if (runtime::Device::current()->facts().computesInHalf)
+        targets.push_back(openclTarget(halfPairs()));
     return targets;
 }
 

@@ -19,6 +19,8 @@ struct TestTarget
 /// The CPU path with each width of vectors that the host has, the widest first.
 std::vector<TestTarget> cpuTargets();
 TestTarget openclTarget(const opencl::PlanOptions& options);
+/// What a GPU without a matrix unit gets in half precision. It is emulated on a device that cannot compute in half.
+opencl::PlanOptions halfPairs();
 /// With every layer in a chain that can be.
 TestTarget chainedTarget();
 /// The CPU path, and OpenCL with each style of kernel in single and half precision. Under the simulator, only OpenCL.

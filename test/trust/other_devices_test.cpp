@@ -1,4 +1,5 @@
 // The tests' device poses as others: GPUs of other makes, and devices that are too weak.
+#include "opencl/subgroups.hpp"
 #include "opencl/target.hpp"
 #include "opencl/tuning/matrix_unit_trial.hpp"
 #include "spy/spy.hpp"
@@ -135,6 +136,17 @@ TEST_F(Posing, AMatrixUnitThatDoesNotBuildIsLeftAlone)
     const runtime::Counters cost =
         costOf([&] { EXPECT_EQ(opencl::targetFor(device, {true}).matrixUnit, opencl::MatrixUnit::None); });
     EXPECT_EQ(cost.compilations + cost.launches, 0) << "the verdict is kept";
+}
+
+TEST_F(Posing, SubgroupsThatDoNotBuildAreLeftAlone)
+{
+    if (const auto own = runtime::Device::current(); opencl::claimedSubgroup(own->facts()) > 0)
+        GTEST_SKIP() << "they build here";
+    Answers radeon = gpu(0x1002, "gfx1030");
+    radeon[CL_DEVICE_EXTENSIONS] = "cl_amd_device_attribute_query";
+    const auto device = as(radeon);
+    ASSERT_EQ(opencl::claimedSubgroup(device->facts()), 32);
+    EXPECT_EQ(opencl::targetFor(device, {}).subgroup, 0);
 }
 
 class TwoDevicesPosing : public Posing

@@ -6,15 +6,16 @@
 namespace cv::oclnet::opencl {
 
 /// An instruction that multiplies small matrices of halves into sums of floats. kernels/include/matrix_units.cl has
-/// their layouts. NVIDIA's tensor cores are not among them, since they have kernels of their own.
+/// their layouts. NVIDIA's tensor cores are not among them, since they have a probe and kernels of their own.
 enum class MatrixUnit
 {
     None,
-    Xmx8,   ///< Intel's, on subgroups of 8
-    Xmx16,  ///< and of 16
-    Dot2,   ///< AMD's dot product of two pairs, in each lane
-    Wmma11, ///< AMD's, on RDNA 3
-    Wmma12  ///< and on RDNA 4
+    HalfPairs, ///< for want of one, the arithmetic of `half2`: kernels/include/pairs.cl
+    Xmx8,      ///< Intel's, on subgroups of 8
+    Xmx16,     ///< and of 16
+    Dot2,      ///< AMD's dot product of two pairs, in each lane
+    Wmma11,    ///< AMD's, on RDNA 3
+    Wmma12     ///< and on RDNA 4
 };
 
 /// The figures are those of a core, which is what runs a work-group: NVIDIA's multiprocessor, Intel's Xe core, AMD's
@@ -39,5 +40,8 @@ std::vector<const Architecture*> knownArchitectures();
 
 /// The nearest that is known. For a CPU device it only serves the tests, which give it a GPU's kernels.
 const Architecture& architectureOf(const runtime::DeviceFacts& device);
+
+/// Whether the device should have the unit, by what it says of itself. Only a trial shows that it works.
+bool hasMatrixUnit(const runtime::DeviceFacts& device, MatrixUnit unit);
 
 } // namespace cv::oclnet::opencl

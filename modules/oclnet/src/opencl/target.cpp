@@ -1,6 +1,7 @@
 #include "opencl/target.hpp"
 
 #include "base/arithmetic.hpp"
+#include "opencl/subgroups.hpp"
 #include "opencl/tuning/matrix_unit_trial.hpp"
 
 namespace cv::oclnet::opencl {
@@ -64,16 +65,17 @@ Target plainTarget(const runtime::DeviceFacts& device, const PlanOptions& option
 Target targetFor(const std::shared_ptr<runtime::Device>& device, const PlanOptions& options)
 {
     Target target = plainTarget(device->facts(), options);
+    target.subgroup = target.cpu ? 0 : provenSubgroup(*device);
     if (!options.half || target.cpu)
         return target;
     if (options.style == KernelStyle::Gpu)
     {
         target.matrixUnit = options.architecture ? options.architecture->matrixUnit : MatrixUnit::None;
-        target.emulatedMatrixUnit = target.architecture != &architectureOf(device->facts());
+        target.emulatedMatrixUnit = !hasMatrixUnit(device->facts(), target.matrixUnit);
         return target;
     }
     target.tensorCores = probeTensorCores(*device);
-    if (options.style == KernelStyle::Native)
+    if (target.tensorCores.localBytes == 0 && options.style == KernelStyle::Native)
         target.matrixUnit = provenMatrixUnit(device);
     else if (target.tensorCores.localBytes == 0)
     {

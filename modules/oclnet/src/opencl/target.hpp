@@ -30,6 +30,7 @@ struct Target
     int maxGroupSize = 1;
     size_t localBytes = 0;
     size_t maxBufferBytes = 0;
+    int subgroup = 0; ///< see subgroups.hpp
     TensorCores tensorCores;
     bool emulatedTensorCores = false;
     Chaining chaining = Chaining::None;
@@ -65,10 +66,11 @@ struct Target
     int lanes(int wanted) const;
 };
 
-/// From what a device says of itself, and so without tensor cores or a matrix unit.
+/// From what a device says of itself, and so without subgroups, tensor cores or a matrix unit.
 Target plainTarget(const runtime::DeviceFacts& device, const PlanOptions& options);
 
-/// Tries the device's tensor cores or matrix unit, the first time that half precision is asked of it.
+/// Tries the device's subgroups; and its tensor cores or matrix unit, the first time that half precision is asked of
+/// it.
 Target targetFor(const std::shared_ptr<runtime::Device>& device, const PlanOptions& options);
 
 } // namespace cv::oclnet::opencl

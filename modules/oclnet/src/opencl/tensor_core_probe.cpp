@@ -17,6 +17,8 @@ constexpr const char* probeFile = "conv/tensor_core_probe.cl";
 
 TensorCores runProbes(runtime::Device& device)
 {
+    if (const char* wanted = std::getenv("OCLNET_TENSOR_CORES"); wanted && wanted == std::string("off"))
+        return {};
     // A success is always measured. The extension only spares other vendors' compilers from being fed PTX.
     if (!device.facts().hasExtension("cl_nv_device_attribute_query"))
         return {};

@@ -39,6 +39,17 @@ int largestWorkGroup(cl_device_id device)
     return static_cast<int>(std::min<size_t>({total, axes.at(0), axes.at(1), INT32_MAX}));
 }
 
+bool computesInHalf(const DeviceFacts& device)
+{
+    // NVIDIA's compiler has the arithmetic, though its driver does not list it.
+    if (device.hasExtension("cl_nv_device_attribute_query"))
+        return true;
+    constexpr cl_device_info halfConfig = 0x1033; // CL_DEVICE_HALF_FP_CONFIG
+    constexpr cl_device_fp_config needed = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+    return device.hasExtension("cl_khr_fp16") &&
+           (deviceValue<cl_device_fp_config>(device.id, halfConfig) & needed) == needed;
+}
+
 /// 12 for "OpenCL C 1.2 and whatever the vendor adds".
 int versionIn(const std::string& answer)
 {
@@ -118,6 +129,7 @@ DeviceFacts queryDevice(cl_device_id device)
     facts.localMemoryBytes = deviceValue<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
     facts.globalMemoryBytes = deviceValue<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     facts.maxBufferBytes = deviceValue<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    facts.computesInHalf = computesInHalf(facts);
     return facts;
 }
 

@@ -16,7 +16,8 @@ struct DeviceFacts
     bool isCpu = false, isGpu = false; ///< a simulator may claim both
     bool sharesHostMemory = false;     ///< as an integrated GPU does
     bool embeddedProfile = false;
-    int languageVersion = 12; ///< of OpenCL C, times ten
+    bool computesInHalf = false; ///< as IEEE 754 has it, with subnormal numbers and rounding to nearest
+    int languageVersion = 12;    ///< of OpenCL C, times ten
     int computeUnits = 1;
     int floatVectorWidth = 1;
     int smallestSubgroup = 0; ///< of the sizes that a kernel may ask for; 0 if it cannot ask

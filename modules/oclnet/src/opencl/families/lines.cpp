@@ -107,7 +107,8 @@ private:
 
     runtime::ProgramSpec program(const char* file, const LinesWalk& walk) const
     {
-        return walk.program(file, target_).define("ACROSS", walk.across).define("GROUP", groupSize());
+        auto spec = walk.program(file, target_).define("ACROSS", walk.across).define("GROUP", groupSize());
+        return target_.subgroup > 0 ? spec.define("SUBGROUP", target_.subgroup) : spec;
     }
 
     View statistic(const Shape& shape) const

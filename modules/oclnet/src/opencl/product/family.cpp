@@ -8,7 +8,7 @@
 namespace cv::oclnet::opencl {
 namespace {
 
-std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
+std::vector<Route> routesFor(const ConvProblem& problem, const ProductFamily& family, const Target& target)
 {
     std::vector<Route> routes = {Route::Direct};
     if (problem.groups() > 1 || problem.afterDepthwise)
@@ -30,12 +30,16 @@ std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
     if (problem.outChannels <= 4 && problem.taps() > 1 && problem.inChannels >= 2 * channelAlignment && unstrided &&
         !problem.pooled && fitsABuffer(Route::SumTaps))
         routes.push_back(Route::SumTaps);
-    // Its products are in single precision, which only gains where half is no faster.
-    const bool halfIsFaster = target.tensorCores.localBytes > 0 || target.matrixUnit != MatrixUnit::None;
-    if (!(problem.half && halfIsFaster) && !problem.exact && window.kernel.y == 3 && window.kernel.x == 3 &&
+    // Its products are in single precision, so they cannot keep up with a matrix unit.
+    const bool halfIsMuchFaster = target.tensorCores.localBytes > 0 ||
+                                  (target.matrixUnit != MatrixUnit::None && target.matrixUnit != MatrixUnit::HalfPairs);
+    if (!(problem.half && halfIsMuchFaster) && !problem.exact && window.kernel.y == 3 && window.kernel.x == 3 &&
         unstrided && window.dilation.y == 1 && window.dilation.x == 1 && problem.inChannels % channelAlignment == 0 &&
         problem.outChannels >= channelAlignment && fitsABuffer(Route::Winograd))
         routes.push_back(Route::Winograd);
+    if (family.hasWinograd1d(problem) && window.kernel.y == 3 && window.stride.y == 1 && window.dilation.y == 1 &&
+        fitsABuffer(Route::Winograd1d))
+        routes.push_back(Route::Winograd1d);
     return routes;
 }
 
@@ -43,7 +47,7 @@ std::vector<Route> routesFor(const ConvProblem& problem, const Target& target)
 std::vector<int> splitsFor(const ConvProblem& inner, const ConvChoice& choice, const Target& target)
 {
     std::vector<int> splits = {1};
-    if (target.cpu || choice.route == Route::SumTaps || choice.route == Route::Winograd || inner.matrices > 1)
+    if (target.cpu || (choice.route != Route::Direct && choice.route != Route::Unfold) || inner.matrices > 1)
         return splits;
     const int64_t tiles = tileCountOf(inner, choice.tile) * inner.groups();
     const int steps = choice.steps(inner);
@@ -76,7 +80,8 @@ double microsecondsOf(const ConvProblem& problem, const ConvChoice& choice, cons
         total += pass(24. * problem.matrices * problem.inChannels * problem.outChannels);
     switch (choice.route)
     {
-    case Route::Direct: return total;
+    case Route::Direct:
+    case Route::Winograd1d: return total;
     case Route::Unfold: return total + pass(inputs * (problem.half ? 3 : 6));
     case Route::SumTaps: return total + pass(6 * outputs);
     case Route::Winograd: break;
@@ -90,16 +95,16 @@ double microsecondsOf(const ConvProblem& problem, const ConvChoice& choice, cons
 /// Names that are equal for the choices that share a program, as far as a problem tells.
 std::vector<std::string> programNames(const ConvProblem& problem, const ConvChoice& choice)
 {
-    const bool direct = choice.route == Route::Direct || choice.route == Route::Unfold;
-    const std::string variant =
-        text(' ', problem.half && choice.route != Route::Winograd, direct && problem.pooled, problem.afterDepthwise);
+    const bool finishes = choice.route != Route::SumTaps && choice.route != Route::Winograd;
+    const std::string variant = text(' ', problem.half && choice.route != Route::Winograd, finishes && problem.pooled,
+                                     problem.afterDepthwise, choice.route == Route::Winograd1d);
     std::vector<std::string> names;
     names.reserve(choice.family->builds() + 2);
     for (int build = 0; build < choice.family->builds(); ++build)
         names.push_back(text(nameOf(choice.family->name(), choice.tile), variant, ' ', build));
     if (choice.splits > 1)
         names.push_back("join" + variant);
-    if (choice.route != Route::Direct)
+    if (choice.route != Route::Direct && choice.route != Route::Winograd1d)
         names.push_back(text("route ", static_cast<int>(choice.route)));
     return names;
 }
@@ -108,7 +113,7 @@ std::vector<std::string> programNames(const ConvProblem& problem, const ConvChoi
 
 std::string ConvChoice::name() const
 {
-    constexpr const char* routes[] = {"", "unfold ", "sum-taps ", "winograd "};
+    constexpr const char* routes[] = {"", "unfold ", "sum-taps ", "winograd ", "winograd-1d "};
     return text(routes[static_cast<int>(route)], nameOf(family->name(), tile),
                 splits == 1 ? "" : text(" split ", splits));
 }
@@ -123,7 +128,7 @@ std::vector<ConvChoice> ProductFamily::choices(const ConvProblem& problem, const
     std::vector<ConvChoice> all;
     if (problem.isDepthwise() && !problem.pooled)
         return all;
-    for (const Route route : routesFor(problem, target))
+    for (const Route route : routesFor(problem, *this, target))
     {
         const ConvProblem inner = innerProblem(problem, route, target.cpu);
         for (const TileShape& tile : tiles(inner, route, target))

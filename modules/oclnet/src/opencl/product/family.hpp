@@ -30,6 +30,7 @@ struct PackedLayout
     size_t trailingZeros = 0; ///< after the last
     std::function<size_t(size_t column)> ofColumn;
     std::function<size_t(size_t tap, size_t in)> ofDepth;
+    std::function<void(float* group)> adjust; ///< if any, changes each packed group before it is rounded to half
 };
 
 /// One launch of a matrix kernel.
@@ -63,6 +64,8 @@ public:
     virtual int chunk() const = 0;
     /// Whether it takes an input of a few channels in any layout.
     virtual bool readsPlanes() const { return false; }
+    /// Whether its kernel could take Route::Winograd1d, if the window suits that.
+    virtual bool hasWinograd1d(const ConvProblem&) const { return false; }
     /// How often the driver builds each program.
     virtual int builds() const { return 1; }
     /// It may split the depth until each compute unit has this many work-groups.

@@ -60,12 +60,31 @@ std::vector<float> winogradWeights(const Tensor& weights, const ConvProblem& pro
     return result;
 }
 
+/// The four terms of kernels/conv/half_pairs.cl, for each three rows.
+std::vector<float> winograd1dWeights(const Tensor& weights, int width)
+{
+    std::vector<float> result(weights.floats().size() / 3 * 4);
+    float* to = result.data();
+    for (size_t window = 0; window < weights.floats().size(); window += size_t{3} * width, to += 3 * width)
+        for (int x = 0; x < width; ++x, ++to)
+        {
+            const float* g = &weights.floats()[window + x];
+            to[0] = g[0] + g[width] + g[2 * width];
+            to[width] = g[0] - g[width] + g[2 * width];
+            to[2 * width] = 2 * g[0];
+            to[3 * width] = 2 * g[2 * width];
+        }
+    return result;
+}
+
 Tensor rearrange(const Tensor& weights, const ConvProblem& problem, Route route, const ConvProblem& inner)
 {
     const Shape shape = {inner.outChannels, inner.groupIn, inner.window.kernel.y, inner.window.kernel.x};
     if (route == Route::Winograd)
         return Tensor::ofFloats(shape, winogradWeights(weights, problem, inner));
     const int width = problem.window.kernel.x;
+    if (route == Route::Winograd1d)
+        return Tensor::ofFloats(shape, winograd1dWeights(weights, width));
     const auto place = [&](int out, int in, int tap) {
         if (route == Route::Unfold)
             return plainIndex(inner, out, tap % width * problem.inChannels + in, tap / width);
@@ -106,6 +125,8 @@ Mat pack(const Tensor& weights, const ConvProblem& inner, const PackedLayout& la
                 for (int out = first; out < std::min(first + together, inner.outChannels); ++out)
                     to[ofOutput[out] + ofDepth[depth]] = from[out * ofDepth.size() + depth];
     });
+    for (int group = 0; layout.adjust && group < inner.groups(); ++group)
+        layout.adjust(to + group * layout.groupSize);
     if (inner.half)
         packed.convertTo(packed, CV_16F);
     return packed;

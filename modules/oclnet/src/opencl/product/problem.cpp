@@ -110,6 +110,13 @@ ConvProblem innerProblem(const ConvProblem& problem, Route route, bool onCpu)
         inner.batch = 1;
         inner.half = false;
         break;
+    case Route::Winograd1d:
+        inner.window.kernel.y = 4;
+        inner.window.stride.y = 2;
+        inner.output = problem.pooled ? graph::Extent{problem.output.y / 2, problem.output.x / 2 * 2}
+                                      : graph::Extent{blocksOf(problem.output.y, 2), problem.output.x};
+        inner.pooled = false;
+        break;
     }
     return inner;
 }

@@ -46,7 +46,8 @@ enum class Route
     Direct,
     Unfold,  ///< few input channels: see unfold.cl
     SumTaps, ///< few output channels: see sum_taps.cl
-    Winograd
+    Winograd,
+    Winograd1d ///< along one axis, inside the kernel: see half_pairs.cl
 };
 
 /// The build parameters of a family. Each kernel's file says what they mean to it.

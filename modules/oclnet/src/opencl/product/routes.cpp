@@ -159,6 +159,7 @@ void launchProduct(Builder& builder, const ProductSteps& steps, const ConvChoice
     case Route::Unfold: return planUnfold(conv);
     case Route::SumTaps: return planSumTaps(conv);
     case Route::Winograd: return planWinograd(conv);
+    case Route::Winograd1d: return conv.multiply(inner, conv.readInput(), conv.output);
     }
 }
 

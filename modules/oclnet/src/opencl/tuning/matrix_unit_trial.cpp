@@ -60,11 +60,14 @@ double speedupOn(const TrialLayer& layer, Engine& engine, const Architecture& ar
 
     TestBench bench(engine.fork(), planner, fusion, all.back());
     double best = INFINITY;
+    // Pairs of halves are plain OpenCL C, with many tiles. What is in doubt is their speed, which one tile shows.
+    const size_t most = architecture.matrixUnit == MatrixUnit::HalfPairs ? 1 : all.size();
     std::set<std::string> tried;
     for (const Candidate& candidate : all)
     {
         const auto isSame = [&](const Candidate& other) { return other.name == candidate.name; };
-        if (std::none_of(portable.begin(), portable.end(), isSame) && tried.insert(candidate.programs[0]).second)
+        if (tried.size() < most && std::none_of(portable.begin(), portable.end(), isSame) &&
+            tried.insert(candidate.programs[0]).second)
             best = std::min(best, withPlace(candidate.name, [&] { return bench.measure(candidate); }));
     }
     return bench.measure(portable[0]) / best;
@@ -72,8 +75,9 @@ double speedupOn(const TrialLayer& layer, Engine& engine, const Architecture& ar
 
 MatrixUnitTrial cachedTrial(const std::shared_ptr<runtime::Device>& device, const Architecture& architecture)
 {
-    const std::string key = text("trial\n", device->facts().identity(), '\n', architecture.name, '\n',
-                                 runtime::ProgramSpec("conv/matrix_units.cl").source());
+    const char* file = architecture.matrixUnit == MatrixUnit::HalfPairs ? "conv/half_pairs.cl" : "conv/matrix_units.cl";
+    const std::string key =
+        text("trial\n", device->facts().identity(), '\n', architecture.name, '\n', runtime::ProgramSpec(file).source());
     MatrixUnitTrial trial;
     if (const auto known = runtime::loadCachedProgram(key))
     {
@@ -117,7 +121,7 @@ MatrixUnitTrial tryMatrixUnit(const std::shared_ptr<runtime::Device>& device, co
 std::optional<MatrixUnitTrial> matrixUnitVerdict(const std::shared_ptr<runtime::Device>& device)
 {
     const Architecture& architecture = architectureOf(device->facts());
-    if (architecture.matrixUnit == MatrixUnit::None)
+    if (device->facts().isCpu || !hasMatrixUnit(device->facts(), architecture.matrixUnit))
         return std::nullopt;
     static std::mutex mutex;
     static std::map<std::string, MatrixUnitTrial> known;

@@ -13,7 +13,7 @@ struct MatrixUnitTrial
     bool passed() const { return fault.empty() && speedup > 1; }
 };
 
-/// Takes seconds. The unit of another architecture than the device's is emulated.
+/// Takes seconds. A unit that the device does not have is emulated.
 MatrixUnitTrial tryMatrixUnit(const std::shared_ptr<runtime::Device>& device, const Architecture& architecture);
 
 /// The trial of the device's own unit; none if it has none. The answer is kept, also in the disk cache.
