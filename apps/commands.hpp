@@ -11,6 +11,9 @@
 
 namespace cv::oclnet::app {
 
+/// By the values of Precision.
+inline const std::vector<std::string> precisionNames = {"fp32", "fp16", "fp16-fast"};
+
 struct ModelOptions
 {
     std::string path, weights;

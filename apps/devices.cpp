@@ -34,15 +34,15 @@ Rows describe(const runtime::DeviceFacts& device)
     return rows;
 }
 
-std::string howHalfRuns(const std::shared_ptr<runtime::Device>& device)
+std::string howHalfRuns(const std::shared_ptr<runtime::Device>& device, int precision)
 {
-    const opencl::TensorCores cores = opencl::targetFor(device, {true}).tensorCores;
-    if (cores.localBytes > 0)
-        return cores.warpgroups ? "tensor cores, with Hopper's instructions" : "tensor cores";
-    const std::optional<opencl::MatrixUnitTrial> trial = opencl::matrixUnitVerdict(device);
+    const opencl::Target target = opencl::targetFor(device, net::planOptionsFor(precision));
+    if (target.tensorCores.localBytes > 0)
+        return target.tensorCores.warpgroups ? "tensor cores, with Hopper's instructions" : "tensor cores";
+    const bool inPairs = target.architecture->matrixUnit == opencl::MatrixUnit::HalfPairs;
+    const auto trial = inPairs && precision == PRECISION_FP16 ? std::nullopt : opencl::matrixUnitVerdict(device);
     if (!trial)
         return "portable kernels";
-    const bool inPairs = opencl::architectureOf(device->facts()).matrixUnit == opencl::MatrixUnit::HalfPairs;
     const char* unit = inPairs ? "arithmetic on pairs of halves" : "the matrix unit";
     if (!trial->fault.empty())
         return text("portable kernels; ", unit, " failed its trial: ", trial->fault);
@@ -110,15 +110,21 @@ void checkDevice(const std::string& which, const std::string& version)
               << std::endl;
     Rows about = describe(facts);
     about.push_back({" ", "planned as", facts.isGpu ? opencl::architectureOf(facts).name : "a processor"});
-    about.push_back({" ", "fp16 runs on", howHalfRuns(device)});
+    std::vector<int> precisions = {PRECISION_FP32, PRECISION_FP16};
+    if (howHalfRuns(device, PRECISION_FP16_FAST) != howHalfRuns(device, PRECISION_FP16))
+        precisions.push_back(PRECISION_FP16_FAST);
+    for (const int precision : precisions)
+        if (precision != PRECISION_FP32)
+            about.push_back({" ", precisionNames.at(precision) + " runs on", howHalfRuns(device, precision)});
     printTable("lll", about);
     std::cout << std::endl;
 
     Rows results = {{"net", "precision", "error", "ms", "GFLOP/s"}};
     std::string faults;
     for (const graph::Graph& graph : checkNets())
-        for (const auto& [precision, name] : {std::pair{PRECISION_FP32, "fp32"}, {PRECISION_FP16, "fp16"}})
+        for (const int precision : precisions)
         {
+            const std::string& name = precisionNames.at(precision);
             say(text("checking ", graph.source, " in ", name));
             std::vector<std::string> row = {"failed", "", ""};
             try

@@ -87,7 +87,7 @@ void addModel(CLI::App& command, const std::string& flag, ModelOptions& model)
     command.add_option("--backend", model.backend, "cpu is the path without OpenCL")
         ->check(CLI::IsMember({"auto", "opencl", "cpu"}));
     command.add_option("--precision", model.precision, "Default: that of a saved net, or fp32")
-        ->check(CLI::IsMember({"fp32", "fp16"}));
+        ->check(CLI::IsMember(precisionNames));
     addRepeated(command, "--keep-fp32", model.singleLayers, "LAYER", "Under fp16, a layer that stays in fp32");
     addPairs(command, "--set", model.values, parseValue, "NAME=V[,V...]",
              "The value of one of the model's other inputs");

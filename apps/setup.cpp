@@ -76,7 +76,8 @@ void applyModelOptions(const ModelOptions& options, Net& net)
                    : options.backend == "opencl" ? BACKEND_OPENCL
                                                  : BACKEND_AUTO);
     if (!options.precision.empty())
-        net.setPrecision(options.precision == "fp16" ? PRECISION_FP16 : PRECISION_FP32);
+        net.setPrecision(static_cast<int>(std::find(precisionNames.begin(), precisionNames.end(), options.precision) -
+                                          precisionNames.begin()));
     for (const std::string& layer : options.singleLayers)
         net.setLayerPrecision(layer, PRECISION_FP32);
     for (const auto& [output, input] : options.states)
@@ -122,7 +123,7 @@ RunsOn announceTarget(const Net& net)
 {
     RunsOn target{"cpu", text("the CPU path, ", getNumThreads(), " threads"), "fp32"};
     if (net.getActiveBackend() == BACKEND_OPENCL)
-        target = {"opencl", getDeviceName(), net.getPrecision() == PRECISION_FP16 ? "fp16" : "fp32"};
+        target = {"opencl", getDeviceName(), precisionNames.at(net.getPrecision())};
     say(text("on ", target.device, ", ", target.precision));
     return target;
 }

@@ -108,7 +108,7 @@ void inspect(const std::shared_ptr<net::NetImpl>& net, const SizeOptions& size, 
         << constantCount(graph) << " weights\n\n";
     graph::LoweringRequest request = net->requestFor(inputShapes(*net, size));
     request.outputs.clear();
-    request.half = net->getPrecision() == PRECISION_FP16 && net->getBackend() != BACKEND_CPU;
+    request.half = net->getPrecision() != PRECISION_FP32 && net->getBackend() != BACKEND_CPU;
     const graph::LoweredNet lowered = net->lowerNet(request);
     printEnds(*net, lowered, out);
     out << "\n";

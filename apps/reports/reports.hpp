@@ -15,7 +15,7 @@ void tune(net::NetImpl& net, const SizeOptions& size, bool exhaustive, std::ostr
 
 /// What `oclnet verify` does with a graph that was lowered with fusion and without. Prints each error that it measures,
 /// and fails at the first that is over its bound. Returns that of the whole net.
-double verify(graph::Schedule fused, graph::Schedule unfused, std::vector<Mat> inputs, bool half,
+double verify(graph::Schedule fused, graph::Schedule unfused, std::vector<Mat> inputs, int precision,
               std::ostream& log = std::cout);
 
 /// The same for a net on OpenCL, in its own precision.

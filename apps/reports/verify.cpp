@@ -26,6 +26,9 @@ struct Bounds
 };
 
 constexpr Bounds singleBounds{1e-4, 1e-3, 1e-30}, halfBounds{1e-2, 5e-2, 1e-4};
+/// Half precision rounds twice for each product. Pairs of halves add the variance of 9.5 more roundings, or of 18 on
+/// Winograd's route, which makes the error up to three times as large.
+constexpr Bounds halfSumBounds{3 * halfBounds.oneLayer, 3 * halfBounds.wholeNet, halfBounds.leastScale};
 constexpr double largestHalf = 65504;
 
 /// For Scales::widen(): by how much the inputs are shaken of a layer that runs alone, and of every layer in the net.
@@ -123,9 +126,11 @@ std::string fromOn(const Step* start)
 class Verifier
 {
 public:
-    Verifier(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half, std::ostream& log)
-        : log_(log), schedule_(std::move(fused)), unfused_(std::move(unfused)),
-          inputs_(std::move(inputs)), options_{half}, bounds_(half ? halfBounds : singleBounds),
+    Verifier(Schedule fused, Schedule unfused, std::vector<Mat> inputs, int precision, std::ostream& log)
+        : log_(log), schedule_(std::move(fused)), unfused_(std::move(unfused)), inputs_(std::move(inputs)),
+          options_(net::planOptionsFor(precision)), bounds_(options_.halfSums ? halfSumBounds
+                                                            : options_.half   ? halfBounds
+                                                                              : singleBounds),
           references_(schedule_.values.size()), overflows_(references_.size())
     {
     }
@@ -369,9 +374,9 @@ private:
 
 } // namespace
 
-double verify(Schedule fused, Schedule unfused, std::vector<Mat> inputs, bool half, std::ostream& log)
+double verify(Schedule fused, Schedule unfused, std::vector<Mat> inputs, int precision, std::ostream& log)
 {
-    return Verifier(std::move(fused), std::move(unfused), std::move(inputs), half, log).run();
+    return Verifier(std::move(fused), std::move(unfused), std::move(inputs), precision, log).run();
 }
 
 double verify(net::NetImpl& net, const std::vector<Mat>& blobs, std::ostream& log)
@@ -383,8 +388,7 @@ double verify(net::NetImpl& net, const std::vector<Mat>& blobs, std::ostream& lo
         inputs.push_back(input.onHost());
     graph::LoweringRequest withoutFusion = call.request;
     withoutFusion.fuse = false;
-    return verify(net.lower(call.request), net.lower(withoutFusion), std::move(inputs),
-                  net.getPrecision() == PRECISION_FP16, log);
+    return verify(net.lower(call.request), net.lower(withoutFusion), std::move(inputs), net.getPrecision(), log);
 }
 
 } // namespace cv::oclnet::app

@@ -109,11 +109,11 @@ INLINE void multiplyKeys(float products[MY_ROWS][8], local const Tiles* tiles, i
 {
     UNROLLED_FOR (int run = 0; run < RUNS; ++run)
     {
-        Pair pairs[MY_ROWS][8];
-        UNROLLED_FOR (int i = 0; i < RUN_CHUNKS; ++i)
+        Pair pairs[MY_ROWS][8] = {0};
+        UNROLLED_BY (, 1, int i = 0; i < RUN_CHUNKS; ++i)
             FOR_EIGHT(key)
         FOR_MY_ROWS(row)
-        pairs[row][key] = addProducts(pairs[row][key], i == 0, tiles->keys[run * RUN_CHUNKS + i][across * 9 + key],
+        pairs[row][key] = addProducts(pairs[row][key], tiles->keys[run * RUN_CHUNKS + i][across * 9 + key],
                                       tiles->queries[run * RUN_CHUNKS + i][row * DOWN + down]);
         FOR_MY_ROWS(row)
         FOR_EIGHT(key)
@@ -125,8 +125,8 @@ INLINE void addValues(float4 weighted[MY_ROWS][MY_VECTORS], float scale, local c
 {
     UNROLLED_FOR (int first = 0; first < KEYS / 8; first += RUN_CHUNKS)
     {
-        Pair pairs[MY_ROWS][MY_VECTORS][4];
-        UNROLLED_FOR (int chunk = first; chunk < first + RUN_CHUNKS; ++chunk)
+        Pair pairs[MY_ROWS][MY_VECTORS][4] = {0};
+        UNROLLED_BY (, 1, int chunk = first; chunk < first + RUN_CHUNKS; ++chunk)
             UNROLLED_FOR (int i = 0; i < MY_VECTORS; ++i)
             {
 #define VALUES(pair) tiles->values[chunk * 4 + pair][i * ACROSS + across]
@@ -135,7 +135,7 @@ INLINE void addValues(float4 weighted[MY_ROWS][MY_VECTORS], float scale, local c
                                             (Halves)(b.z, a.z, d.z, c.z), (Halves)(b.w, a.w, d.w, c.w)};
                 FOR_MY_ROWS(row)
                 UNROLLED_FOR (int channel = 0; channel < 4; ++channel)
-                    pairs[row][i][channel] = addProducts(pairs[row][i][channel], chunk == first,
+                    pairs[row][i][channel] = addProducts(pairs[row][i][channel],
                                                          tiles->weights[chunk][row * DOWN + down], channels[channel]);
             }
         FOR_MY_ROWS(row)

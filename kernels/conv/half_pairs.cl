@@ -134,8 +134,8 @@ INLINE void deposit(const Share* share, local Slab* step)
 
 INLINE void multiply(Sums sums, local const Slab* step, int down, int across)
 {
-    Pair pairs[MY_ROWS][8];
-    UNROLLED_FOR (int chunk = 0; chunk < RUN_CHUNKS; ++chunk)
+    Pair pairs[MY_ROWS][8] = {0};
+    UNROLLED_BY (, 1, int chunk = 0; chunk < RUN_CHUNKS; ++chunk)
     {
         Halves inputs[MY_ROWS];
         UNROLLED_FOR (int row = 0; row < MY_ROWS; ++row)
@@ -144,7 +144,7 @@ INLINE void multiply(Sums sums, local const Slab* step, int down, int across)
         {
             const Halves weights = step->weights[chunk][SPACED(across * 8) + column];
             UNROLLED_FOR (int row = 0; row < MY_ROWS; ++row)
-                pairs[row][column] = addProducts(pairs[row][column], chunk == 0, inputs[row], weights);
+                pairs[row][column] = addProducts(pairs[row][column], inputs[row], weights);
         }
     }
     FOR_SUMS(row, column)

@@ -44,12 +44,12 @@ INLINE uint bitsOf(Pair pair)
 #define ROUNDED(pair) (pair)
 #endif
 
-/// Adds the eight products of two chunks to `sum`, which the first chunk of a run ignores.
+/// Adds the eight products of two chunks to `sum`.
 /// `swapped` is stored as .yxwz. So the factors of a product lie in an even and an odd register, which NVIDIA's GPUs
 /// read at the same time.
-INLINE Pair addProducts(Pair sum, bool isFirst, Halves chunk, Halves swapped)
+INLINE Pair addProducts(Pair sum, Halves chunk, Halves swapped)
 {
-    sum = ROUNDED(isFirst ? pairOf(chunk.x) * pairOf(swapped.y) : pairOf(chunk.x) * pairOf(swapped.y) + sum);
+    sum = ROUNDED(pairOf(chunk.x) * pairOf(swapped.y) + sum);
     sum = ROUNDED(pairOf(chunk.y) * pairOf(swapped.x) + sum);
     sum = ROUNDED(pairOf(chunk.z) * pairOf(swapped.w) + sum);
     return ROUNDED(pairOf(chunk.w) * pairOf(swapped.z) + sum);

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _AUTO, _OPENCL, _CPU = range(3)
-_PRECISIONS = {"fp32": 0, "fp16": 1}
+_PRECISIONS = {"fp32": 0, "fp16": 1, "fp16-fast": 2}
 
 
 def names_of(given: str | Sequence[str]) -> list[str]:
@@ -141,8 +141,8 @@ class Net:
 
     @property
     def precision(self) -> str:
-        """Either "fp16" or "fp32". The CPU path has only the latter."""
-        return "fp16" if self._execution and self._net.get_precision() == _PRECISIONS["fp16"] else "fp32"
+        """One of "fp32", "fp16" and "fp16-fast". The CPU path has only the first."""
+        return list(_PRECISIONS)[self._net.get_precision()] if self._execution else "fp32"
 
     @property
     def inputs(self) -> dict[str, tuple[int | None, ...]]:

@@ -49,7 +49,7 @@ class ModelSettings(TypedDict, total=False):
     weights: Path | bytes  # for Darknet and Caffe; the default lies beside the model
     device: str | int  # "auto", "gpu", "cpu" for an OpenCL device such as PoCL, an index, or part of a name
     backend: Literal["auto", "opencl", "cpu"]  # "cpu" is the path without OpenCL
-    precision: Literal["fp32", "fp16"]
+    precision: Literal["fp32", "fp16", "fp16-fast"]
     keep_fp32: Iterable[str]  # layers that stay in fp32 under fp16
     values: Mapping[str, ArrayLike]  # of the inputs other than the frame
     state: Mapping[str, str]  # for an output, the input that gets it in the next call

@@ -65,7 +65,8 @@ TEST_F(TaskCommand, ASavedNetKeepsItsPrecisionUnlessAFlagGivesOne)
     const Ptr<Net> net = readNet(path("map.yml"));
     net->setPrecision(PRECISION_FP16);
     net->save(path("map.yml"));
-    for (const auto& [flag, precision] : {std::pair("", ", fp16"), {"--precision fp32", ", fp32"}})
+    for (const auto& [flag, precision] :
+         {std::pair("", ", fp16"), {"--precision fp32", ", fp32"}, {"--precision fp16-fast", ", fp16-fast"}})
     {
         const Outcome outcome = oclnet(text("depth in.png --model map.yml --json ", flag));
         EXPECT_TRUE(outcome.ended(0));

@@ -63,7 +63,8 @@ public:
     /// With `meant` as the graph from which this one was rewritten.
     void verify(bool half, const TwoChannels& meant) const
     {
-        app::verify(lowered(true), meant.lowered(false), {Mat(input(), true).reshape(1, {1, 2, 4, 5})}, half);
+        app::verify(lowered(true), meant.lowered(false), {Mat(input(), true).reshape(1, {1, 2, 4, 5})},
+                    half ? PRECISION_FP16 : PRECISION_FP32);
     }
     void verify(bool half) const { verify(half, *this); }
 

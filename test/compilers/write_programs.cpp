@@ -103,8 +103,8 @@ void writePrograms(const graph::Schedule& schedule, const opencl::Target& target
     writePrograms(programsOf(planner.draw(builtIn)), folder);
 }
 
-/// Attention with a bias, in half precision where the target has it.
-graph::Schedule attention(int depth)
+/// In half precision where the target has it.
+graph::Schedule attention(int depth, bool biased)
 {
     using namespace graph;
     const Shape tokens = {1, 4, 200, depth}, scores = {1, 4, 200, 200};
@@ -112,7 +112,8 @@ graph::Schedule attention(int depth)
     const ValueId queries = net->addInput("queries", tokens), keys = net->addInput("keys", tokens);
     const ValueId values = net->addInput("values", tokens), bias = net->addInput("bias", scores);
     ValueId y = net->addNode("products", "MatMul", MatMul{false, true}, {queries, keys});
-    y = net->addNode("scores", "Add", Binary{BinaryKind::Add}, {y, bias});
+    if (biased)
+        y = net->addNode("scores", "Add", Binary{BinaryKind::Add}, {y, bias});
     y = net->addNode("weights", "Softmax", Softmax{-1}, {y});
     net->addOutput("result", net->addNode("sums", "MatMul", MatMul{}, {y, values}));
     for (Node& node : net->nodes)
@@ -121,11 +122,11 @@ graph::Schedule attention(int depth)
 }
 
 /// Its registers go by the depth of a head, of which a few models show only one or two.
-void writeEveryAttention(const opencl::Target& target, const fs::path& folder)
+void writeEveryAttention(const opencl::Target& target, bool biased, const fs::path& folder)
 {
     for (const int depth : {32, 64, 96, 128})
     {
-        const graph::Schedule schedule = attention(depth);
+        const graph::Schedule schedule = attention(depth, biased);
         opencl::HalfRanges ranges;
         const opencl::Planner planner(schedule, target, ranges);
         for (const auto& [problem, candidates] : planner.candidates())
@@ -182,7 +183,8 @@ try
         {
             opencl::Target target = opencl::plainTarget(device, {half});
             target.matrixUnit = target.architecture->matrixUnit;
-            test::writeEveryAttention(target, folder / device.name);
+            for (const bool biased : {false, true})
+                test::writeEveryAttention(target, biased, folder / device.name);
         }
     }
     for (int model = 2; model < argc; ++model)

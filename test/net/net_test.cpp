@@ -410,7 +410,7 @@ TEST(Net, ASavedNetKeepsItsWeightsAndSettings)
     params.interpolation = INTER_AREA;
     params.swapRB = params.transpose = true;
     net->setInputParams(params);
-    net->setPrecision(PRECISION_FP16);
+    net->setPrecision(PRECISION_FP16_FAST);
     const Mat frame = randomMat({20, 30}, 1, CV_8UC3, 0, 256);
     Mat expected, y;
     net->apply(frame, expected);
@@ -422,7 +422,7 @@ TEST(Net, ASavedNetKeepsItsWeightsAndSettings)
         net->save(path);
         for (const Ptr<Net>& loaded : {Algorithm::load<Net>(path), readNet(path)})
         {
-            EXPECT_EQ(loaded->getPrecision(), PRECISION_FP16);
+            EXPECT_EQ(loaded->getPrecision(), PRECISION_FP16_FAST);
             EXPECT_EQ(loaded->getBackend(), BACKEND_AUTO);
             loaded->setBackend(BACKEND_CPU);
             loaded->apply(frame, y);

@@ -1,4 +1,5 @@
 // The tests' device poses as others: GPUs of other makes, and devices that are too weak.
+#include "net/opencl_runner.hpp"
 #include "opencl/subgroups.hpp"
 #include "opencl/target.hpp"
 #include "opencl/tuning/matrix_unit_trial.hpp"
@@ -136,6 +137,23 @@ TEST_F(Posing, AMatrixUnitThatDoesNotBuildIsLeftAlone)
     const runtime::Counters cost =
         costOf([&] { EXPECT_EQ(opencl::targetFor(device, {true}).matrixUnit, opencl::MatrixUnit::None); });
     EXPECT_EQ(cost.compilations + cost.launches, 0) << "the verdict is kept";
+}
+
+TEST_F(Posing, OnlyFastHalfPrecisionTriesPairsOfHalves)
+{
+    if (runtime::Device::current()->facts().computesInHalf)
+        GTEST_SKIP() << "they build here";
+    constexpr cl_device_info halfConfig = 0x1033;
+    Answers phone = gpu(0x13b5, "Mali-G610");
+    phone[CL_DEVICE_EXTENSIONS] = "cl_khr_fp16";
+    phone[halfConfig] = bytesOf<cl_device_fp_config>(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST);
+    EXPECT_FALSE(opencl::matrixUnitVerdict(as(phone))) << "it would flush small sums to zero";
+
+    phone[halfConfig] = bytesOf<cl_device_fp_config>(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_DENORM);
+    const auto device = as(phone);
+    EXPECT_EQ(costOf([&] { opencl::targetFor(device, net::planOptionsFor(PRECISION_FP16)); }).launches, 0);
+    EXPECT_EQ(opencl::targetFor(device, net::planOptionsFor(PRECISION_FP16_FAST)).matrixUnit, opencl::MatrixUnit::None);
+    EXPECT_NE(opencl::matrixUnitVerdict(device).value().fault.find("half_pairs.cl"), std::string::npos);
 }
 
 TEST_F(Posing, SubgroupsThatDoNotBuildAreLeftAlone)

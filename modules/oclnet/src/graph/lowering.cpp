@@ -288,7 +288,7 @@ const std::vector<bool>& Lowering::inputsToRead() const
 bool Lowering::areAlike(const LoweringRequest& a, const LoweringRequest& b) const
 {
     const auto settings = [](const LoweringRequest& of) {
-        return std::tie(of.half, of.fuse, of.frameInput, of.stateOutputs, of.inputs, of.outputs);
+        return std::tie(of.half, of.halfSums, of.fuse, of.frameInput, of.stateOutputs, of.inputs, of.outputs);
     };
     if (settings(a) != settings(b) || a.values.size() != b.values.size())
         return false;

@@ -10,6 +10,7 @@ struct LoweringRequest
     std::vector<std::string> outputs; ///< names; empty for the graph's own outputs
     bool fuse = true;                 ///< off, every node keeps steps of its own
     bool half = false;                ///< for a plan in half precision, where quantised activations are not rounded
+    bool halfSums = false;            ///< for one that may also sum in half; the schedule is the same
     std::vector<Tensor> values;       ///< for each input, or empty. Those of Lowering::inputsToRead() must be there
     /// The input that takes frames. Its entry in `inputs` is then NCHW and the schedule takes floats, whatever the
     /// model's own layout, type and batch.

@@ -112,7 +112,7 @@ void NetImpl::tune(const std::vector<graph::Shape>& inputShapes, const opencl::T
     OpenClRunner* runner = activeOpenClRunner();
     if (!runner)
         fail("tuning is for an OpenCL device, and this net runs on the CPU");
-    runner->tune(schedule, settings_.precision == PRECISION_FP16, options);
+    runner->tune(schedule, planOptionsFor(settings_.precision), options);
 }
 
 size_t NetImpl::deviceBytes(InputArrayOfArrays blobs)
@@ -210,8 +210,8 @@ int NetImpl::getActiveBackend() const
 
 void NetImpl::checkPrecision(int precision)
 {
-    if (precision != PRECISION_FP32 && precision != PRECISION_FP16)
-        fail("the precision must be PRECISION_FP32 or PRECISION_FP16, not ", precision);
+    if (precision != PRECISION_FP32 && precision != PRECISION_FP16 && precision != PRECISION_FP16_FAST)
+        fail("the precision must be PRECISION_FP32, PRECISION_FP16 or PRECISION_FP16_FAST, not ", precision);
 }
 
 void NetImpl::setPrecision(int precision)

@@ -97,7 +97,7 @@ void NetImpl::setLayerPrecision(const String& layer, int precision)
         fail("the net has no layer called \"", layer, "\"; see getLayerNames()");
     for (graph::Node& node : editGraph().nodes)
         if (isPart(node))
-            node.precision = precision == PRECISION_FP16 ? graph::PrecisionHint::Half : graph::PrecisionHint::Single;
+            node.precision = precision == PRECISION_FP32 ? graph::PrecisionHint::Single : graph::PrecisionHint::Half;
 }
 
 void NetImpl::clear()

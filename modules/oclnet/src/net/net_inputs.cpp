@@ -84,7 +84,8 @@ Call NetImpl::emptyCall(const std::vector<String>& names) const
         fail("the net is empty; use readNet(), or add layers to it");
     Call call;
     call.request.outputs = names;
-    call.request.half = settings_.precision == PRECISION_FP16 && activeDevice();
+    call.request.half = settings_.precision != PRECISION_FP32 && activeDevice();
+    call.request.halfSums = call.request.half && settings_.precision == PRECISION_FP16_FAST;
     for (const Wiring::Source& source : wiring().sources)
     {
         call.inputs.emplace_back(source.array);

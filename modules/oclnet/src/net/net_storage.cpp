@@ -21,7 +21,7 @@ struct Word
 };
 using Words = std::initializer_list<Word>;
 
-const Words precisions = {{PRECISION_FP32, "fp32"}, {PRECISION_FP16, "fp16"}};
+const Words precisions = {{PRECISION_FP32, "fp32"}, {PRECISION_FP16, "fp16"}, {PRECISION_FP16_FAST, "fp16-fast"}};
 const Words fits = {{FIT_STRETCH, "stretch"}, {FIT_CROP, "crop"}, {FIT_LETTERBOX, "letterbox"}};
 const Words interpolations = {{INTER_NEAREST, "nearest"},
                               {INTER_LINEAR, "linear"},

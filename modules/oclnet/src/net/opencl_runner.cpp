@@ -5,6 +5,8 @@
 #include "opencl/tuning/tuner.hpp"
 #include "runtime/buffer.hpp"
 
+#include <opencv2/oclnet/net.hpp>
+
 namespace cv::oclnet::net {
 
 void OpenClRunner::run(const Call& call, OutputArrayOfArrays outputs)
@@ -65,16 +67,27 @@ void OpenClRunner::deliverStaged(const Delivery& delivery, const std::vector<UMa
             deliver(onHost(outputs_[index], delivery.outputs[index]), target);
 }
 
-void OpenClRunner::tune(const graph::Schedule& schedule, bool half, const opencl::TuneOptions& options)
+opencl::PlanOptions planOptionsFor(int precision)
+{
+    opencl::PlanOptions options{precision != PRECISION_FP32};
+    options.halfSums = precision == PRECISION_FP16_FAST;
+    return options;
+}
+
+void OpenClRunner::tune(const graph::Schedule& schedule, const opencl::PlanOptions& plan,
+                        const opencl::TuneOptions& options)
 {
     plans_.clear();
-    opencl::tune(engine_, schedule, {half}, options);
+    opencl::tune(engine_, schedule, plan, options);
 }
 
 const PlanCache<opencl::Plan>::Entry& OpenClRunner::planFor(const Call& call)
 {
-    return plans_.get(call, model_->lowering(),
-                      [&](const graph::Schedule& schedule) { return engine_.compile(schedule, {call.request.half}); });
+    return plans_.get(call, model_->lowering(), [&](const graph::Schedule& schedule) {
+        opencl::PlanOptions options{call.request.half};
+        options.halfSums = call.request.halfSums;
+        return engine_.compile(schedule, options);
+    });
 }
 
 std::vector<UMat> OpenClRunner::inputTensors(const Call& call)

@@ -11,6 +11,9 @@ struct TuneOptions;
 
 namespace cv::oclnet::net {
 
+/// For a value of Precision.
+opencl::PlanOptions planOptionsFor(int precision);
+
 /// Runs one net's calls on one OpenCL device.
 class OpenClRunner
 {
@@ -24,7 +27,7 @@ public:
     void run(const Call& call, OutputArrayOfArrays outputs);
 
     const opencl::PlanSummary& summary(const Call& call) { return planFor(call).plan->summary(); }
-    void tune(const graph::Schedule& schedule, bool half, const opencl::TuneOptions& options);
+    void tune(const graph::Schedule& schedule, const opencl::PlanOptions& plan, const opencl::TuneOptions& options);
 
 private:
     const PlanCache<opencl::Plan>::Entry& planFor(const Call& call);

@@ -10,7 +10,7 @@ namespace cv::oclnet::opencl {
 enum class MatrixUnit
 {
     None,
-    HalfPairs, ///< for want of one, the arithmetic of `half2`: kernels/include/pairs.cl
+    HalfPairs, ///< for want of one, where sums may be half: kernels/include/pairs.cl
     Xmx8,      ///< Intel's, on subgroups of 8
     Xmx16,     ///< and of 16
     Dot2,      ///< AMD's dot product of two pairs, in each lane

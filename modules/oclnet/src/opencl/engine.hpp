@@ -37,6 +37,8 @@ struct PlanOptions
     const Architecture* architecture = nullptr;
     /// For tests, with the style TensorCores: every layer that can runs in a chain. Only Native has chains otherwise.
     bool allChained = false;
+    /// With `half` and the style Native: pairs of halves may stand in for a matrix unit.
+    bool halfSums = false;
 };
 
 struct PlanSummary

@@ -75,8 +75,9 @@ Target targetFor(const std::shared_ptr<runtime::Device>& device, const PlanOptio
         return target;
     }
     target.tensorCores = probeTensorCores(*device);
+    const bool allowsUnit = options.halfSums || target.architecture->matrixUnit != MatrixUnit::HalfPairs;
     if (target.tensorCores.localBytes == 0 && options.style == KernelStyle::Native)
-        target.matrixUnit = provenMatrixUnit(device);
+        target.matrixUnit = allowsUnit ? provenMatrixUnit(device) : MatrixUnit::None;
     else if (target.tensorCores.localBytes == 0)
     {
         target.tensorCores = {target.localBytes, true};

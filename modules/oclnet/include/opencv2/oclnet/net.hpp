@@ -26,7 +26,10 @@ enum Backend
 enum Precision
 {
     PRECISION_FP32 = 0, //!< IEEE single precision throughout, whatever the model suggests
-    PRECISION_FP16 = 1  //!< tensors and weights are stored as half, and sums are made in single precision
+    PRECISION_FP16 = 1, //!< tensors and weights are stored as half, and sums are made in single precision
+    /** As #PRECISION_FP16, but a GPU without a matrix unit may add up 32 products at a time in half. That is faster,
+    and makes two to three times the rounding error. */
+    PRECISION_FP16_FAST = 2
 };
 
 /** @brief The measured cost of one kernel launch, or of one step on the CPU. See Net::profile. */
@@ -138,7 +141,7 @@ public:
     CV_WRAP virtual void setPrecision(int precision) = 0;
     CV_WRAP virtual int getPrecision() const = 0; //!< See setPrecision().
 
-    /** @brief Says how one layer runs while the net is in #PRECISION_FP16, in place of what the model suggests.
+    /** @brief Says how one layer runs while the net is in half precision, in place of what the model suggests.
 
     @param layer One of getLayerNames().
     @param precision #PRECISION_FP32 keeps the layer in single precision, and #PRECISION_FP16 marks it for half.

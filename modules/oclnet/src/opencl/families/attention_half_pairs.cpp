@@ -24,7 +24,8 @@ public:
         {
             const size_t localBytes = 2 * depth * (rows + 2 * keysABlock + 9) + (rows + 2) * (2 * keysABlock + 40);
             const int items = 8 * rows / myRows;
-            if (items > target.maxGroupSize || localBytes > target.localBytes)
+            const bool spills = target.hasFewRegisters() && depth > 32 && (myRows > 1 || problem.biased);
+            if (spills || items > target.maxGroupSize || localBytes > target.localBytes)
                 continue;
             const double warpsAUnit =
                 std::ceil(1. * problem.heads * blocksOf(problem.queries, rows) / target.computeUnits) * items / 32;

@@ -79,7 +79,8 @@ public:
         for (const TileShape& tile : route == Route::Winograd1d ? winograd : direct)
         {
             const Footprint footprint = footprintOf(tile, route);
-            if (fits(inner, tile, footprint, chunk(), target) && footprint.localBytes <= target.localBytes &&
+            const bool spills = target.hasFewRegisters() && (route == Route::Winograd1d || tile.partRows > 2);
+            if (!spills && fits(inner, tile, footprint, chunk(), target) && footprint.localBytes <= target.localBytes &&
                 (!inner.pooled || tile.partRows % 4 == 0))
                 fitting.push_back(tile);
         }

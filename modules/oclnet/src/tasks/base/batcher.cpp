@@ -86,7 +86,7 @@ Batcher::Form Batcher::findForm(const NetJob& job, const graph::Shape& blob) con
         return {asked_, single.has_value()};
     if (!single)
         return {};
-    return {batchThatPays(device_->facts(), *single, net_.net()->getPrecision() == PRECISION_FP16), true};
+    return {batchThatPays(device_->facts(), *single, net_.net()->getPrecision() != PRECISION_FP32), true};
 }
 
 /// On a device, each size has a plan that takes seconds to build, and kernels that may round otherwise. So where the

@@ -25,7 +25,7 @@ graph::Schedule TaskNet::lower(Size input, const std::vector<String>& names) con
 
 void TaskNet::refuseNotFinite(const std::string& result) const
 {
-    const bool isHalf = net_->getActiveBackend() == BACKEND_OPENCL && net_->getPrecision() == PRECISION_FP16;
+    const bool isHalf = net_->getActiveBackend() == BACKEND_OPENCL && net_->getPrecision() != PRECISION_FP32;
     fail(name(), ": ", result, " holds NaN or infinity; ",
          isHalf
              ? "a value has probably outgrown half precision: run in fp32, or keep in fp32 the layer that `oclnet "

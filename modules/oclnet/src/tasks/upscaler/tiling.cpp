@@ -138,7 +138,7 @@ double memoryFor(const tasks::TaskNet& net, const Geometry& geometry, Size tile,
 {
     const bool onDevice = net.net()->getActiveBackend() == BACKEND_OPENCL;
     const double pixels = static_cast<double>(tile.width) * tile.height;
-    const double valueBytes = onDevice && net.net()->getPrecision() == PRECISION_FP16 ? 2 : 4;
+    const double valueBytes = onDevice && net.net()->getPrecision() != PRECISION_FP32 ? 2 : 4;
     const double ends = pixels * geometry.channels * (1 + geometry.scale * geometry.scale) * sizeof(float);
     const double estimate = ends + (pixels * geometry.liveValues + geometry.weightCount) * valueBytes;
     if (estimate > limits.bytes)
