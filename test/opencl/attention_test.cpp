@@ -110,8 +110,11 @@ TEST(AttentionOnWarpgroups, IsRightForBothDepths)
 {
     Random random(5);
     const opencl::PlanOptions options{true, opencl::KernelStyle::TensorCores};
-    if (!opencl::targetFor(runtime::Device::current(), options).tensorCores.warpgroups)
+    const opencl::TensorCores cores = opencl::targetFor(runtime::Device::current(), options).tensorCores;
+    if (!cores.warpgroups)
         GTEST_SKIP() << "the device has tensor cores, but not Hopper's";
+    if (cores.localBytes < 80 << 10)
+        GTEST_SKIP() << "the device has too little local memory to emulate Hopper";
     AttentionSpec masked{2, 70, 150, 61, 57};
     masked.bias = maskFor(masked, random, -INFINITY);
     for (const AttentionSpec& spec : {masked, AttentionSpec{1, 5, 60, 128, 125}})

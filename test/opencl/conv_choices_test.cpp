@@ -35,6 +35,13 @@ Window square(int side, int stride = 1)
 class KernelChoices : public testing::TestWithParam<PlanOptions>
 {
 protected:
+    void SetUp() override
+    {
+        if (GetParam().style == KernelStyle::TensorCores &&
+            runtime::Device::current()->facts().localMemoryBytes < 48 << 10)
+            GTEST_SKIP() << "the device has less local memory than any with tensor cores, and cannot emulate them";
+    }
+
     /// The candidates for the case's convolution that take this route, without a split.
     static std::vector<ConvChoice> choicesFor(const Case& conv, Route route = Route::Direct)
     {

@@ -91,8 +91,9 @@ MatrixUnitTrial cachedTrial(const std::shared_ptr<runtime::Device>& device, cons
         trial = tryMatrixUnit(device, architecture);
         return trial.fault.empty();
     });
-    runtime::storeCachedProgram(key, text(cvRound(100 * trial.speedup), ' ', std::quoted(trial.fault)));
-    return trial;
+    const int percent = cvRound(100 * trial.speedup);
+    runtime::storeCachedProgram(key, text(percent, ' ', std::quoted(trial.fault)));
+    return {trial.fault, percent / 100.};
 }
 
 } // namespace
@@ -106,7 +107,7 @@ MatrixUnitTrial tryMatrixUnit(const std::shared_ptr<runtime::Device>& device, co
         double product = 1;
         for (const TrialLayer& layer : trialLayers)
             product *= speedupOn(layer, engine, architecture);
-        return {{}, std::round(100 * std::pow(product, 1. / std::size(trialLayers))) / 100};
+        return {{}, std::pow(product, 1. / std::size(trialLayers))};
     }
     catch (const Exception& error)
     {
