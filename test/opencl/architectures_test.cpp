@@ -173,7 +173,8 @@ TEST(MatrixUnitTrial, FindsPairsOfHalvesRight)
 {
     const opencl::MatrixUnitTrial trial = tryMatrixUnit(runtime::Device::current(), irisXe());
     EXPECT_EQ(trial.fault, "");
-    EXPECT_GT(trial.speedup, 0);
+    EXPECT_GT(trial.speedup, 0) << "it has no tile for the pooled layer, which must not count against it";
+    EXPECT_NE(trial.speedup, 1) << "nothing was timed";
 }
 
 TEST(MatrixUnitTrial, FindsAnEmulationRightAndPassesOnlyAGain)

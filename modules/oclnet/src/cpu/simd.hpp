@@ -419,7 +419,7 @@ OCLNET_INLINE float sumOfLanes(const V& vector)
 {
     float values[lanes<V>];
     store(values, vector);
-    if constexpr (lanes < V >> 4)
+    if constexpr (4 < lanes<V>)
     {
         using Half = Vector<lanes<V> / 2>;
         return sumOfLanes(load<Half>(values) + load<Half>(values + lanes<Half>));

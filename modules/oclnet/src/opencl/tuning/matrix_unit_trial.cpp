@@ -46,7 +46,7 @@ Schedule scheduleOf(const TrialLayer& layer, const Target& target)
     return Lowering(net).lower(request);
 }
 
-/// How many times faster the unit is on the layer. Fails if one of its kernels is wrong.
+/// How many times faster the unit is on the layer, or 1 if it has no tile for it. Fails if one of its kernels is wrong.
 double speedupOn(const TrialLayer& layer, Engine& engine, const Architecture& architecture)
 {
     PlanOptions options{true, KernelStyle::Gpu};
@@ -70,7 +70,7 @@ double speedupOn(const TrialLayer& layer, Engine& engine, const Architecture& ar
             tried.insert(candidate.programs[0]).second)
             best = std::min(best, withPlace(candidate.name, [&] { return bench.measure(candidate); }));
     }
-    return bench.measure(portable[0]) / best;
+    return tried.empty() ? 1 : bench.measure(portable[0]) / best;
 }
 
 MatrixUnitTrial cachedTrial(const std::shared_ptr<runtime::Device>& device, const Architecture& architecture)
