@@ -13,16 +13,12 @@
 #define CHUNKS (DEPTH / 8)
 #define RUNS (CHUNKS / RUN_CHUNKS)
 #define MY_VECTORS (DEPTH / 4 / ACROSS)
-/// Of two neighbouring keys each.
-#define LOADS ((KEYS / 2 * CHUNKS + ITEMS - 1) / ITEMS)
+/// A block is loaded in pieces: one chunk of two neighbouring keys.
+#define PIECES (KEYS / 2 * CHUNKS)
+#define LOADS ((PIECES + ITEMS - 1) / ITEMS)
 
 #define FOR_MY_ROWS(row) UNROLLED_FOR (int row = 0; row < MY_ROWS; ++row)
 #define FOR_EIGHT(i) UNROLLED_FOR (int i = 0; i < 8; ++i)
-#define FOR_MY_LOADS(load, index)                                                                                      \
-    UNROLLED_FOR (int load = 0; load < LOADS; ++load)                                                                  \
-        for (int index = get_local_id(0) + load * ITEMS,                                                               \
-                 once = ITEMS * LOADS == KEYS / 2 * CHUNKS || index < KEYS / 2 * CHUNKS;                               \
-             once; once = 0)
 
 /// The padding keeps the work-items in different banks.
 typedef struct
@@ -51,15 +47,18 @@ INLINE void fetch(Share share, global const half* head, int pitch, int first, in
     UNROLLED_FOR (int load = 0; load < LOADS; ++load)
         UNROLLED_FOR (int side = 0; side < 2; ++side)
         {
-            const int index = (get_local_id(0) + load * ITEMS) % (KEYS / 2 * CHUNKS);
+            const int index = (get_local_id(0) + load * ITEMS) % PIECES;
             share[load][side] = loadChunk(head, pitch, first + index / CHUNKS * 2 + side, rows, index % CHUNKS, depth);
         }
 }
 
 INLINE void depositKeys(Share share, local Tiles* tiles)
 {
-    FOR_MY_LOADS(load, index)
+    UNROLLED_FOR (int load = 0; load < LOADS; ++load)
     {
+        const int index = get_local_id(0) + load * ITEMS;
+        if (PIECES % ITEMS != 0 && index >= PIECES)
+            return;
         const int key = index / CHUNKS * 2;
         tiles->keys[index % CHUNKS][key + key / 8] = share[load][0];
         tiles->keys[index % CHUNKS][key + key / 8 + 1] = share[load][1];
@@ -68,8 +67,11 @@ INLINE void depositKeys(Share share, local Tiles* tiles)
 
 INLINE void depositValues(Share share, local Tiles* tiles)
 {
-    FOR_MY_LOADS(load, index)
+    UNROLLED_FOR (int load = 0; load < LOADS; ++load)
     {
+        const int index = get_local_id(0) + load * ITEMS;
+        if (PIECES % ITEMS != 0 && index >= PIECES)
+            return;
         const uint4 a = share[load][0], b = share[load][1];
         const uint4 even = (a & 0xffff) | b << 16, odd = a >> 16 | (b & 0xffff0000);
         tiles->values[index / CHUNKS][index % CHUNKS * 2] = (uint4)(even.x, odd.x, even.y, odd.y);
@@ -77,8 +79,8 @@ INLINE void depositValues(Share share, local Tiles* tiles)
     }
 }
 
-/// Magnitudes are ordered as their bits.
-INLINE uint largestOf(Share share)
+/// The bits of the largest magnitude, as magnitudes are ordered like their bits.
+INLINE uint largestBits(Share share)
 {
     uint4 largest = 0;
     UNROLLED_FOR (int load = 0; load < LOADS; ++load)
@@ -95,8 +97,10 @@ INLINE void loadQueries(local Tiles* tiles, global const half* head, int pitch, 
         const int row = index % ROWS, run = index / ROWS;
         float8 chunks[RUN_CHUNKS], total = 0.f;
         UNROLLED_FOR (int i = 0; i < RUN_CHUNKS; ++i)
-            total +=
-                fabs(chunks[i] = fromHalves(loadChunk(head, pitch, first + row, rows, run * RUN_CHUNKS + i, depth)));
+        {
+            chunks[i] = fromHalves(loadChunk(head, pitch, first + row, rows, run * RUN_CHUNKS + i, depth));
+            total += fabs(chunks[i]);
+        }
         const float sum = dot(total.lo + total.hi, (float4)ROOM_FOR_ROUNDING);
         const int exponent = clamp((as_int(sum) >> 23 & 255) - 126, -100, 100);
         UNROLLED_FOR (int i = 0; i < RUN_CHUNKS; ++i)
@@ -111,13 +115,13 @@ INLINE void multiplyKeys(float products[MY_ROWS][8], local const Tiles* tiles, i
     {
         Pair pairs[MY_ROWS][8] = {0};
         UNROLLED_BY (, 1, int i = 0; i < RUN_CHUNKS; ++i)
-            FOR_EIGHT(key)
-        FOR_MY_ROWS(row)
-        pairs[row][key] = addProducts(pairs[row][key], tiles->keys[run * RUN_CHUNKS + i][across * 9 + key],
-                                      tiles->queries[run * RUN_CHUNKS + i][row * DOWN + down]);
-        FOR_MY_ROWS(row)
-        FOR_EIGHT(key)
-        products[row][key] += sumOf(pairs[row][key]) * tiles->queryScales[run][row * DOWN + down];
+            FOR_EIGHT (key)
+                FOR_MY_ROWS (row)
+                    pairs[row][key] = addProducts(pairs[row][key], tiles->keys[run * RUN_CHUNKS + i][across * 9 + key],
+                                                  tiles->queries[run * RUN_CHUNKS + i][row * DOWN + down]);
+        FOR_MY_ROWS (row)
+            FOR_EIGHT (key)
+                products[row][key] += sumOf(pairs[row][key]) * tiles->queryScales[run][row * DOWN + down];
     }
 }
 
@@ -133,17 +137,17 @@ INLINE void addValues(float4 weighted[MY_ROWS][MY_VECTORS], float scale, local c
                 const uint4 a = VALUES(0), b = VALUES(1), c = VALUES(2), d = VALUES(3);
                 const Halves channels[4] = {(Halves)(b.x, a.x, d.x, c.x), (Halves)(b.y, a.y, d.y, c.y),
                                             (Halves)(b.z, a.z, d.z, c.z), (Halves)(b.w, a.w, d.w, c.w)};
-                FOR_MY_ROWS(row)
-                UNROLLED_FOR (int channel = 0; channel < 4; ++channel)
-                    pairs[row][i][channel] = addProducts(pairs[row][i][channel],
-                                                         tiles->weights[chunk][row * DOWN + down], channels[channel]);
+                FOR_MY_ROWS (row)
+                    UNROLLED_FOR (int channel = 0; channel < 4; ++channel)
+                        pairs[row][i][channel] = addProducts(
+                            pairs[row][i][channel], tiles->weights[chunk][row * DOWN + down], channels[channel]);
             }
-        FOR_MY_ROWS(row)
-        UNROLLED_FOR (int i = 0; i < MY_VECTORS; ++i)
-        {
-            const Pair* four = pairs[row][i];
-            weighted[row][i] += scale * (float4)(sumOf(four[0]), sumOf(four[1]), sumOf(four[2]), sumOf(four[3]));
-        }
+        FOR_MY_ROWS (row)
+            UNROLLED_FOR (int i = 0; i < MY_VECTORS; ++i)
+            {
+                const Pair* four = pairs[row][i];
+                weighted[row][i] += scale * (float4)(sumOf(four[0]), sumOf(four[1]), sumOf(four[2]), sumOf(four[3]));
+            }
     }
 }
 
@@ -180,16 +184,16 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
 
     float4 weighted[MY_ROWS][MY_VECTORS] = {0};
     float largest[MY_ROWS], sum[MY_ROWS] = {0};
-    FOR_MY_ROWS(row)
-    largest[row] = -INFINITY;
+    FOR_MY_ROWS (row)
+        largest[row] = -INFINITY;
     for (int firstKey = 0; firstKey < sizes.keys; firstKey += KEYS)
     {
         fetch(nextKeys, allKeys, keys.advance, firstKey + KEYS, sizes.keys, sizes.depth);
         float scores[MY_ROWS][8] = {0};
         multiplyKeys(scores, &tiles, down, across);
-        FOR_MY_ROWS(row)
+        FOR_MY_ROWS (row)
         {
-            FOR_EIGHT(key)
+            FOR_EIGHT (key)
             {
                 const int at = firstKey + across * 8 + key;
                 const float score = SCORE(scores[row][key], BIAS_ROW(head, firstQuery + row * DOWN + down), at);
@@ -197,15 +201,16 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
             }
             tiles.exchange[row * DOWN + down][across] = largestOf8(vload8(0, scores[row]));
         }
-        atomic_max(&tiles.largestValue, largestOf(nextValues));
+        atomic_max(&tiles.largestValue, largestBits(nextValues));
         barrier(CLK_LOCAL_MEM_FENCE);
 
         depositKeys(nextKeys, &tiles);
         depositValues(nextValues, &tiles);
         fetch(nextValues, allValues, values.advance, firstKey + KEYS, sizes.keys, sizes.valueDepth);
-        // Weights are at most 1. They are stored as large as half allows, for them and for a run of their products.
+        // A weight is at most 1, and a value whose exponent's bits are e is below 2^(e - 14). The weights are scaled so
+        // that 32 of their products stay below 2^15, but by no more than half can hold.
         const int exponent = 24 - max((int)tiles.largestValue >> 10, 10);
-        FOR_MY_ROWS(row)
+        FOR_MY_ROWS (row)
         {
             const float before = largest[row];
             largest[row] = fmax(before, largestOf8(vload8(0, tiles.exchange[row * DOWN + down])));
@@ -220,10 +225,10 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
         addValues(weighted, POWER_OF_TWO(float, -exponent), &tiles, down, across);
     }
 
-    FOR_MY_ROWS(row)
-    tiles.exchange[row * DOWN + down][across] = sum[row];
+    FOR_MY_ROWS (row)
+        tiles.exchange[row * DOWN + down][across] = sum[row];
     barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_MY_ROWS(row)
+    FOR_MY_ROWS (row)
     {
         const float total = sumOf8(vload8(0, tiles.exchange[row * DOWN + down]));
         UNROLLED_FOR (int i = 0; i < MY_VECTORS; ++i)

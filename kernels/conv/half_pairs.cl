@@ -67,7 +67,7 @@ INLINE Halves halfSumOrDifference(Halves a, Halves b, bool adds)
 /// Leaves in `sums` what the term is added to. After the last, `aside` is the upper pixel and `sums` the lower.
 INLINE void startTerm(int term, Sums sums, Sums aside)
 {
-    FOR_SUMS(row, column)
+    FOR_SUMS (row, column)
     {
         const float last = sums[row][column], earlier = aside[row][column];
         sums[row][column] = term == 2 ? earlier + last : earlier;
@@ -147,8 +147,8 @@ INLINE void multiply(Sums sums, local const Slab* step, int down, int across)
                 pairs[row][column] = addProducts(pairs[row][column], inputs[row], weights);
         }
     }
-    FOR_SUMS(row, column)
-    sums[row][column] += sumOf(pairs[row][column]);
+    FOR_SUMS (row, column)
+        sums[row][column] += sumOf(pairs[row][column]);
 }
 
 /// The row of the output for the upper (0) or the lower (1) pixel of a row of the product; `output.count` for none.
@@ -161,11 +161,9 @@ INLINE int outputRow(const Product* product, Pixels output, int row, int side)
     return y < output.height.value ? (pixel.n * output.height.value + y) * output.width.value + pixel.x : output.count;
 }
 
+/// `output` is for Winograd: the pixels of the result, of which `count` has those before a pooling.
 kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, SLICES, 1))) void
-convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product,
-#if WINOGRAD
-         Pixels output,
-#endif
+convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Product product, Pixels output,
          EPILOGUE_ARGUMENTS)
 {
     local Slab steps[SLICES][2];
@@ -203,21 +201,13 @@ convolve(SOURCE(half), TENSOR(const half, weights), global const void* front, Pr
     const floatv powers = POWER_OF_TWO(float8, convert_int8(fromHalves(exponents)));
     UNROLLED_FOR (int row = 0; row < PART_ROWS; ++row)
     {
-#if WINOGRAD
-        sums[row][0] = vload8(0, row % 2 ? scaled[row / 2] : aside[row / 2]) * powers;
-        rows[row] = outputRow(&product, output, tile.row + down * MY_ROWS + row / 2, row % 2);
-#else
-        sums[row][0] = vload8(0, scaled[row]) * powers;
-        rows[row] = tile.row + down * MY_ROWS + row;
-#endif
+        const int mine = row >> WINOGRAD, inProduct = tile.row + down * MY_ROWS + mine;
+        sums[row][0] = vload8(0, WINOGRAD && row % 2 == 0 ? aside[mine] : scaled[mine]) * powers;
+        rows[row] = WINOGRAD ? outputRow(&product, output, inProduct, row % 2) : inProduct;
     }
     if (!gatherSlices(sums, (local float4*)steps))
         return;
-#if WINOGRAD
-    const int endRow = output.count;
-#else
-    const int endRow = tile.endRow;
-#endif
+    const int endRow = WINOGRAD ? output.count : tile.endRow;
     const int channel = channelOf(&product, &out, tile.group, tile.column + across * 8);
     addBiasAndResidual(sums, &out, rows, &channel, endRow);
     finishPart(sums, &out, rows, &channel, endRow, tile.split);

@@ -62,7 +62,7 @@ INLINE float sumOf(Pair pair)
 
 /// The chunks of a run: 32 products, 16 to a side.
 #define RUN_CHUNKS 4
-/// What a run's sum may grow by, as each addition is rounded. The host has the same in families/half_pairs.cpp.
+/// What a run's sum may grow by, as each addition is rounded.
 #define ROOM_FOR_ROUNDING 1.02f
 
 /// For exponents from -126 to 127.

@@ -11,13 +11,13 @@ namespace {
 
 // As in the kernel.
 constexpr int chunkDepth = 8, stepDepth = 32;
+constexpr float roomForRounding = 1.02f;
 
 /// Divides each column of a group's packed weights by a power of two, and stores the exponents behind them. The weights
 /// of a step then add up to less than 1, so their products with halves cannot overflow; and the largest such sum is
 /// about 1/2, so the products of small inputs do not vanish.
 void normalize(float* weights, size_t depth, size_t columns)
 {
-    constexpr float roomForRounding = 1.02f;
     std::vector<float> largest(columns);
     for (size_t step = 0; step < depth; step += stepDepth)
         for (size_t column = 0; column < columns; ++column)
@@ -95,6 +95,7 @@ public:
                                  footprintOf(choice.tile, choice.route), target);
     }
 
+    /// Within a chunk, neighbouring pairs are swapped, as include/pairs.cl wants them.
     PackedLayout layoutOf(const ConvProblem& inner, const ConvChoice& choice) const override
     {
         const size_t columns = padTo(inner.groupOut, 8), groupIn = padTo(inner.groupIn, chunkDepth);
@@ -114,16 +115,13 @@ public:
     std::pair<Launch&, View> launch(const ProductJob& job) const override
     {
         const TileShape& tile = job.choice.tile;
-        const bool winograd = job.choice.route == Route::Winograd1d;
         auto program = job.program("conv/half_pairs.cl", chunk()).define("MY_ROWS", tile.partRows);
-        program.define("WINOGRAD", winograd).define("EMULATED", job.builder.target().emulatedMatrixUnit);
+        program.define("WINOGRAD", job.choice.route == Route::Winograd1d);
+        program.define("EMULATED", job.builder.target().emulatedMatrixUnit);
         Launch& launch = job.launchTiles(program, footprintOf(tile, job.choice.route).sliceItems);
-        if (winograd)
-        {
-            kernel::Pixels output = pixelsOf(job.output.dst.shape);
-            output.count *= job.output.pooled ? 4 : 1;
-            job.builder.append(launch, output);
-        }
+        kernel::Pixels output = pixelsOf(job.output.dst.shape);
+        output.count *= job.output.pooled ? 4 : 1;
+        job.builder.append(launch, output);
         return {launch, job.src};
     }
 
