@@ -34,7 +34,7 @@ TEST(KernelHalfPairs, WinogradIsRightWithEveryTile)
     Random random(1);
     ConvSpec spec{onSimulator() ? Shape{1, 32, 3, 2} : Shape{2, 96, 13, 11}, onSimulator() ? 11 : 75, {padded}};
     spec.residual = Residual::BeforeActivation;
-    const char* tiles = onSimulator() ? "winograd-1d half-pairs 32x32" : "winograd-1d";
+    const char* tiles = onSimulator() ? "winograd-1d half-pairs 32x64" : "winograd-1d";
     EXPECT_GE(checkEveryCandidate(convCase(spec, random), halfPairs(), tiles), onSimulator() ? 1 : 3);
 }
 
