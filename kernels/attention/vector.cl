@@ -1,89 +1,102 @@
 // Attention as vector code with no local memory and no barriers, in any layout.
-// A work-item has one register of queries, so the softmax needs nothing from other lanes.
-//   QUERIES  a register: one vector or two
+// A work-item has a query in each lane of its vectors, so the softmax needs nothing from other lanes.
+//   VECTORS  of queries. With two, each key and value that is loaded is used twice.
 #include "include/attention.cl"
 
 #define KEYS 8
+#define FOR_KEYS(key) UNROLLED_FOR (int key = 0; key < KEYS; ++key)
+#define FOR_MY_VECTORS(vector) UNROLLED_FOR (int vector = 0; vector < VECTORS; ++vector)
 
-#if QUERIES == VEC
-typedef floatv Register;
-#define loadRegister loadSome
-#define storeRegister storeSome
-#else
-typedef PASTE(float, QUERIES) Register;
-
-INLINE Register loadRegister(global const char* buffer, int type, int index, int step, int count)
-{
-    const floatv low = loadSome(buffer, type, index, step, count);
-    return (Register)(low, count > VEC ? loadSome(buffer, type, index + VEC * step, step, count - VEC) : low);
-}
-
-INLINE void storeRegister(Register value, global char* buffer, int type, int index, int step, int count)
-{
-    storeSome(value.lo, buffer, type, index, step, count);
-    if (count > VEC)
-        storeSome(value.hi, buffer, type, index + VEC * step, step, count - VEC);
-}
-#endif
+/// With a number for each query.
+typedef floatv Numbers[VECTORS];
 
 kernel void attend(ATTENTION_ARGUMENTS)
 {
     if (get_global_id(0) >= heads.count * sizes.queryBlocks.value)
         return;
     int index = get_global_id(0);
-    const int firstQuery = takeDigit(&index, sizes.queryBlocks) * QUERIES, count = sizes.queries - firstQuery;
+    const int block = takeDigit(&index, sizes.queryBlocks);
     const Position head = positionAt(&heads, index);
 
-    Register queries[DEPTH], weighted[DEPTH], largest = -INFINITY, sum = 0.f;
-    for (int i = 0; i < sizes.depth; ++i)
-        queries[i] = sizes.scale * loadRegister(srcBuffer, src.type,
-                                                LINE_START(src, head) + firstQuery * src.advance + i * src.step,
-                                                src.advance, count);
-    for (int i = 0; i < sizes.valueDepth; ++i)
-        weighted[i] = 0.f;
+    // A vector past the last query repeats that one, and is not stored.
+    int firstQuery[VECTORS], count[VECTORS];
+    Numbers queries[DEPTH] ALIGNED, weighted[DEPTH] ALIGNED, largest, sum;
+    FOR_MY_VECTORS (vector)
+    {
+        firstQuery[vector] = min((block * VECTORS + vector) * VEC, sizes.queries - 1);
+        count[vector] = sizes.queries - firstQuery[vector];
+        const int start = LINE_START(src, head) + firstQuery[vector] * src.advance;
+        for (int i = 0; i < sizes.depth; ++i)
+            queries[i][vector] =
+                sizes.scale * loadSome(srcBuffer, src.type, start + i * src.step, src.advance, count[vector]);
+        for (int i = 0; i < sizes.valueDepth; ++i)
+            weighted[i][vector] = 0.f;
+        largest[vector] = -INFINITY;
+        sum[vector] = 0.f;
+    }
 
     const int keyStart = LINE_START(keys, head), valueStart = LINE_START(values, head);
     for (int firstKey = 0; firstKey < sizes.keys; firstKey += KEYS)
     {
         int rows[KEYS];
-        Register scores[KEYS];
-        UNROLLED_FOR (int key = 0; key < KEYS; ++key)
-        {
+        FOR_KEYS (key)
             rows[key] = min(firstKey + key, sizes.keys - 1);
-            scores[key] = BIAS ? loadRegister(BUFFER_OF(bias), BIAS - 1,
-                                              BIAS_ROW(head, firstQuery) + rows[key] * bias.step, bias.advance, count)
-                               : (Register)0.f;
-        }
-        Register products[KEYS] = {0.f};
+        Numbers scores[KEYS] = {0.f};
         for (int i = 0; i < sizes.depth; ++i)
-            UNROLLED_FOR (int key = 0; key < KEYS; ++key)
-                products[key] += queries[i] * loadAny(BUFFER_OF(keys), keys.type,
-                                                      keyStart + rows[key] * keys.advance + i * keys.step);
+            FOR_KEYS (key)
+            {
+                const float value =
+                    loadAny(BUFFER_OF(keys), keys.type, keyStart + rows[key] * keys.advance + i * keys.step);
+                FOR_MY_VECTORS (vector)
+                    scores[key][vector] += queries[i][vector] * value;
+            }
 
-        const Register before = largest;
-        UNROLLED_FOR (int key = 0; key < KEYS; ++key)
+        Numbers shrink;
+        FOR_MY_VECTORS (vector)
         {
-            scores[key] = firstKey + key < sizes.keys ? scores[key] + products[key] : (Register)-INFINITY;
-            largest = scores[key] > largest ? scores[key] : largest;
+            const floatv before = largest[vector];
+            FOR_KEYS (key)
+            {
+                floatv score = scores[key][vector];
+                if (BIAS)
+                    score +=
+                        loadSome(BUFFER_OF(bias), BIAS - 1, BIAS_ROW(head, firstQuery[vector]) + rows[key] * bias.step,
+                                 bias.advance, count[vector]);
+                score = scores[key][vector] = firstKey + key < sizes.keys ? score : (floatv)-INFINITY;
+                largest[vector] = score > largest[vector] ? score : largest[vector];
+            }
+            const floatv base = largest[vector] == -INFINITY ? (floatv)0.f : largest[vector];
+            shrink[vector] = softmaxWeight(before - base);
+            floatv added = 0.f;
+            FOR_KEYS (key)
+                added += scores[key][vector] = softmaxWeight(scores[key][vector] - base);
+            sum[vector] = sum[vector] * shrink[vector] + added;
         }
-        const Register base = largest == -INFINITY ? (Register)0.f : largest, shrink = exp(before - base);
-        Register added = 0.f;
-        UNROLLED_FOR (int key = 0; key < KEYS; ++key)
-            added += scores[key] = exp(scores[key] - base);
-        sum = sum * shrink + added;
 
         for (int i = 0; i < sizes.valueDepth; ++i)
         {
-            added = 0.f;
-            UNROLLED_FOR (int key = 0; key < KEYS; ++key)
-                added += scores[key] * loadAny(BUFFER_OF(values), values.type,
-                                               valueStart + rows[key] * values.advance + i * values.step);
-            weighted[i] = weighted[i] * shrink + added;
+            Numbers added;
+            FOR_KEYS (key)
+            {
+                const float value =
+                    loadAny(BUFFER_OF(values), values.type, valueStart + rows[key] * values.advance + i * values.step);
+                FOR_MY_VECTORS (vector)
+                    added[vector] =
+                        key == 0 ? scores[key][vector] * value : added[vector] + scores[key][vector] * value;
+            }
+            FOR_MY_VECTORS (vector)
+                weighted[i][vector] = weighted[i][vector] * shrink[vector] + added[vector];
         }
     }
 
-    const Register tested = sizes.zeroesNaN ? sum : (Register)1.f;
-    for (int i = 0; i < sizes.valueDepth; ++i)
-        storeRegister(tested > 0.f ? weighted[i] / sum : (Register)0.f, BUFFER_OF(dst), dst.type,
-                      LINE_START(dst, head) + firstQuery * dst.advance + i * dst.step, dst.advance, count);
+    FOR_MY_VECTORS (vector)
+    {
+        if ((block * VECTORS + vector) * VEC >= sizes.queries)
+            continue;
+        const floatv tested = sizes.zeroesNaN ? sum[vector] : (floatv)1.f;
+        const int start = LINE_START(dst, head) + firstQuery[vector] * dst.advance;
+        for (int i = 0; i < sizes.valueDepth; ++i)
+            storeSome(tested > 0.f ? weighted[i][vector] / sum[vector] : (floatv)0.f, BUFFER_OF(dst), dst.type,
+                      start + i * dst.step, dst.advance, count[vector]);
+    }
 }

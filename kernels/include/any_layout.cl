@@ -4,6 +4,10 @@
 //   WHOLE   if defined as 1, the host has seen to it that each vector is whole and aligned, or else one value repeated
 #include "include/common.cl"
 
+#ifndef WHOLE
+#define WHOLE 0
+#endif
+
 #define IS_HALF(type) (HALVES && (type) == TYPE_HALF)
 
 INLINE float loadAny(global const char* buffer, int type, int index)
@@ -36,13 +40,15 @@ INLINE floatv loadEach(global const char* buffer, int type, const int* indices)
 
 INLINE bool isWholeVector(int index, int step, int count)
 {
-#ifdef UNALIGNED // the buffer itself may not start on a vector
-    return false;
-#endif
 #if WHOLE
     return step != 0;
-#endif
+#elif GRAIN > 1
+    return step == 1 && count >= VEC;
+#elif defined(UNALIGNED) // the buffer itself may not start on a vector
+    return false;
+#else
     return (step == 1) & (count >= VEC) & (index % VEC == 0);
+#endif
 }
 
 /// Up to VEC of the `count` elements at index, index + step, ... The lanes beyond repeat the last.
@@ -50,9 +56,17 @@ INLINE floatv loadSome(global const char* buffer, int type, int index, int step,
 {
     if (isWholeVector(index, step, count))
         return IS_HALF(type) ? loadHalves((global const half*)buffer + index)
-                             : *(global const floatv*)((global const float*)buffer + index);
-    if (step == 0)
+                             : *(global const StoredFloats*)((global const float*)buffer + index);
+    if ((GRAIN > 1 && WHOLE) || step == 0)
         return loadAny(buffer, type, index);
+#if GRAIN > 1
+    if (step == 2 && count >= VEC && !IS_HALF(type)) // as after a channel shuffle
+    {
+        global const float* first = (global const float*)buffer + index;
+        return (floatv)((*(global const StoredFloats*)first).even,
+                        (*(global const StoredFloats*)(first + VEC - 1)).odd);
+    }
+#endif
     int indices[VEC];
     UNROLLED_FOR (int lane = 0; lane < VEC; ++lane)
         indices[lane] = index + (lane < count ? lane : count - 1) * step;
@@ -68,7 +82,7 @@ INLINE void storeSome(floatv value, global char* buffer, int type, int index, in
         if (IS_HALF(type))
             storeHalves(value, (global half*)buffer + index);
         else
-            *(global floatv*)((global float*)buffer + index) = value;
+            *(global StoredFloats*)((global float*)buffer + index) = value;
         return;
     }
     float values[VEC];
@@ -104,11 +118,12 @@ INLINE Position positionAt(const Nest* nest, int index)
     FOR_EACH_ITEM (item, (nest).count)                                                                                 \
         for (Position position = positionAt(&(nest), item); once; once = 0)
 #else
-/// Divides only at the end of the innermost loop.
+/// Divides only at the end of the second loop.
 #define FOR_EACH_POSITION(position, nest)                                                                              \
-    for (int item = get_global_id(0) * GRAIN, end = item + min(GRAIN, (nest).count - item); item < end;)               \
-        for (Position position = positionAt(&(nest), item); item < end && position.along[0] < (nest).sizes[0].value;   \
-             ++item, ++position.along[0])
+    for (int item = mySpan((nest).count).first, end = mySpan((nest).count).end; item < end;)                           \
+        for (Position position = positionAt(&(nest), item); item < end && position.along[1] < (nest).sizes[1].value;   \
+             position.along[0] = 0, ++position.along[1])                                                               \
+            ROLLED_FOR (; item < end && position.along[0] < (nest).sizes[0].value; (++item, ++position.along[0]))
 #endif
 
 INLINE int offsetOf(const Layout* layout, const Position* position)

@@ -1,6 +1,7 @@
 // What every kernel stands on. Each program is built with:
-//   VEC    floats a vector, 4 or 8
-//   GRAIN  items that a work-item takes in turn: 1 on a GPU, many on a CPU device, whose work-groups have one work-item
+//   VEC    floats a vector: 4, 8, or on a CPU device 16
+//   GRAIN  1 on a GPU, where a work-item takes one item. On a CPU device it is more: work-groups have one work-item,
+//          which takes an equal share of the items, of about so many or more.
 //   PTX    if defined, the device has passed the probe for NVIDIA's instructions
 //   FEW_REGISTERS  if defined, a work-item has at most 128, and that only with so many lanes
 #include "include/arguments.cl"
@@ -25,11 +26,19 @@
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
+#if VEC == 16 // tensors are aligned for 8
+typedef float16 __attribute__((aligned(32))) floatv;
+#else
 typedef PASTE(float, VEC) floatv;
+#endif
+/// For private arrays of vectors.
+#define ALIGNED __attribute__((aligned(4 * VEC)))
 typedef PASTE(int, VEC) intv;
 #define vloadv PASTE(vload, VEC)
 #define vstorev PASTE(vstore, VEC)
-#if VEC == 8
+#if VEC == 16
+#define LANE_NUMBERS (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#elif VEC == 8
 #define LANE_NUMBERS (int8)(0, 1, 2, 3, 4, 5, 6, 7)
 #else
 #define LANE_NUMBERS (int4)(0, 1, 2, 3)
@@ -48,8 +57,23 @@ typedef PASTE(int, VEC) intv;
 #if GRAIN == 1
 #define FOR_EACH_ITEM(item, count) for (int item = get_global_id(0), once = get_global_id(0) < (count); once; once = 0)
 #else
-#define FOR_EACH_ITEM(item, count)                                                                                     \
-    for (int item = get_global_id(0) * GRAIN, end = item + min(GRAIN, (count)-item); item < end; ++item)
+typedef struct
+{
+    int first, end;
+} Span;
+
+/// One of so many equal `shares` of `count` things.
+INLINE Span spanOf(int share, int shares, int count)
+{
+    return (Span){(long)count * share / shares, (long)count * (share + 1) / shares};
+}
+
+INLINE Span mySpan(int count)
+{
+    return spanOf(get_global_id(0), get_global_size(0), count);
+}
+
+#define FOR_EACH_ITEM(item, count) for (int item = mySpan(count).first, end = mySpan(count).end; item < end; ++item)
 #endif
 
 /// For n >= 0.
@@ -95,13 +119,25 @@ INLINE int offsetAt(Planes planes, int n, int y, int x)
     return n * planes.batchStride + y * planes.rowStride + x * planes.columnStride;
 }
 
-// Half is only stored, which needs no extension. These move it in one aligned access: GPU compilers do not know
+// Half is only stored, which needs no extension. These move it in one access: GPU compilers do not know
 // how a half pointer is aligned, and would fetch value by value.
 
-#if VEC == 8
+#if VEC == 16
+typedef uint8 Halves;
+#elif VEC == 8
 typedef uint4 Halves;
 #else
 typedef uint2 Halves;
+#endif
+
+// A CPU moves a vector at any address. These types say so, since PoCL 3.1's vload_halfN may crash at an odd one, and
+// its vstoreN takes several steps.
+#if GRAIN > 1
+typedef floatv __attribute__((aligned(4))) StoredFloats;
+typedef Halves __attribute__((aligned(2))) StoredHalves;
+#else
+typedef floatv StoredFloats;
+typedef Halves StoredHalves;
 #endif
 
 INLINE Halves toHalves(floatv value)
@@ -118,12 +154,12 @@ INLINE floatv fromHalves(Halves bits)
 
 INLINE floatv loadHalves(global const half* from)
 {
-    return fromHalves(*(global const Halves*)from);
+    return fromHalves(*(global const StoredHalves*)from);
 }
 
 INLINE void storeHalves(floatv value, global half* to)
 {
-    *(global Halves*)to = toHalves(value);
+    *(global StoredHalves*)to = toHalves(value);
 }
 
 #if VEC == 8

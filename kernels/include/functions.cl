@@ -4,9 +4,32 @@
 #if PTX // which promises that the quick functions are good to a few units in the last place
 #define exponential(x) native_exp(x)
 #define reciprocal(x) native_recip(x)
+#elif GRAIN > 1
+/// Good to about a unit in the last place, in fewer instructions than exp(). It is 0 below 2^-126.5, which avoids
+/// nearly all the subnormal numbers that slow a CPU down, and infinite from 2^127.5 on.
+INLINE floatv exponential(floatv x)
+{
+    x = x < -88.f ? (floatv)-88.f : x;
+    x = x > 89.f ? (floatv)89.f : x;
+    // x = n ln 2 + rest. Adding `whole` rounds n, and leaves the exponent's field for 2^n in the lowest bits.
+    const float whole = 0x1.8p23f + 127;
+    const floatv shifted = x * M_LOG2E_F + whole, n = shifted - whole;
+    const floatv rest = (x - n * 0.693359375f) + n * 2.12194440e-4f;
+    const floatv series =
+        0.49999994f + rest * (0.16666521f + rest * (0.04166839f + rest * (0.00836871f + rest * 0.00138146f)));
+    return (1.f + rest * (1.f + rest * series)) * PASTE(as_float, VEC)(PASTE(as_uint, VEC)(shifted) << 23);
+}
+#define reciprocal(x) (1.f / (x))
 #else
 #define exponential(x) exp(x)
 #define reciprocal(x) (1.f / (x))
+#endif
+
+/// e^x for x <= 0.
+#if GRAIN == 1
+#define softmaxWeight(x) exp(x)
+#else
+#define softmaxWeight(x) exponential(x)
 #endif
 
 /// Unlike fmax(), keeps a NaN.

@@ -53,7 +53,10 @@ INLINE Total totalOf(int kind, floatv gathered, const Seat* seat, local Total* s
 #if ACROSS
     Total total = gathered;
 #else
-#if VEC == 8
+#if VEC == 16
+    const float8 eight = COMBINED(kind, gathered.lo, gathered.hi);
+    const float4 four = COMBINED(kind, eight.lo, eight.hi);
+#elif VEC == 8
     const float4 four = COMBINED(kind, gathered.lo, gathered.hi);
 #else
     const float4 four = gathered;
@@ -98,16 +101,41 @@ INLINE Total totalOf(int kind, floatv gathered, const Seat* seat, local Total* s
     return total;
 }
 
-/// A sum of any length: it carries what each addition rounded away into the next.
+/// A sum of any length: it carries what each addition rounded away into the next. A CPU would wait for each of those
+/// corrections, so it gathers a few `recent` terms without them.
 typedef struct
 {
     floatv total, lost;
+#if GRAIN > 1
+    floatv recent;
+    int recentTerms;
+#endif
 } Sum;
 
 /// Adds the first `count` elements of a vector. A maximum needs no such care, as the others repeat the last.
 INLINE void addTo(Sum* sum, floatv value, int count)
 {
-    const floatv term = (LANE_NUMBERS < count ? value : (floatv)0.f) + sum->lost, total = sum->total + term;
+#if GRAIN == 1
+    value = LANE_NUMBERS < count ? value : (floatv)0.f;
+#else
+    if (!WHOLE && count < VEC)
+        value = LANE_NUMBERS < count ? value : (floatv)0.f;
+    sum->recent += value;
+    if (++sum->recentTerms % 16 != 0)
+        return;
+    value = sum->recent;
+    sum->recent = 0.f;
+#endif
+    const floatv term = value + sum->lost, total = sum->total + term;
     sum->lost = fabs(total) < INFINITY ? term - (total - sum->total) : (floatv)0.f;
     sum->total = total;
+}
+
+INLINE floatv resultOf(const Sum* sum)
+{
+#if GRAIN == 1
+    return sum->total;
+#else
+    return sum->total + (sum->recent + sum->lost);
+#endif
 }

@@ -19,14 +19,15 @@ kernel void normalizeLines(Nest nest, Lines lines, int centred, float epsilon, S
         Sum sum = {0.f, 0.f}, squares = {0.f, 0.f};
         FOR_MY_TURNS (turn, 0, centred ? lines.turns : 0)
             addTo(&sum, VALUES_OF(turn), COUNT(turn));
-        const Total mean = totalOf(REDUCE_SUM, sum.total, &seat, shared) / (float)lines.length;
+        const Total mean = totalOf(REDUCE_SUM, resultOf(&sum), &seat, shared) / (float)lines.length;
 
         FOR_MY_TURNS (turn, 0, lines.turns)
         {
             const floatv deviation = VALUES_OF(turn) - mean;
             addTo(&squares, deviation * deviation, COUNT(turn));
         }
-        const Total scale = rsqrt(totalOf(REDUCE_SUM, squares.total, &seat, shared) / (float)lines.length + epsilon);
+        const Total scale =
+            rsqrt(totalOf(REDUCE_SUM, resultOf(&squares), &seat, shared) / (float)lines.length + epsilon);
 
         FOR_MY_TURNS (turn, 0, seat.real ? lines.turns : 0)
         {

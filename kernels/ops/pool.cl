@@ -47,10 +47,25 @@ kernel void pool(TENSOR(const element, src), Planes input, Sliding window, Divis
             result = combine(result, loadOr(nothing, src, input, y, x));
         }
 #elif GRAIN > 1 && !AVERAGE
-        for (int row = 0, y = top; row < window.height; ++row, y += window.dilationY)
-            for (int column = 0, x = left; column < window.width; ++column, x += window.dilationX)
-                if (isInside(input, y, x))
-                    result = combine(result, loadVector(src + offsetAt(input, 0, y, x)));
+        // A maximum that kept NaN would make each cell wait for several instructions, so those are kept apart.
+        floatv nans = 0.f;
+        int y = top, firstX = left;
+        const int endY = min(top + (window.height - 1) * window.dilationY + 1, input.height);
+        const int endX = min(left + (window.width - 1) * window.dilationX + 1, input.width);
+        if (y < 0)
+            y += (window.dilationY - 1 - y) / window.dilationY * window.dilationY;
+        if (firstX < 0)
+            firstX += (window.dilationX - 1 - firstX) / window.dilationX * window.dilationX;
+        ROLLED_FOR (; y < endY; y += window.dilationY)
+        {
+            ROLLED_FOR (int x = firstX; x < endX; x += window.dilationX)
+            {
+                const floatv value = loadVector(src + offsetAt(input, 0, y, x));
+                result = value > result ? value : result;
+                nans = value != value ? value : nans;
+            }
+        }
+        result = nans != nans ? nans : result;
 #else
         // Summing in runs keeps a large window's average accurate.
         const int taps = window.height * window.width, runLength = 256 * LANES;

@@ -23,7 +23,7 @@ kernel void reduce(Nest nest, Lines lines, int kind, int take, float divisor, in
             else
                 sum.total = COMBINED(kind, sum.total, x);
         }
-        floatv total = totalOf(kind, sum.total, &seat, shared);
+        floatv total = totalOf(kind, sums ? resultOf(&sum) : sum.total, &seat, shared);
         if (seat.real && seat.lane == 0)
         {
             total = kind == REDUCE_L2 ? sqrt(total) : divisor == 1 ? total : total / divisor;

@@ -6,9 +6,8 @@ kernel void rescale(Nest nest, int length, int vectorLoop, int kind, int centred
                     Layout src, TENSOR(const char, centre), Layout centre, TENSOR(const char, total), Layout total,
                     EPILOGUE_ARGUMENTS)
 {
-    FOR_EACH_ITEM (item, nest.count)
+    FOR_EACH_POSITION (position, nest)
     {
-        const Position position = positionAt(&nest, item);
         const int count = elementsLeft(&position, length, vectorLoop);
         const floatv x = LOAD(src, position, 0, count) - (centred ? LOAD(centre, position, 0, count) : (floatv)0.f);
         const floatv all = LOAD(total, position, 0, count);

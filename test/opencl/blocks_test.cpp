@@ -131,6 +131,27 @@ TEST_F(KernelBlocks, SqueezeAndExciteTakesTwoLaunches)
               "convolve squeeze excite copy");
 }
 
+TEST_F(KernelBlocks, OnACpuDeviceTheGatesMayScaleAnotherMap)
+{
+    const int channels = onSimulator() ? 11 : 53;
+    const ValueId x = map(onSimulator() ? 3 : 23), skip = conv(x, 16, channels), y = conv(x, 16, channels, 3);
+    const ValueId mean = node(Pool{PoolKind::Average, {}, {}, true}, {add(y, skip)});
+    const ValueId gates =
+        unary(UnaryKind::Sigmoid, conv(unary(UnaryKind::Relu, conv(mean, channels, 19)), 19, channels));
+    expectAsUnfused({add(mul(skip, gates), y)});
+    check(*this);
+    // The two linear layers are no products of their own.
+    EXPECT_EQ(problemsOf(lower(graph, inputs), {false, KernelStyle::Cpu}).size(), 3U);
+}
+
+TEST_F(KernelBlocks, ALayerReadsEverySecondChannelOrFromAnyChannelOn)
+{
+    const ValueId x = conv(map(5), 16, 22);
+    const ValueId odd = node(Slice(), {x, list({1}), list({22}), list({1}), list({2})});
+    expectAsUnfused({conv(odd, 11, 9), conv(slice(x, 1, 3, 16), 13, 9, 3)});
+    check(*this);
+}
+
 TEST_F(Blocks, ADiamondAndItsOperandsGoIntoTheProduct)
 {
     const ValueId x = map(4), y = conv(x, 16, 16);

@@ -83,6 +83,25 @@ protected:
         checkWith(conv, choice);
     }
 
+    /// A depthwise layer, and a pointwise one after it.
+    Case separableCase(const Shape& input, const Window& window, const Unary& activation, int outChannels)
+    {
+        const int channels = input[1];
+        ConvSpec depthwise = spec(input, channels, window, channels);
+        depthwise.activation = activation;
+        Case pair = convCase(depthwise, random);
+        const auto [value, map] = takeOutput(pair);
+        const Tensor weights = random.weights({outChannels, channels, 1, 1});
+        pair.expect(pair.node(Conv(), {value, pair.constant(weights)}),
+                    Array({input[0], outChannels, map.shape[2], map.shape[3]}, [&, &map = map](const Index& i) {
+                        double sum = 0;
+                        for (int c = 0; c < channels; ++c)
+                            sum += map.at(i[0], c, i[2], i[3]) * weights.floats()[i[1] * channels + c];
+                        return sum;
+                    }));
+        return pair;
+    }
+
     static bool onCpuKernels() { return GetParam().style == KernelStyle::Cpu; }
 
     Random random{7};
@@ -160,8 +179,12 @@ TEST_P(KernelChoices, WinogradIsRight)
     if (onSimulator())
         return;
     checkRoute(pooledCase(spec({2, 16, 13, 11}, 9, {{3, 3}, {}, {}, {0, 2, 1, 1}}), random), Route::Winograd);
-    if (onCpuKernels()) // more patches than one band holds
-        checkRoute(convCase(spec({3, 8, 101, 97}, 8, square(3)), random), Route::Winograd);
+    if (!onCpuKernels())
+        return;
+    // More patches than one band holds; and channels that fill the widest registers.
+    checkRoute(convCase(spec({3, 8, 101, 97}, 8, square(3)), random), Route::Winograd);
+    checkRoute(convCase(withResidual(spec({2, 32, 9, 7}, 43, square(3)), Residual::BeforeActivation), random),
+               Route::Winograd);
 }
 
 TEST_P(KernelChoices, EveryDepthwiseRunIsRight)
@@ -248,28 +271,57 @@ TEST_P(KernelChoices, ProductsOfComputedMatricesAreRight)
 TEST_P(KernelChoices, ADepthwiseLayerInsideThePointwiseOneIsRight)
 {
     if (onCpuKernels())
-        GTEST_SKIP() << "a CPU device has no launch to save";
+        GTEST_SKIP() << "CPU kernels take only the usual window, which the next test has";
     for (const auto& [window, activation] : {std::pair{square(3, 2), Unary{UnaryKind::Clip, -0.5f, 0.25f}},
                                              {square(3), {UnaryKind::Relu}},
                                              {square(5), {UnaryKind::LeakyRelu, 0.1f}}})
     {
-        const int channels = onSimulator() ? 11 : 77;
-        ConvSpec depthwise = spec({2, channels, 5, 4}, channels, window, channels);
-        depthwise.activation = activation;
-        Case pair = convCase(depthwise, random);
-        const auto [value, map] = takeOutput(pair);
-        const Tensor weights = random.weights({13, channels, 1, 1});
-        pair.expect(pair.node(Conv(), {value, pair.constant(weights)}),
-                    Array({2, 13, map.shape[2], map.shape[3]}, [&, &map = map](const Index& i) {
-                        double sum = 0;
-                        for (int c = 0; c < channels; ++c)
-                            sum += map.at(i[0], c, i[2], i[3]) * weights.floats()[i[1] * channels + c];
-                        return sum;
-                    }));
+        const Case pair = separableCase({2, onSimulator() ? 11 : 77, 5, 4}, window, activation, 13);
         ASSERT_EQ(problemsOf(lower(pair.graph, pair.inputs), GetParam()).size(), 1U);
         checkRoute(pair, Route::Direct);
         checkReference(pair);
     }
+}
+
+TEST_P(KernelChoices, EveryTileOfASeparableLayerIsRight)
+{
+    if (!onCpuKernels())
+        GTEST_SKIP() << "it is for CPU devices";
+    // Lines that are no whole runs, tiles that span lines and pictures, and a last register that overlaps.
+    const Case ragged = separableCase(onSimulator() ? Shape{2, 11, 3, 11} : Shape{2, 21, 37, 27}, square(3),
+                                      {UnaryKind::LeakyRelu, 0.1f}, onSimulator() ? 13 : 70);
+    ASSERT_EQ(problemsOf(lower(ragged.graph, ragged.inputs), GetParam()).size(), 1U);
+    EXPECT_GE(checkEveryCandidate(ragged, GetParam(), "vector "), 3);
+    checkReference(ragged);
+
+    const Case widest = separableCase({1, opencl::mostSeparableChannels, 6, 3}, {{3, 3}, {}, {}, {0, 2, 1, 0}},
+                                      {UnaryKind::Clip, -0.5f, 0.25f}, 5);
+    ASSERT_EQ(problemsOf(lower(widest.graph, widest.inputs), GetParam()).size(), 1U);
+    checkRoute(widest, Route::Direct);
+}
+
+TEST_P(KernelChoices, ALargePictureIsRight)
+{
+    if (!onCpuKernels())
+        GTEST_SKIP() << "it is for CPU devices";
+    const auto checkPicture = [](const Case& conv) {
+        const auto programs =
+            opencl::Engine(runtime::Device::current()).programsFor(lower(conv.graph, conv.inputs), GetParam());
+        ASSERT_TRUE(std::any_of(programs.begin(), programs.end(), [](const runtime::ProgramSpec& program) {
+            return program.file() == "conv/vector_picture.cl";
+        }));
+        if (onSimulator())
+            return checkRoute(conv, Route::Direct);
+        for (const ConvChoice& choice : choicesFor(conv))
+            checkWith(conv, choice);
+    };
+    checkPicture(convCase(spec({2, 1, 62, 67}, 3, {{2, 3}, {1, 2}, {2, 1}, {1, 2, 1, 0}}), random));
+    if (onSimulator())
+        return;
+    // Lines of several strips, and padding that is wider than a vector.
+    const ConvSpec wide = spec({1, 3, 21, 801}, 37, {{7, 5}, {2, 2}, {}, {3, 19, 2, 22}});
+    checkPicture(convCase(withResidual(wide, Residual::BeforeActivation), random));
+    checkPicture(pooledCase(spec({2, 3, 7, 1003}, 21, square(3)), random));
 }
 
 TEST_P(KernelChoices, EveryFullyConnectedKernelIsRight)

@@ -119,6 +119,14 @@ TEST(KernelSlice, StepsForwardAndBackwardOnAnyAxes)
         2);
 }
 
+TEST(KernelSlice, TakesEverySecondElementUpToTheLast)
+{
+    Random random(1);
+    const Tensor x = valuesToMove(random, {3, 47});
+    const Array answer = moved(x, {3, 24}, [](const Index& i) { return with(i, 1, 2 * i[1]); });
+    check(singleNode(Slice{}, x, answer, exact, {{0}, {47}, {1}, {2}}));
+}
+
 TEST(KernelTranspose, TakesAnyOrderOfAxes)
 {
     checkSeeds(

@@ -77,9 +77,16 @@ TEST(Conv, FusesActivationsThatAreNotPiecewiseLinear)
         Random random(1);
         check(convCase({{2, 11, 5, 7}, 13, {}, {kind}, Residual::AfterActivation}, random));
     }
-    // A small layer's are interpreted, and a large one's built in.
+    // A small net's are interpreted, and a large one's built in.
     Random random(2);
     check(convCase({{2, 11, 25, 17}, 13, {}, {UnaryKind::Gelu}, Residual::AfterActivation}, random));
+}
+
+// A CPU device has another kernel for these.
+TEST(Conv, TakesALargePicture)
+{
+    Random random(1);
+    check(convCase({{1, 3, 131, 129}, 19, {{{3, 3}, {2, 2}, {}, {1, 1, 1, 1}}}, {UnaryKind::Swish}}, random));
 }
 
 TEST(Conv, PadsByItselfOnTheSideThatIsAskedFor)

@@ -9,10 +9,11 @@ namespace {
 
 using namespace graph;
 
-Case poolCase(Random& random, PoolKind kind, const std::vector<float>& specialValues = {})
+Case poolCase(Random& random, PoolKind kind, const std::vector<float>& specialValues = {}, int channels = 0)
 {
+    const Shape map = randomMap(random);
     // All values are negative, so that padding would win a maximum if it could.
-    const Tensor x = random.sprinkled(random.floats(randomMap(random), -2, -0.1f), specialValues);
+    const Tensor x = random.sprinkled(random.floats(channels ? with(map, 1, channels) : map, -2, -0.1f), specialValues);
     Pool op{kind, randomWindow(random, x.shape()[2], x.shape()[3], 5)};
     if (std::min(x.shape()[2], x.shape()[3]) < 3) // a window must not step over the whole map
         op.window.dilation = {};
@@ -44,6 +45,13 @@ TEST(Pool, KeepsNanAndInfinity)
 {
     checkSeeds(12, [](Random& random) {
         return poolCase(random, random.oneIn(2) ? PoolKind::Max : PoolKind::Average, {NAN, INFINITY, -INFINITY});
+    });
+}
+
+TEST(Pool, TakesChannelsThatFillTheWidestVectors)
+{
+    checkSeeds(8, [](Random& random) {
+        return poolCase(random, random.oneIn(3) ? PoolKind::Average : PoolKind::Max, {NAN, -INFINITY}, 32);
     });
 }
 
@@ -258,6 +266,22 @@ TEST(Reduce, KeepsNanAndInfinity)
 {
     for (const ReduceKind kind : reduceKinds)
         checkSeeds(4, [&](Random& random) { return reduceCase(random, kind, {NAN, INFINITY, -INFINITY}); });
+}
+
+TEST(KernelLines, TakeWholeVectorsAlongALineAndAcrossLines)
+{
+    Random random(1);
+    const int length = onSimulator() ? 32 : 304;
+    const Tensor x = random.quarters({3, length}, 5), across = random.quarters({length - 5, 32}, 5);
+    check(softmaxCase({1}, x));
+    check(softmaxCase({0}, across));
+    check(normalizeCase({1}, x));
+    const Array values = across;
+    for (const ReduceKind kind : {ReduceKind::Mean, ReduceKind::Max})
+    {
+        const Array answer({1, 32}, [&](const Index& i) { return reduced(kind, lineThrough(values, i, 0)); });
+        check(singleNode(Reduce{kind, true}, across, answer, {}, {{0}}));
+    }
 }
 
 } // namespace

@@ -40,8 +40,7 @@ void appendEpilogue(Builder& builder, Launch& launch, const View& src, const Any
                        there ? walk.layouts[index] : kernel::Layout{});
     }
     const graph::Expression& expression = epilogue.expression;
-    const int elements = graph::elementCount(epilogue.views[0].shape);
-    const bool compiled = builder.casesOf(launch).shouldCompile(expression, {}, elements, builder.target());
+    const bool compiled = builder.casesOf(launch).shouldCompile(expression, {}, builder.network());
     if (!compiled)
         launch.program.define("INTERPRETED", 1);
     StageCases& cases = builder.casesOf(launch);

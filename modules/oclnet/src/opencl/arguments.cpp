@@ -84,23 +84,24 @@ Loop inVectors(Loop line, int width)
 
 bool isWhole(const std::vector<View>& views, const Loop& line, const std::vector<Loop>& others, int width)
 {
+    const int alignment = std::min(width, channelAlignment);
     for (size_t view = 0; view < views.size(); ++view)
     {
         const bool repeats = line.strides[view] == 0 && view > 0 && view + 1 < views.size();
-        const auto isAligned = [&](const Loop& loop) { return loop.strides[view] % width == 0; };
-        if (!repeats && (line.strides[view] != 1 || views[view].offset % width != 0 ||
+        const auto isAligned = [&](const Loop& loop) { return loop.strides[view] % alignment == 0; };
+        if (!repeats && (line.strides[view] != 1 || views[view].offset % alignment != 0 ||
                          !std::all_of(others.begin(), others.end(), isAligned)))
             return false;
     }
     return line.size % width == 0;
 }
 
-/// A GPU gets a program of its own, with the widest vectors, for the common case that all of them are whole.
+/// The common case that all vectors are whole gets a program of its own, with the widest.
 std::pair<int, bool> widthFor(const std::vector<View>& views, const Loop& line, const std::vector<Loop>& others,
                               const Target& target, bool mayBeWhole)
 {
-    const int widest = target.vectorWidth(target.half);
-    const bool whole = mayBeWhole && !target.cpu && isWhole(views, line, others, widest);
+    const int widest = target.wideRegisters ? 16 : target.vectorWidth(target.half);
+    const bool whole = mayBeWhole && isWhole(views, line, others, widest);
     return {whole ? widest : target.vectorWidth(), whole};
 }
 
@@ -177,15 +178,24 @@ Walk walkElements(const std::vector<View>& views, const Target& target, bool may
         loops.push_back({1, std::vector<int>(views.size(), 0)});
 
     // Where a GPU transposes, a vector goes along the shorter of the two sides' lines, and neighbouring work-items
-    // along the other. Then both sides move whole sectors of memory.
+    // along the other. Then both sides move whole sectors of memory. A CPU's vector goes along the lines that it
+    // writes, and its inner loop along those that it reads.
     const auto other = sourceLine(loops);
-    const bool transposes = !target.cpu && other != loops.begin() && other != loops.end() &&
-                            std::min(other->size, loops[0].size) >= target.vectorWidth();
+    const bool transposes =
+        other != loops.begin() && other != loops.end() && std::min(other->size, loops[0].size) >= target.vectorWidth();
     if (transposes)
     {
         std::rotate(loops.begin() + 1, other, other + 1);
-        if (loops[1].size < loops[0].size)
+        if (loops[1].size < loops[0].size && !target.cpu)
             std::swap(loops[0], loops[1]);
+    }
+    // A CPU pays for a vector however little is in it, so that goes along the first loop that fills one.
+    const auto fills = [&](const Loop& loop) { return loop.size >= target.vectorWidth(); };
+    if (const auto first = std::find_if(loops.begin(), loops.end(), fills);
+        target.cpu && first != loops.begin() && first != loops.end())
+    {
+        std::rotate(loops.begin(), first, first + 1);
+        return makeVectorWalk(views, loops[0], {loops.begin() + 1, loops.end()}, 1, target, mayBeWhole);
     }
     return makeVectorWalk(views, loops[0], {loops.begin() + 1, loops.end()}, transposes, target, mayBeWhole);
 }

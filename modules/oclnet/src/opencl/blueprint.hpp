@@ -69,6 +69,8 @@ struct Launch
     bool isTiledProduct = false; ///< the launch of a product family's own kernel, which another tile could replace
     std::string programName;     ///< as in Candidate::programs, if the planner may do without the program
     std::optional<ChainedWork> chained;
+    /// The kernel takes only its buffers one by one, and then one struct with the offsets and all else, in their order.
+    bool joinsNumbers = false;
 
     HostFunction onHost;         ///< instead of a kernel
     std::vector<View> hostViews; ///< its inputs, then its output

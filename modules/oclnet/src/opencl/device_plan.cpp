@@ -58,6 +58,7 @@ private:
     std::vector<std::optional<runtime::Kernel>> kernels_;
     std::vector<std::shared_ptr<Chain>> chains_; ///< for each launch, the one that it is in
     std::set<size_t> externalLaunches_; ///< those that take the caller's arrays, which change from call to call
+    std::string joined_;                ///< for setArguments(), which then allocates nothing
     PlanSummary summary_;
 };
 
@@ -115,15 +116,22 @@ void DevicePlan::makeKernels()
 
 void DevicePlan::setArguments(size_t launch)
 {
-    if (chains_[launch])
+    if (chains_[launch] || !kernels_[launch])
         return;
+    runtime::Kernel& kernel = *kernels_[launch];
     int index = 0;
+    joined_.clear();
+    const auto setNumbers = [&](const void* bytes, size_t size) {
+        if (blueprint_.launches[launch].joinsNumbers)
+            joined_.append(static_cast<const char*>(bytes), size);
+        else
+            kernel.setArgument(index++, bytes, size);
+    };
     for (const Argument& argument : blueprint_.launches[launch].arguments)
     {
-        runtime::Kernel& kernel = *kernels_[launch];
         if (const auto* bytes = std::get_if<std::string>(&argument))
         {
-            kernel.setArgument(index++, bytes->data(), bytes->size());
+            setNumbers(bytes->data(), bytes->size());
             continue;
         }
         const auto& memory = std::get<MemoryArgument>(argument);
@@ -134,9 +142,11 @@ void DevicePlan::setArguments(size_t launch)
         {
             const size_t start = memory_[memory.storage].byteOffset / bytesOf(memory.type);
             const int offset = static_cast<int>(start) + *memory.offset;
-            kernel.setArgument(index++, &offset, sizeof(offset));
+            setNumbers(&offset, sizeof(offset));
         }
     }
+    if (!joined_.empty())
+        kernel.setArgument(index, joined_.data(), joined_.size());
 }
 
 void DevicePlan::bind(const std::vector<UMat>& inputs, const std::vector<UMat>& outputs)

@@ -160,6 +160,8 @@ Network::Network(const Schedule& of, const Target& on, HalfRanges& halfRanges)
     for (const Step& step : schedule.steps)
         for (const ValueId input : step.inputs)
             values[input].soleReader = counts[input] == 1 ? &step : nullptr;
+    for (const Step& step : schedule.steps)
+        largestResult = std::max(largestResult, graph::elementCount(shape(step.outputs[0])));
     if (target.half)
         TypeChooser(*this, halfRanges).choose();
 }

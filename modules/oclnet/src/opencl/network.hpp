@@ -40,6 +40,7 @@ struct Network
     const graph::Schedule& schedule;
     Target target;
     std::vector<ValueFacts> values;
+    int largestResult = 0; ///< of any step, in elements
 
     const Shape& shape(ValueId value) const { return schedule.shape(value); }
     int rank(ValueId value) const { return static_cast<int>(shape(value).size()); }

@@ -78,14 +78,14 @@ Statements statementsOf(const Expression& expression, const std::vector<Access>&
 
 } // namespace
 
-bool StageCases::shouldCompile(const Expression& expression, const std::vector<Access>& operands, int elements,
-                               const Target& target) const
+bool StageCases::shouldCompile(const Expression& expression, const std::vector<Access>& operands,
+                               const Network& network) const
 {
-    // Each case lengthens the build. A program of its own takes a CPU device seconds, which a small layer never earns
-    // back.
+    // Each case lengthens the build. A program of its own takes a CPU device seconds, which a small net never earns
+    // back. A larger one needs such a program in any case, and so is spared the other.
     constexpr int mostCases = 24, small = 1 << 13;
     return cases_.count(statementsOf(expression, operands).body) > 0 ||
-           (cases_.size() < mostCases && (!target.buildsSlowly || elements > small));
+           (cases_.size() < mostCases && (!network.target.buildsSlowly || network.largestResult > small));
 }
 
 kernel::Stages StageCases::compile(const Expression& expression, const std::vector<Access>& operands)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opencl/arguments.hpp"
+#include "opencl/network.hpp"
 
 #include <map>
 #include <set>
@@ -29,9 +30,9 @@ enum class Tier
 class StageCases
 {
 public:
-    /// Whether to compile the epilogue of so many elements into this program, and not to take the one that interprets.
-    bool shouldCompile(const graph::Expression& expression, const std::vector<Access>& operands, int elements,
-                       const Target& target) const;
+    /// Whether to compile the epilogue into this program, and not to take the one that interprets.
+    bool shouldCompile(const graph::Expression& expression, const std::vector<Access>& operands,
+                       const Network& network) const;
 
     /// Each returns the kernel's argument for the expression. Only products need to say how they get at the operands.
     kernel::Stages compile(const graph::Expression& expression, const std::vector<Access>& operands = {});

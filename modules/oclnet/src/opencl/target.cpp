@@ -7,7 +7,7 @@
 namespace cv::oclnet::opencl {
 namespace {
 
-/// Enough items that a work-group's own cost is small, and few enough that a small map keeps every core busy.
+/// The fewest items of a share, so that a work-group's own cost is small.
 constexpr int cpuGrain = 32;
 
 } // namespace
@@ -28,7 +28,15 @@ runtime::ProgramSpec Target::anyLayoutProgram(const std::string& file) const
 
 runtime::WorkSize Target::items(int64_t count) const
 {
-    return {{blocksOf(count, cpu ? cpuGrain : 1)}, {lanes(128)}};
+    return cpu ? shares(blocksOf(count, cpuGrain)) : runtime::WorkSize({count}, {lanes(128)});
+}
+
+runtime::WorkSize Target::shares(int64_t most, double microseconds) const
+{
+    // Enough to even out cores that start late. Short work is done before a second core has woken and fetched its data.
+    constexpr int sharesACore = 16, worthSharing = 10;
+    const int64_t even = most > computeUnits ? most - most % computeUnits : most;
+    return {{microseconds < worthSharing ? 1 : std::min<int64_t>(even, int64_t{sharesACore} * computeUnits)}, {1}};
 }
 
 runtime::WorkSize Target::lines(int count, int lanes) const

@@ -53,6 +53,10 @@ struct Target
     /// The launch of a kernel that goes through `count` items with FOR_EACH_ITEM.
     runtime::WorkSize items(int64_t count) const;
 
+    /// The launch of a kernel for CPU devices, whose work-items each take an equal share of its work: see mySpan() in
+    /// include/common.cl. It would take one core so many microseconds.
+    runtime::WorkSize shares(int64_t most, double microseconds = INFINITY) const;
+
     /// The launch of a kernel on include/lanes.cl.
     runtime::WorkSize lines(int count, int lanes) const;
 

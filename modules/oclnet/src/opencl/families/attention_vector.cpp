@@ -10,11 +10,13 @@ public:
     std::vector<Candidate> candidates(const Fusion& fusion, const Network& network) const override
     {
         const Target& target = network.target;
-        const int width = target.vectorWidth(), queries = target.wideRegisters ? 2 * width : width;
+        // Where registers are wide, there are also twice as many.
+        const int width = target.wideRegisters ? 16 : target.vectorWidth();
+        const int vectors = target.wideRegisters && AttentionProblem(*fusion.steps[0], network).queries > width ? 2 : 1;
         const auto program = target.program("attention/vector.cl", width)
                                  .define("DEPTH", prim::Attention::maxDepth)
-                                 .define("QUERIES", queries);
-        Candidate candidate = candidateOf({"attention-vector", program, queries, 1, 1, false},
+                                 .define("VECTORS", vectors);
+        Candidate candidate = candidateOf({"attention-vector", program, width * vectors, 1, 1, false},
                                           graph::flopCount(network.schedule, *fusion.steps[0]) / 50e3);
         candidate.plain = true;
         return {candidate};

@@ -10,18 +10,19 @@ constexpr const char* familyName = "depthwise-vector";
 
 void launchDepthwise(Builder& builder, const Fusion& fusion, const TileShape& tile)
 {
-    constexpr int registersAnItem = 32; // so that a work-group's own cost is small
-    const DepthwiseJob job(builder, fusion);
+    constexpr double bytesAMicrosecond = 50e3; // for one core
+    DepthwiseJob job(builder, fusion);
+    job.output.bias = {}; // the kernel finds it after the weights
     const ConvProblem& problem = job.problem;
-    const kernel::Pixels runs = pixelsOf(problem.batch, problem.output.y, blocksOf(problem.output.x, tile.partRows));
-    const int channels = padTo(problem.outChannels, channelAlignment);
-    const int runsAnItem = blocksOf(registersAnItem, blocksOf(channels, tile.columns));
-    auto program = partProgram(builder.target(), "conv/depthwise_vector.cl", channelAlignment, problem.half, false);
-    program.define("PART_ROWS", tile.partRows).define("PART_VECTORS", tile.columns / channelAlignment);
+    const int strip = 8 * tile.partRows;
+    const kernel::Pixels strips = pixelsOf(problem.batch, problem.output.y, blocksOf(problem.output.x, strip));
+    auto program = partProgram(builder.target(), "conv/depthwise_vector.cl", tile.columns, problem.half, false);
+    program.define("STRIP", strip);
     program.define("WINDOW", problem.window.kernel.x).define("STRIDE", problem.window.stride.x);
-    Launch& launch =
-        builder.launch(program, "convolve", {{blocksOf(runs.count, runsAnItem)}, {1}}, job.src, job.weights,
-                       planesOf(job.src), slidingOf(problem.window), runs, problem.output.x, runsAnItem, channels);
+    Launch& launch = builder.launch(
+        program, "convolve", builder.target().shares(strips.count, depthwiseBytes(problem) / bytesAMicrosecond),
+        job.src, job.weights, planesOf(job.src), slidingOf(problem.window), strips, problem.output.x);
+    launch.joinsNumbers = true;
     appendOutput(builder, launch, job.src, job.output, problem.half);
     launch.profile.kernel = nameOf(familyName, tile);
 }
@@ -31,7 +32,7 @@ class VectorDepthwise final : public ProductMatcher
 public:
     std::vector<Candidate> candidates(const Fusion& fusion, const Network& network) const override
     {
-        constexpr int pixels = 4;
+        constexpr int pixels = 4; // RUN in the kernel
         const Target& target = network.target;
         const std::optional<ConvProblem> problem = depthwiseProblem(fusion, network);
         if (!target.cpu || !problem || !hasCommonWindow(*problem))

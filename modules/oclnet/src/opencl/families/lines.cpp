@@ -87,9 +87,9 @@ private:
 
     runtime::WorkSize sizeOf(const LinesWalk& walk, int parts = 1) const
     {
-        runtime::WorkSize size =
-            groupSize() == 1 ? target_.items(walk.nest.count)
-                             : runtime::WorkSize({int64_t{walk.nest.count} << walk.lines.laneShift}, {groupSize()});
+        const int64_t lines = walk.nest.count;
+        runtime::WorkSize size = target_.cpu ? target_.shares(std::min(lines, blocksOf(lines * walk.lines.turns, 256)))
+                                             : runtime::WorkSize({lines << walk.lines.laneShift}, {groupSize()});
         size.global[1] = parts;
         return size;
     }
@@ -135,7 +135,7 @@ private:
         const AnyEpilogue into = isLast ? epilogue : AnyEpilogue{{statistic(merged(src.shape, axis, last, parts))}};
         std::vector<View> views = into.with({centre, lines});
         views[0] = views[0].sliced(axis, 0, 1);
-        walk = walkTurns(views, axis, target_, false);
+        walk = walkTurns(views, axis, target_, target_.cpu);
         shareLines(walk);
         walk.lines.turnsAPart = blocksOf(walk.lines.turns, parts);
         walk.layouts[0].advance = into.views[0].strides[axis];
@@ -157,7 +157,7 @@ private:
         if (!lines || !into)
             return false;
         const auto* norm = std::get_if<prim::Normalize>(&step.op);
-        LinesWalk walk = walkTurns(into->with({*lines}), first, target_, norm != nullptr);
+        LinesWalk walk = walkTurns(into->with({*lines}), first, target_, norm || target_.cpu);
         shareLines(walk);
         if (partsFor(walk) > 1)
             return false;

@@ -15,7 +15,8 @@ void launchPool(Builder& builder, const Step& step, const prim::Pool& op)
                                            [&](const View& view) { return view.type == type && view.pixelPitch(); });
     const bool half = type == ElementType::Half;
     const kernel::Pixels pixels = pixelsOf(dst.shape);
-    const int vectors = blocksOf(dst.shape[1], target.vectorWidth(half)), items = pixels.count * vectors;
+    const int width = target.wideRegisters && dst.shape[1] % 16 == 0 ? 16 : target.vectorWidth(half);
+    const int vectors = blocksOf(dst.shape[1], width), items = pixels.count * vectors;
 
     // A large window on few outputs is shared among work-items.
     constexpr int itemsAGroup = 4; // ITEMS_A_GROUP in the kernel
@@ -27,7 +28,7 @@ void launchPool(Builder& builder, const Step& step, const prim::Pool& op)
     const int lanes = shared ? std::max(1, target.lanes(taps >= 1024 ? 256 : 64) / itemsAGroup) : 1;
     const bool unrolled = !target.cpu && window.y == window.x && (window.x == 2 || window.x == 3 || window.x == 5);
 
-    auto program = target.program("ops/pool.cl", target.vectorWidth(half)).define("HALF", half);
+    auto program = target.program("ops/pool.cl", width).define("HALF", half);
     program.define("AVERAGE", op.kind == graph::PoolKind::Average).define("WINDOW", unrolled ? window.x : 0);
     builder.launch(program.define("LANES", lanes), "pool",
                    lanes > 1 ? runtime::WorkSize({items, lanes}, {itemsAGroup, lanes}) : target.items(items), src,

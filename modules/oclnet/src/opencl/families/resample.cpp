@@ -25,14 +25,14 @@ void launchResample(Builder& builder, const Step& step, const prim::Resample& op
     Walk walk = walkVectors(epilogue.with({stretched}), 1, target, true);
     kernel::Layout& layout = walk.layouts.back();
     layout.strides[1] = layout.strides[2] = 0;
-    constexpr int worthAProgram = 1 << 13; // vectors, where programs build slowly
-    const bool unrolled = !target.cpu || walk.nest.count >= worthAProgram;
+    constexpr int worthAProgram = 1 << 14; // elements, where programs build slowly
+    const bool unrolled = !target.cpu || walk.nest.count >= worthAProgram / walk.width;
     const int taps = unrolled && op.rows.taps == op.columns.taps && op.rows.taps <= 2 ? op.rows.taps : 0;
     const bool inRows = target.cpu && taps > 0;
     auto program =
         inRows ? programForRows(walk, epilogue.with({src}), target) : walk.program("ops/resample.cl", target);
     const runtime::WorkSize size =
-        inRows ? runtime::WorkSize({stretched.shape[0] * stretched.shape[2]}, {1}) : target.items(walk.nest.count);
+        inRows ? target.shares(stretched.shape[0] * stretched.shape[2]) : target.items(walk.nest.count);
     Launch& launch = builder.launch(program.define("TAPS", taps), "resample", size, walk.nest, walk.length, src, layout,
                                     packTaps(builder, op, src), op.rows.taps, op.columns.taps, op.fill);
     appendEpilogue(builder, launch, src, epilogue, walk);

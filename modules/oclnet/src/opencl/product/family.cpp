@@ -192,7 +192,7 @@ runtime::ProgramSpec ProductJob::program(const char* file, int width) const
     return partProgram(builder.target(), file, width, problem.half, output.pooled);
 }
 
-Launch& ProductJob::launchTiles(runtime::ProgramSpec spec, int items) const
+kernel::Product ProductJob::product() const
 {
     const TileShape& tile = choice.tile;
     kernel::Product product = productOf(problem, src, choice.family->chunk(), tile);
@@ -210,12 +210,18 @@ Launch& ProductJob::launchTiles(runtime::ProgramSpec spec, int items) const
         product.firstLow = kind == UnaryKind::Clip ? alpha : kind == UnaryKind::Relu ? 0 : -INFINITY;
         product.firstHigh = kind == UnaryKind::Clip ? beta : INFINITY;
     }
+    return product;
+}
+
+Launch& ProductJob::launchTiles(runtime::ProgramSpec spec, int items) const
+{
+    const TileShape& tile = choice.tile;
     spec.define("TILE_ROWS", tile.rows).define("TILE_COLUMNS", tile.columns).define("SLICES", tile.slices);
     spec.define("DEPTHWISE", problem.afterDepthwise ? problem.window.kernel.x : 0);
     return builder.launch(
         std::move(spec), "convolve",
         {{tileCountOf(problem, tile) * items, tile.slices, problem.filters() * choice.splits}, {items, tile.slices}},
-        src, Builder::Beside{weights, src}, packFront(builder, before), product);
+        src, Builder::Beside{weights, src}, packFront(builder, before), product());
 }
 
 } // namespace cv::oclnet::opencl

@@ -39,12 +39,13 @@ struct ProductJob
     Builder& builder;
     const ConvProblem& problem; ///< what the route leaves to the family
     const ConvChoice& choice;
-    View src; ///< of the problem's type, and with vectors of channels unless the family readsPlanes()
+    View src; ///< of the problem's type, and with vectors of channels unless the family readsAsItLies()
     View weights;
     const ProductOutput& output;
     const Step* before; ///< as in ProductSteps
 
     runtime::ProgramSpec program(const char* file, int width) const;
+    kernel::Product product() const;
     /// Launches a kernel on include/product.cl, with a work-group for each tile. It takes `src`, the weights, `front`,
     /// a Product, and what the caller appends.
     Launch& launchTiles(runtime::ProgramSpec spec, int items) const;
@@ -62,8 +63,8 @@ public:
     virtual const char* name() const = 0;
     /// The channels that it loads together, to a multiple of which each tap's are padded.
     virtual int chunk() const = 0;
-    /// Whether it takes an input of a few channels in any layout.
-    virtual bool readsPlanes() const { return false; }
+    /// Whether it takes this input without a copy into vectors of channels.
+    virtual bool readsAsItLies(const ConvProblem&, const View&) const { return false; }
     /// Whether its kernel could take Route::Winograd1d, if the window suits that.
     virtual bool hasWinograd1d(const ConvProblem&) const { return false; }
     /// How often the driver builds each program.

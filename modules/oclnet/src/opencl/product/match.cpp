@@ -42,6 +42,20 @@ bool takesPool(const Step& conv, const Step& reader, const Network& network)
            pooled[3] == problem.output.x / 2;
 }
 
+/// Whether a depthwise layer is faster inside the pointwise one after it.
+bool gainsInside(const ConvProblem& depthwise, const ConvProblem& pointwise, const Target& target)
+{
+    // On a CPU each window needs programs of its own, so only the usual one is taken. Each core then reads all the
+    // weights, which must not be more than the map.
+    if (target.cpu)
+        return isSquare(depthwise.window.kernel, 3) && isSquare(depthwise.window.stride, 1) &&
+               depthwise.outChannels > channelAlignment && depthwise.outChannels <= mostSeparableChannels &&
+               pointwise.outChannels <= pointwise.rows();
+    // Each column of tiles computes the depthwise layer anew. That pays while it takes less time than a launch.
+    constexpr double flopsInALaunch = 200e3; // for one compute unit
+    return depthwise.flops() * blocksOf(pointwise.outChannels, 32) <= flopsInALaunch * target.computeUnits;
+}
+
 bool takesDepthwise(const Step& before, const Step& conv, const Network& network)
 {
     const ConvProblem depthwise = problemOf({nullptr, &before}, network),
@@ -52,13 +66,9 @@ bool takesDepthwise(const Step& before, const Step& conv, const Network& network
                                                                          activation->kind == UnaryKind::Clip));
     const bool common = (isSquare(depthwise.window.kernel, 3) || isSquare(depthwise.window.kernel, 5)) &&
                         isSquare(depthwise.window.dilation, 1);
-    // Each column of tiles computes the depthwise layer anew. That pays while it takes less time than a launch.
-    constexpr double flopsInALaunch = 200e3; // for one compute unit
-    const bool small =
-        depthwise.flops() * blocksOf(pointwise.outChannels, 32) <= flopsInALaunch * network.target.computeUnits;
-    return !network.target.cpu && conv.inputs[0] == before.outputs[0] && depthwise.isDepthwise() && simple && common &&
-           small && pointwise.isPointwise() && pointwise.groups() == 1 && pointwise.inChannels > 1 &&
-           pointwise.half == depthwise.half;
+    return conv.inputs[0] == before.outputs[0] && depthwise.isDepthwise() && simple && common &&
+           gainsInside(depthwise, pointwise, network.target) && pointwise.isPointwise() && pointwise.groups() == 1 &&
+           pointwise.inChannels > 1 && pointwise.half == depthwise.half;
 }
 
 /// A Gather of whole rows by a constant list, a reshape, and the linear layer that reads those rows.

@@ -38,6 +38,23 @@ bool startsWithResidual(const ProductOutput& output, Access element)
            std::none_of(terms.begin() + 1, terms.end(), readsResult);
 }
 
+/// Makes one run of all rows where each matrix allows it, so that kernels for CPU devices go through them in one loop.
+void joinRuns(kernel::Epilogue& epilogue, int runs)
+{
+    const int run = epilogue.run.value;
+    kernel::Epilogue joined = epilogue;
+    bool even = true;
+    const auto join = [&](kernel::Rows& rows) {
+        rows.rowStride = run == 1 ? rows.runStride : rows.rowStride;
+        even = even && rows.runStride == int64_t{rows.rowStride} * run;
+    };
+    join(joined.dst);
+    std::for_each(std::begin(joined.operands), std::end(joined.operands), join);
+    joined.run = divisor(run * runs);
+    if (even)
+        epilogue = joined;
+}
+
 /// With these, most networks and sizes share one program.
 void addCommonCases(StageCases& cases)
 {
@@ -133,8 +150,7 @@ void appendOutput(Builder& builder, Launch& launch, const View& src, const Produ
         addCommonCases(cases);
     // An emulated chain is slow whatever its epilogues, and its layers need the same program.
     const bool emulatedChain = launch.chained && target.emulatedTensorCores;
-    if (output.alwaysCompiled ||
-        (!emulatedChain && cases.shouldCompile(rest, output.accesses, graph::elementCount(dst.shape), target)))
+    if (output.alwaysCompiled || (!emulatedChain && cases.shouldCompile(rest, output.accesses, builder.network())))
         epilogue.stages = cases.compile(rest, output.accesses);
     else
     {
@@ -150,6 +166,8 @@ void appendOutput(Builder& builder, Launch& launch, const View& src, const Produ
         epilogue.operands[index] = there ? *rowsOf(output.operands[index]) : kernel::Rows{};
         epilogue.accesses[index] = there ? static_cast<int>(output.accesses[index]) : kernel::ACCESS_NONE;
     }
+    if (target.cpu)
+        joinRuns(epilogue, dst.shape[0]);
     builder.append(launch, output.bias ? packBias(builder, output.bias) : MemoryArgument(), epilogue);
 }
 

@@ -40,6 +40,9 @@ struct ConvProblem
     std::string key() const;
 };
 
+/// The most channels of a depthwise layer that a CPU device computes inside the pointwise one after it.
+constexpr int mostSeparableChannels = 256;
+
 /// How a convolution is turned into the one that a kernel family computes.
 enum class Route
 {

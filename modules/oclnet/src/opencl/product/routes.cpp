@@ -70,8 +70,7 @@ struct Conv
 void planDirect(const Conv& conv)
 {
     const View src = conv.builder.read(conv.steps.input());
-    const bool asItLies =
-        conv.choice.family->readsPlanes() && conv.problem.inChannels < channelAlignment && src.type == conv.type();
+    const bool asItLies = conv.choice.family->readsAsItLies(conv.problem, src) && src.type == conv.type();
     conv.multiplyAndFinish(asItLies ? inputOf(conv.builder, conv.steps) : conv.readInput());
     if (conv.inner.groupIn != conv.problem.groupIn)
         launchByDefinition(conv.builder, conv.steps, conv.output, true);
@@ -112,7 +111,8 @@ void planWinograd(const Conv& conv)
     const kernel::Pixels patches = pixelsOf(conv.problem.batch, grid.y, grid.x);
     kernel::Pixels pixels = pixelsOf(conv.output.dst.shape);
     pixels.count = conv.problem.rows();
-    const int width = target.vectorWidth();
+    const bool wide = target.wideRegisters && conv.problem.inChannels % 16 == 0 && conv.inner.groupOut % 16 == 0;
+    const int width = wide ? 16 : target.vectorWidth();
     const int inVectors = conv.problem.inChannels / (target.hasFewRegisters() ? 1 : width); // as in the kernel
     const int outVectors = blocksOf(conv.problem.outChannels, width);
 
