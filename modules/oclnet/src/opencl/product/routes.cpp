@@ -111,10 +111,12 @@ void planWinograd(const Conv& conv)
     const kernel::Pixels patches = pixelsOf(conv.problem.batch, grid.y, grid.x);
     kernel::Pixels pixels = pixelsOf(conv.output.dst.shape);
     pixels.count = conv.problem.rows();
-    const bool wide = target.wideRegisters && conv.problem.inChannels % 16 == 0 && conv.inner.groupOut % 16 == 0;
-    const int width = wide ? 16 : target.vectorWidth();
-    const int inVectors = conv.problem.inChannels / (target.hasFewRegisters() ? 1 : width); // as in the kernel
-    const int outVectors = blocksOf(conv.problem.outChannels, width);
+    const auto widthFor = [&](int padded) {
+        return target.wideRegisters && padded % 16 == 0 ? 16 : target.vectorWidth();
+    };
+    const int inWidth = widthFor(conv.problem.inChannels), outWidth = widthFor(conv.inner.groupOut);
+    const int inVectors = conv.problem.inChannels / (target.hasFewRegisters() ? 1 : inWidth); // as in the kernel
+    const int outVectors = blocksOf(conv.problem.outChannels, outWidth);
 
     ConvProblem band = conv.inner;
     for (int first = 0; first < patches.count; first += band.input.x)
@@ -122,11 +124,11 @@ void planWinograd(const Conv& conv)
         const int count = band.input.x = band.output.x = std::min(band.input.x, patches.count - first);
         const View inputs = builder.channelsLast({1, band.inChannels, 1, count}, ElementType::Float);
         const View products = builder.channelsLast({1, band.outChannels, 1, count}, ElementType::Float);
-        builder.launch(target.program("conv/winograd_input.cl", width).define("HALF", conv.problem.half),
+        builder.launch(target.program("conv/winograd_input.cl", inWidth).define("HALF", conv.problem.half),
                        "winogradInput", target.items(count * inVectors), src, planesOf(src),
                        slidingOf(conv.problem.window), patches, first, count, divisor(inVectors), inputs);
         conv.multiply(band, inputs, {products});
-        conv.finish("conv/winograd_output.cl", width, "winogradOutput", count * outVectors, products, band.groupOut,
+        conv.finish("conv/winograd_output.cl", outWidth, "winogradOutput", count * outVectors, products, band.groupOut,
                     patches, first, count, divisor(outVectors), pixels);
     }
 }
