@@ -131,8 +131,8 @@ kernel WITH_MOST_REGISTERS __attribute__((reqd_work_group_size(ITEMS, 1, 1))) vo
                 }
             }
 #endif
-#if FEW_REGISTERS && BIAS && DEPTH > 32
-        // The addresses of 16 biases would spill. A rolled loop adds them, in the work-item's own part of `weights`.
+#if FEW_REGISTERS && DEPTH > (BIAS ? 32 : 64)
+        // 16 scores with their masks and biases would spill. A rolled loop makes them, in the item's part of `weights`.
         FOR_FOUR (row)
             weights[row * DOWN + down][across] =
                 (float4)(products[0][row], products[1][row], products[2][row], products[3][row]);

@@ -87,6 +87,20 @@ TEST_F(Tuning, AFileOfTheFirstVersionIsRead)
     EXPECT_EQ(checksum("oclnet"), "2604ddbd0fe19ba4");
 }
 
+TEST_F(Tuning, APointwiseLayerKeepsItsWinnerWithADepthwiseOneInside)
+{
+    Case pair = convCase({{1, 16, 8, 8}, 16, {{{3, 3}}, 16}}, random);
+    const graph::ValueId depthwise = takeOutput(pair).first;
+    pair.graph.addOutput("y", pair.node(graph::Conv(), {depthwise, pair.constant(random.weights({24, 16, 1, 1}))}));
+    const graph::Schedule both = lower(pair.graph, pair.inputs);
+    for (const std::string winner : {"vector 96x8x1 8x8", "vector 96x24x1 4x24"})
+    {
+        storeTuning(device(),
+                    {{"fp32 1x16x6x6 to 24x6x6 groups 1 window 1x1 stride 1x1 dilation 1x1 pad 0x0", winner}});
+        EXPECT_EQ(engine.compile(both, options)->summary().launches.at(1).kernel, "depthwise + " + winner);
+    }
+}
+
 TEST_F(Tuning, ADamagedOrForeignFileIsIgnoredWithAWarning)
 {
     storeTuning(device(), {{"problem", "choice"}});

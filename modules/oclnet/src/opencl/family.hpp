@@ -17,6 +17,9 @@ struct Fusion
     int resultAxis = noAxis;                           ///< along which it writes vectors; if none, as its inputs lie
     std::vector<std::pair<ValueId, int>> vectorInputs; ///< with the axis along which it reads vectors of each
     bool seldomLaunches = false;                       ///< as a view or a concatenation
+
+    /// If it has no winner of its own in the tuning file, that of this problem serves: its last step's alone.
+    std::string problemApart;
 };
 
 /// One way to compute a fusion.

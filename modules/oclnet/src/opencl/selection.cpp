@@ -55,7 +55,7 @@ LayersByKey listOptions(const std::vector<Fusion>& fusions, const CandidateTable
         if (layers.count++ > 0)
             continue;
         const std::vector<Candidate>& candidates = table.at(fusion.problem);
-        const auto stored = tuned.find(fusion.problem);
+        const auto stored = tuned.find(tuned.count(fusion.problem) > 0 ? fusion.problem : fusion.problemApart);
         for (size_t index = 0; index < candidates.size(); ++index)
         {
             const Candidate& candidate = candidates[index];

@@ -153,6 +153,8 @@ std::optional<Fusion> matchProduct(const Step& first, const Network& network)
     const ProductSteps steps = stepsOf(fusion);
     const ConvProblem problem = problemOf(steps, network);
     fusion.problem = problem.key();
+    if (problem.afterDepthwise && network.target.cpu)
+        fusion.problemApart = problemOf({nullptr, steps.main}, network).key();
     const int lastAxis = network.rank(steps.input()) - 1;
     fusion.resultAxis = problem.matrices > 0 ? lastAxis : 1;
     // A picture is read as it lies.
