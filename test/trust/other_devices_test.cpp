@@ -81,7 +81,9 @@ TEST_F(Posing, WorkGroupsKeepToTheLimitOfEachAxis)
 
 TEST_F(Posing, ATileThatSpillsGivesWayToASmallerOne)
 {
-    const auto device = as(gpu(0x1002, "gfx906"));
+    Answers radeon = gpu(0x1002, "gfx906");
+    radeon[CL_DEVICE_EXTENSIONS] = "cl_khr_icd"; // and none of Intel's, which tell of spills in another way
+    const auto device = as(radeon);
     const auto tileWith = [&](size_t spillingGroupSize) {
         spy::impose({0, 0, spillingGroupSize});
         const auto plan = opencl::Engine(device).compile(convolution(), {});
@@ -158,7 +160,8 @@ TEST_F(Posing, OnlyFastHalfPrecisionTriesPairsOfHalves)
 
 TEST_F(Posing, SubgroupsThatDoNotBuildAreLeftAlone)
 {
-    if (const auto own = runtime::Device::current(); opencl::claimedSubgroup(own->facts()) > 0)
+    if (const auto own = runtime::Device::current();
+        own->facts().hasExtension("cl_intel_subgroups") || opencl::claimedSubgroup(own->facts()) > 0)
         GTEST_SKIP() << "they build here";
     Answers radeon = gpu(0x1002, "gfx1030");
     radeon[CL_DEVICE_EXTENSIONS] = "cl_amd_device_attribute_query";
