@@ -129,19 +129,9 @@ kernel void convolve(PRODUCT_ARGUMENTS)
                                      min(product->groupIn, product->input.channels - inBefore)};
             const int rowsBefore = filter * product->matrixRows;
             const int end = rowsBefore + min((parts.first + ofTile.end) * PART_ROWS, rows);
-            for (int first = rowsBefore + (parts.first + ofTile.first) * PART_ROWS; first < end; first += WAITING_ROWS)
-            {
-                Waiting waiting ALIGNED;
-                const int count = min(WAITING_ROWS, end - first);
-                ROLLED_FOR (int done = 0; done < count; done += PART_ROWS)
-                {
-                    Sums sums;
-                    startSums(sums, &block);
-                    addPart(sums, factors, product, front, first + done, numbers.pointwisePitch, zeros);
-                    setAside(waiting, done, sums);
-                }
-                finishWaiting(waiting, &out, first, count, &block);
-            }
+            const int start = rowsBefore + (parts.first + ofTile.first) * PART_ROWS;
+            COMPUTE_ROWS(out, block, start, end - start,
+                         addPart(sums, factors, product, front, start + part, numbers.pointwisePitch, zeros));
         }
     }
 }

@@ -94,19 +94,8 @@ kernel void convolve(PRODUCT_ARGUMENTS)
             for (int column = 0; column < product->groupOut; column += BLOCK)
             {
                 const Block block = blockAt(product, &out, 0, column);
-                for (int first = 0; first < rows; first += WAITING_ROWS)
-                {
-                    Waiting waiting ALIGNED;
-                    const int count = min(WAITING_ROWS, rows - first);
-                    ROLLED_FOR (int done = 0; done < count; done += PART_ROWS)
-                    {
-                        Sums sums;
-                        startSums(sums, &block);
-                        addPart(sums, patch, first + done, WEIGHTS + column * WINDOW_HEIGHT * WINDOW_WIDTH * CHANNELS);
-                        setAside(waiting, done, sums);
-                    }
-                    finishWaiting(waiting, &out, index * lineRows + strip + first, count, &block);
-                }
+                COMPUTE_ROWS(out, block, index * lineRows + strip, rows,
+                             addPart(sums, patch, part, WEIGHTS + column * WINDOW_HEIGHT * WINDOW_WIDTH * CHANNELS));
             }
         }
     }

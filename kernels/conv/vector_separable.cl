@@ -39,6 +39,17 @@ INLINE void computeDepthwise(Between between, const Product* product, global con
     }
 }
 
+INLINE void addPart(Sums sums, Between rows, global const element* weights, int channels)
+{
+    ROLLED_FOR (long channel = 0; channel < channels; ++channel)
+    {
+        float inputs[PART_ROWS];
+        FOR_ROWS (row)
+            inputs[row] = rows[row][channel];
+        addProducts(sums, inputs, weights + channel * BLOCK);
+    }
+}
+
 kernel void convolve(PRODUCT_ARGUMENTS)
 {
     const Output out = OUTPUT_OF(numbers.output);
@@ -54,25 +65,7 @@ kernel void convolve(PRODUCT_ARGUMENTS)
         {
             const Block block = blockAt(product, &out, 0, column);
             global const element* weights = WEIGHTS + column * product->groupIn;
-            for (int first = 0; first < rows; first += WAITING_ROWS)
-            {
-                Waiting waiting ALIGNED;
-                const int count = min(WAITING_ROWS, rows - first);
-                ROLLED_FOR (int done = 0; done < count; done += PART_ROWS)
-                {
-                    Sums sums;
-                    startSums(sums, &block);
-                    ROLLED_FOR (long channel = 0; channel < product->groupIn; ++channel)
-                    {
-                        float inputs[PART_ROWS];
-                        FOR_ROWS (row)
-                            inputs[row] = (between + first + done)[row][channel];
-                        addProducts(sums, inputs, weights + channel * BLOCK);
-                    }
-                    setAside(waiting, done, sums);
-                }
-                finishWaiting(waiting, &out, tile + first, count, &block);
-            }
+            COMPUTE_ROWS(out, block, tile, rows, addPart(sums, between + part, weights, product->groupIn));
         }
     }
 }

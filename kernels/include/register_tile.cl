@@ -56,10 +56,23 @@ INLINE void setAside(Waiting waiting, int firstRow, Sums sums)
             waiting[column][firstRow + row] = sums[column][row];
 }
 
-INLINE void finishWaiting(Waiting waiting, const Output* out, int firstRow, int rows, const Block* block)
-{
-    finishRows(&waiting[0][0], WAITING_ROWS, out, firstRow, rows, block->first, block->end);
-}
+/// Computes and stores a block's `rows` from `firstRow` on. `addPart` is a statement that adds the products of one part
+/// to `sums`. That part starts at `part`, counted from `firstRow`.
+#define COMPUTE_ROWS(out, block, firstRow, rows, addPart)                                                              \
+    for (int first = 0; first < (rows); first += WAITING_ROWS)                                                         \
+    {                                                                                                                  \
+        Waiting waiting ALIGNED;                                                                                       \
+        const int count = min(WAITING_ROWS, (rows)-first);                                                             \
+        ROLLED_FOR (int done = 0; done < count; done += PART_ROWS)                                                     \
+        {                                                                                                              \
+            const int part = first + done;                                                                             \
+            Sums sums;                                                                                                 \
+            startSums(sums, &(block));                                                                                 \
+            addPart;                                                                                                   \
+            setAside(waiting, done, sums);                                                                             \
+        }                                                                                                              \
+        finishRows(&waiting[0][0], WAITING_ROWS, &(out), (firstRow) + first, count, (block).first, (block).end);       \
+    }
 
 /// The arguments of the kernels, all of which are launched alike.
 typedef struct

@@ -100,7 +100,7 @@ bool isWhole(const std::vector<View>& views, const Loop& line, const std::vector
 std::pair<int, bool> widthFor(const std::vector<View>& views, const Loop& line, const std::vector<Loop>& others,
                               const Target& target, bool mayBeWhole)
 {
-    const int widest = target.wideRegisters ? 16 : target.vectorWidth(target.half);
+    const int widest = target.widestVector(target.half);
     const bool whole = mayBeWhole && isWhole(views, line, others, widest);
     return {whole ? widest : target.vectorWidth(), whole};
 }

@@ -44,6 +44,12 @@ struct Target
     /// GPU.
     int vectorWidth(bool onHalves = false) const { return cpu || onHalves ? 8 : 4; }
 
+    /// The same, but 16 where the registers hold that many and `length` is a multiple of it.
+    int widestVector(bool onHalves = false, int length = 16) const
+    {
+        return wideRegisters && length % 16 == 0 ? 16 : vectorWidth(onHalves);
+    }
+
     /// A program with the macros of include/common.cl.
     runtime::ProgramSpec program(const std::string& file, int width) const;
 

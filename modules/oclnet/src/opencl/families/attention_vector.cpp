@@ -10,8 +10,8 @@ public:
     std::vector<Candidate> candidates(const Fusion& fusion, const Network& network) const override
     {
         const Target& target = network.target;
+        const int width = target.widestVector();
         // Where registers are wide, there are also twice as many.
-        const int width = target.wideRegisters ? 16 : target.vectorWidth();
         const int vectors = target.wideRegisters && AttentionProblem(*fusion.steps[0], network).queries > width ? 2 : 1;
         const auto program = target.program("attention/vector.cl", width)
                                  .define("DEPTH", prim::Attention::maxDepth)

@@ -15,7 +15,7 @@ void launchPool(Builder& builder, const Step& step, const prim::Pool& op)
                                            [&](const View& view) { return view.type == type && view.pixelPitch(); });
     const bool half = type == ElementType::Half;
     const kernel::Pixels pixels = pixelsOf(dst.shape);
-    const int width = target.wideRegisters && dst.shape[1] % 16 == 0 ? 16 : target.vectorWidth(half);
+    const int width = target.widestVector(half, dst.shape[1]);
     const int vectors = blocksOf(dst.shape[1], width), items = pixels.count * vectors;
 
     // A large window on few outputs is shared among work-items.

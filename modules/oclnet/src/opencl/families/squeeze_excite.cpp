@@ -159,7 +159,7 @@ void launchExcitationOnCpu(Builder& builder, const Fusion& fusion)
     const Target& target = builder.target();
     const ValueId averaged = fusion.steps[0]->inputs[0], scaled = job.scaling.inputs[0];
     const View x = job.readEvenly(averaged), y = scaled == averaged ? x : job.readEvenly(scaled);
-    const int width = target.wideRegisters ? 16 : 8, batch = x.shape[0];
+    const int width = target.widestVector(), batch = x.shape[0];
     kernel::Excitation sizes = job.sizesOf(x.shape, width, width);
     auto program = partProgram(target, "ops/squeeze_excite_vector.cl", width, job.half, false);
     program.define("MOST_CHANNELS", mostChannelsOnCpu);

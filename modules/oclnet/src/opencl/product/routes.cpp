@@ -111,10 +111,8 @@ void planWinograd(const Conv& conv)
     const kernel::Pixels patches = pixelsOf(conv.problem.batch, grid.y, grid.x);
     kernel::Pixels pixels = pixelsOf(conv.output.dst.shape);
     pixels.count = conv.problem.rows();
-    const auto widthFor = [&](int padded) {
-        return target.wideRegisters && padded % 16 == 0 ? 16 : target.vectorWidth();
-    };
-    const int inWidth = widthFor(conv.problem.inChannels), outWidth = widthFor(conv.inner.groupOut);
+    const int inWidth = target.widestVector(false, conv.problem.inChannels);
+    const int outWidth = target.widestVector(false, conv.inner.groupOut);
     const int inVectors = conv.problem.inChannels / (target.hasFewRegisters() ? 1 : inWidth); // as in the kernel
     const int outVectors = blocksOf(conv.problem.outChannels, outWidth);
 
